@@ -1,0 +1,112 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+const services = [
+  'account-outbox-publisher',
+  'refdata-outbox-publisher',
+  'control-feed-subscriber',
+];
+
+/** What each folder of `shared` may import from the others. Imports run toward `feed`. */
+const sharedLayers = {
+  feed: [],
+  sources: ['feed'],
+  runtime: ['feed'],
+  sql: ['feed', 'runtime'],
+  jetstream: ['feed', 'runtime'],
+  client: ['feed', 'runtime'],
+  outbox: ['feed', 'runtime', 'sql'],
+};
+
+const folders = (names, message) => ({ regex: `^\\.\\./(.*/)?(${names.join('|')})/`, message });
+const nats = { regex: '^nats(/|$)', message: 'Only shared/jetstream imports nats.' };
+const drivers = { regex: '^(pg|mysql2)(/|$)', message: 'Only shared/sql imports a driver.' };
+const io = { regex: '^node:(?!crypto$|buffer$)', message: 'This code is pure: it does no I/O.' };
+const engineInternals = {
+  regex: '/shared/(feed|outbox|sql|jetstream|client|sources)/(?!index\\.js$)',
+  message: 'Use the engine through its index files.',
+};
+
+const restrict = (files, patterns) => ({
+  files,
+  ignores: ['**/*.test.ts'],
+  rules: { 'no-restricted-imports': ['error', { patterns }] },
+});
+
+const serviceRules = (name) => [
+  nats,
+  drivers,
+  engineInternals,
+  folders(['cli', ...services.filter((other) => other !== name)], 'A service imports only shared.'),
+];
+
+const importRules = [
+  ...Object.entries(sharedLayers).map(([name, allowed]) => {
+    const others = Object.keys(sharedLayers).filter((n) => n !== name && !allowed.includes(n));
+    return restrict(
+      [`shared/${name}/**`],
+      [
+        folders(['cli', 'services', ...others], `shared/${name} may import: ${allowed}.`),
+        ...(name === 'jetstream' ? [] : [nats]),
+        ...(name === 'sql' ? [] : [drivers]),
+        ...(name === 'feed' ? [io] : []),
+      ],
+    );
+  }),
+  ...services.map((name) => restrict([`services/${name}/**`], serviceRules(name))),
+  restrict(
+    ['services/control-feed-subscriber/*.ts', 'services/control-feed-subscriber/subscription/**'],
+    [
+      ...serviceRules('control-feed-subscriber'),
+      folders(['sql', 'outbox', 'gateway'], 'A subscriber loads no database code.'),
+      { regex: '^\\./gateway/', message: 'A subscriber loads no database code.' },
+    ],
+  ),
+  restrict(['cli/**'], [nats, drivers, engineInternals]),
+];
+
+export default defineConfig(
+  { ignores: ['dist/', '.controlfeed/'] },
+  js.configs.recommended,
+  {
+    files: ['**/*.js'],
+    languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly' } },
+  },
+  {
+    files: ['**/*.ts'],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/consistent-type-assertions': ['error', { assertionStyle: 'never' }],
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  {
+    // Tests need no annotations, so the rules about `any` do not apply. Floating promises do.
+    files: ['test/**/*.ts', '**/*.test.ts'],
+    rules: Object.fromEntries(
+      [
+        'consistent-type-assertions',
+        'explicit-function-return-type',
+        'no-explicit-any',
+        'no-non-null-assertion',
+        'no-unsafe-argument',
+        'no-unsafe-assignment',
+        'no-unsafe-call',
+        'no-unsafe-member-access',
+        'no-unsafe-return',
+        'require-await',
+        'restrict-plus-operands',
+        'restrict-template-expressions',
+      ].map((rule) => [`@typescript-eslint/${rule}`, 'off']),
+    ),
+  },
+  importRules,
+);

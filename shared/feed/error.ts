@@ -1,0 +1,78 @@
+/** Every operating failure, with the HTTP status that reports it. The codes are stable. */
+export const ERROR_STATUS = {
+  INVALID_INPUT: 400,
+  UNAUTHENTICATED: 401,
+  FORBIDDEN: 403,
+  NOT_FOUND: 404,
+  CONFLICT: 409,
+  DUPLICATE_ROW: 409,
+  ROW_REFERENCED: 409,
+  RECORD_WITHHELD: 409,
+  TOO_LARGE: 413,
+  UNSUPPORTED_MEDIA_TYPE: 415,
+  VALUE_REFUSED: 422,
+  STOCK_LIST_REFUSED: 422,
+  TOO_MANY_REQUESTS: 429,
+  INTERNAL: 500,
+  INVALID_SETTING: 500,
+  SCHEMA_INCOMPATIBLE: 500,
+  DATABASE_ERROR: 500,
+  LOCAL_SERVER_FAILED: 500,
+  BAD_RESPONSE: 502,
+  SNAPSHOT_INVALID: 502,
+  DATABASE_UNAVAILABLE: 503,
+  DATABASE_NOT_MIGRATED: 503,
+  DATABASE_BUSY: 503,
+  JOURNAL_INCONSISTENT: 503,
+  SOURCE_NOT_READY: 503,
+  SERVICE_UNAVAILABLE: 503,
+  BROKER_UNAVAILABLE: 503,
+  STREAM_UNUSABLE: 503,
+  REPLICA_NOT_READY: 503,
+  TIMEOUT: 503,
+  STOPPING: 503,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;
+
+/** An operating failure. Its message is fit to show to a user, and holds no secret. */
+export class ControlfeedError extends Error {
+  override readonly name: string = 'ControlfeedError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** A bug. Going on could serve wrong data, so the process ends. */
+export class InvariantError extends Error {
+  override readonly name = 'InvariantError';
+}
+
+export function invariant(holds: boolean, what: string): asserts holds {
+  if (!holds) throw new InvariantError(`broken invariant: ${what}`);
+}
+
+export function isErrorCode(code: string): code is ErrorCode {
+  return Object.hasOwn(ERROR_STATUS, code);
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is ControlfeedError {
+  return error instanceof ControlfeedError && codes.includes(error.code);
+}
+
+export function messageOf(error: unknown): string {
+  // A refused connection to a name with several addresses has its causes inside, and no message.
+  if (error instanceof AggregateError && error.message === '') {
+    return error.errors.map(messageOf).join('; ');
+  }
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function asError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new Error(String(thrown));
+}

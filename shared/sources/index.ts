@@ -1,0 +1,1 @@
+export * as fields from './fields.js';
