@@ -1,0 +1,10 @@
+import { ControlfeedError } from '../../shared/feed/index.js';
+
+export function failure(message: string, cause?: unknown): ControlfeedError {
+  return new ControlfeedError('LOCAL_SERVER_FAILED', message, { cause });
+}
+
+/** Whether the operating system refused a call with one of these codes, such as `ENOENT`. */
+export function isSystemError(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}

@@ -1,0 +1,15 @@
+export { claimFolder, type Claim } from './claim.js';
+export {
+  startLocalServer,
+  type LocalServer,
+  type LocalServerOptions,
+  type ServerKind,
+} from './launch.js';
+export { LogFile } from './log-file.js';
+export { freePort, isPortFree } from './ports.js';
+export { Child, describeExit, type Exit, type Program } from './process/child.js';
+export { endOrphan, writePidFile } from './process/pid-file.js';
+export { handOver, spawnUnprivileged } from './process/unprivileged.js';
+export type { ProgramName } from './programs/catalogue.js';
+export { isInstalled, locateProgram, type LocatedProgram } from './programs/locate.js';
+export { shellQuote } from './shell-quote.js';

@@ -1,0 +1,33 @@
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+
+const SERVER_TEST_TIMEOUT_MS = 120_000;
+
+function withServers(name: string): TestProjectInlineConfiguration {
+  return {
+    test: {
+      name,
+      include: [`test/${name}/**/*.test.ts`],
+      globalSetup: ['test/support/global-setup.ts'],
+      testTimeout: SERVER_TEST_TIMEOUT_MS,
+      hookTimeout: SERVER_TEST_TIMEOUT_MS,
+      retry: 0,
+    },
+  };
+}
+
+export default defineConfig({
+  test: {
+    // Each worker brings servers and services of its own, which need cores too.
+    maxWorkers: 2,
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['{cli,services,shared}/**/*.test.ts', 'test/simulation/**/*.test.ts'],
+        },
+      },
+      withServers('integration'),
+      withServers('faults'),
+    ],
+  },
+});
