@@ -1,52 +1,63 @@
-import { parse } from 'csv-parse/sync';
 import { ControlfeedError } from '../../../shared/feed/index.js';
-import { fields } from '../../../shared/sources/index.js';
+import { decode } from './encoding.js';
+import { refuseOtherFormats } from './formats.js';
+import { findLayout } from './layout.js';
+import { MAX_STOCK_LIST_BYTES, MAX_STOCK_LIST_ROWS } from './limits.js';
+import { refusal } from './messages.js';
+import type { StockListOptions } from './options.js';
+import { Pacer } from './pacer.js';
+import { readRows } from './rows.js';
+import { surveyTable, type Table } from './table.js';
+import { Tally, type StockList } from './tally.js';
+import { Triage } from './triage.js';
 
-export const MAX_STOCK_LIST_BYTES = 64 * 1024 * 1024;
-export const MAX_STOCK_LIST_ROWS = 1_100_000;
+export { MAX_STOCK_LIST_BYTES, MAX_STOCK_LIST_ROWS } from './limits.js';
+export type { StockListOptions } from './options.js';
+export type { ListedStock } from './stock.js';
+export type { RowNote, StockList } from './tally.js';
 
-export interface RowNote {
-  line: number;
-  reason: string;
-}
-
-export interface ListedStock {
-  line: number;
-  ticker: string;
-  companyName: string;
-}
-
-export interface StockList {
-  stocks: ListedStock[];
-  rejected: RowNote[];
-  ignored: RowNote[];
-}
-
-export interface StockListOptions {
-  tickerColumn?: string | undefined;
-  nameColumn?: string | undefined;
-  delimiter?: string | undefined;
-  encoding?: string | undefined;
-}
-
-export function readStockList(
+/**
+ * Reads a delimited list of stocks, sharing the event loop as it goes. A file that cannot be read
+ * without a guess fails with `STOCK_LIST_REFUSED`, and one over a limit with `TOO_LARGE`.
+ */
+export async function readStockList(
   bytes: Uint8Array,
   options: StockListOptions = {},
 ): Promise<StockList> {
-  const [header = [], ...rows] = parse(Buffer.from(bytes), { delimiter: options.delimiter ?? ',' });
-  const tickerAt = header.findIndex((cell) => /^(symbol|ticker)$/i.test(cell));
-  const nameAt = header.findIndex((cell) => /^security$|name$/i.test(cell));
-  if (tickerAt < 0 || nameAt < 0) {
-    return Promise.reject(new ControlfeedError('STOCK_LIST_REFUSED', 'line 1 is not a header'));
+  if (bytes.length > MAX_STOCK_LIST_BYTES) throw tooLarge(`${MAX_STOCK_LIST_BYTES / 2 ** 20} MiB`);
+  const pacer = new Pacer();
+  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  refuseOtherFormats(file);
+  const text = await decode(file, options.encoding, pacer);
+  // Again, because HTML or JSON behind a byte order mark shows only once it is decoded.
+  refuseOtherFormats(text);
+  if (text.length === 0) throw refusal('the file is empty: export or download it again');
+
+  const table = await surveyTable(text, await findLayout(text, options, pacer), pacer);
+  const list = await triageRows(text, table, pacer);
+  if (list.stocks.length === 0 && list.rejected.length === 0) {
+    const where = table.header ? ` below its header on line ${table.header.line}` : '';
+    throw refusal(`the file has no stocks${where}: export or download it again`);
   }
-  const list: StockList = { stocks: [], rejected: [], ignored: [] };
-  for (const [index, row] of rows.entries()) {
-    const line = index + 2;
-    const ticker = fields.tickerInput.safeParse(row[tickerAt]);
-    const companyName = row[nameAt] ?? '';
-    if (companyName === '') list.ignored.push({ line, reason: 'not a stock' });
-    else if (ticker.success) list.stocks.push({ line, ticker: ticker.data, companyName });
-    else list.rejected.push({ line, reason: 'bad ticker' });
+  return list;
+}
+
+async function triageRows(text: Buffer, table: Table, pacer: Pacer): Promise<StockList> {
+  const tally = new Tally();
+  const triage = new Triage(table, tally);
+  let count = 0;
+  for (const row of readRows(text, table.delimiter)) {
+    if (++count > MAX_STOCK_LIST_ROWS)
+      throw tooLarge(`${MAX_STOCK_LIST_ROWS} rows, on line ${row.line}`);
+    triage.take(row);
+    if (pacer.due) await pacer.rest();
   }
-  return Promise.resolve(list);
+  return tally.finish(pacer);
+}
+
+function tooLarge(limit: string): ControlfeedError {
+  return new ControlfeedError(
+    'TOO_LARGE',
+    `the file passes the limit of ${limit}: load it in parts`,
+  );
 }
