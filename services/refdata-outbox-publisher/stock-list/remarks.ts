@@ -42,13 +42,18 @@ const SENTENCE_WORD =
   / (is|are|be|been|was|were|does|not|please|should|reserved|provided|delayed|only|you|your|subject to)\b/;
 const MIN_SHOUTED_SENTENCE_WORDS = 12;
 
-const COMPANY_WORD =
-  /\b(inc|corp|corporation|co|company|ltd|limited|plc|llc|group|trust|fund|etf|stock|shares)\b/i;
+const SIGN_OF_A_NAME = anyOf(
+  /\b(inc|corp|corporation|co|company|ltd|limited|plc|llc|group|holdings|trust|fund|etf)\b/,
+  /\b(stock|shares?|warrants?|rights|units?)\b| - /,
+);
 const LABELLED_OR_DATED = /^[\p{L} ]+: .*[\p{Ll}\d]|\d[-/.]\d\d?[-/.]\d/u;
 
 /** A ticker with a slip in it, such as `BRK B`, has no more words than this. */
 const MAX_TICKER_WORDS = 2;
 const MIN_HEADING_CHARACTERS = 7;
+
+/** Longer text in title case is more often a fund than a heading. */
+const MAX_TITLE_CASE_WORDS = 2;
 
 /** What came before a row. A gap is any ignored row, such as an empty one or a disclaimer. */
 export type Previous = 'header' | 'gap' | 'stock';
@@ -61,8 +66,7 @@ export function remarkKind(row: Row, table: Table, previous: Previous): string |
   const unnamed = ticker === '' && name === '';
 
   if (filled.every((cell) => RULED_LINE.test(cell))) return 'a ruled line';
-  if (unnamed && row.cells.length >= table.width && filled.every(isFigure))
-    return 'figures with no stock';
+  if (unnamed && isLeftover(row, filled, table)) return 'a row with no ticker and no name';
   if (unnamed && previous === 'header' && isUnitsRow(row, table)) return 'a row of units';
   if (isSummary(lead, rest, row, table)) return 'a total or a summary';
   if ((unnamed || lead === ticker || lead === name) && REMARK_OPENING.test(lead)) return 'a note';
@@ -81,6 +85,13 @@ export function mayBeRemark(ticker: string, name: string, table: Table): boolean
 
 function isFigure(cell: string): boolean {
   return !/[\p{L}\p{Cc}?\ufffd]/u.test(cell.replace(EVERY_FIGURE_WORD, ''));
+}
+
+/** A subtotal, or one column that was filled down past the last stock. */
+function isLeftover({ cells }: Row, filled: string[], table: Table): boolean {
+  const words = filled.filter((cell) => !isFigure(cell));
+  const mayBeShifted = words.some((cell) => isWrittenAsTicker(cell, table));
+  return cells.length >= table.width && words.length <= 1 && !mayBeShifted;
 }
 
 function isUnitsRow({ cells }: Row, table: Table): boolean {
@@ -121,9 +132,11 @@ function isSentence(text: string): boolean {
 /** Text alone in the ticker column, unless it may be a stock that lost a cell or a delimiter. */
 function isHeading(text: string, table: Table, previous: Previous): boolean {
   if (startsWithTicker(text, /\s/, table) || /[;|\t]|,\S/.test(text)) return false;
+  if (SIGN_OF_A_NAME.test(text)) return false;
   if (LABELLED_OR_DATED.test(text)) return true;
-  const isWorded = text.length >= MIN_HEADING_CHARACTERS && /^\P{L}*\p{L}\p{Ll}/u.test(text);
-  return previous === 'gap' && isWorded && !COMPANY_WORD.test(text);
+  const isWorded = text.length >= MIN_HEADING_CHARACTERS && /^\P{L}*\p{Lu}\p{Ll}/u.test(text);
+  const isLongTitleCase = wordCount(text) > MAX_TITLE_CASE_WORDS && !/ \p{Ll}+\.?$/u.test(text);
+  return previous === 'gap' && isWorded && !isLongTitleCase;
 }
 
 function startsWithTicker(text: string, separator: RegExp, table: Table): boolean {

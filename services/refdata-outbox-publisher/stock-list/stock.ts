@@ -10,6 +10,9 @@ import { isWrittenAsTicker, misalignment, type Table } from './table.js';
 
 const SPREADSHEET_ERROR = /^#(N\/A|NAME\?|(REF|VALUE|NULL|NUM|DIV\/0|SPILL)!)/;
 
+/** What `Airbnb, Inc.` leaves in the name column when its ticker is lost. */
+const BARE_LEGAL_FORM = /^(Inc|Incorporated|Ltd)(\.| -|$)/;
+
 export interface ListedStock {
   line: number;
   ticker: string;
@@ -55,6 +58,7 @@ function nameProblem(ticker: string, name: string): string | undefined {
   if (name === '') return `the ticker ${quoted(ticker)} has no name`;
   const problem = (what: string): string => `the name of ${ticker}, ${quoted(name)}, ${what}`;
   if (SPREADSHEET_ERROR.test(name)) return problem('is a spreadsheet error');
+  if (BARE_LEGAL_FORM.test(name)) return problem('is only the end of a name');
   if (name.includes(UNDECODABLE)) {
     return problem(`has a character that cannot be decoded: retype it, or set ${OPTION.encoding}`);
   }

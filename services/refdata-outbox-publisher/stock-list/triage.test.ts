@@ -33,6 +33,11 @@ describe('a trailer', () => {
   });
 });
 
+it('ignores a column that was filled down past the last stock', async () => {
+  const list = await read('Symbol,Name,Desk', 'F,Ford,London', ',,London');
+  expect([linesOf(list.ignored), list.rejected]).toEqual([[3], []]);
+});
+
 describe('a damaged stock', () => {
   it.each<[string, RegExp]>([
     ['BRK B,Berkshire,Finance', /"BRK B" must be letters and digits/],
@@ -40,7 +45,9 @@ describe('a damaged stock', () => {
     ['???,???,???', /"\?\?\?" must be/],
     [`${'A'.repeat(33)},Apple,Tech`, /at most 32/],
     [',Apple,Tech', /has no ticker/],
-    [',,Tech', /has no ticker/],
+    [',,AAPL', /has no ticker/],
+    ['Airbnb, Inc.,Travel', /only the end of a name/],
+    ['Alvotech - Warrant 2/27/28', /1 cell where 3/],
     ['AAPL,,Tech', /"AAPL" has no name/],
     ['SUM,,12', /"SUM" has no name/],
     ['AAPL,#REF!,Tech', /spreadsheet error/],
@@ -51,6 +58,7 @@ describe('a damaged stock', () => {
     ['TSLA,Tesla, Inc.', /go on into "Inc."/],
     ['AAPL,Tech', /2 cells where 3/],
     ['AAPL Apple Computer', /1 cell where 3/],
+    ['Example Ultra Biotechnology', /1 cell where 3/],
     ['Apple Inc.', /1 cell where 3/],
     ['AAPL;Apple is listed;Tech', /1 cell where 3/],
     ['"AAPL,Apple,Tech"', /1 cell where 3/],
