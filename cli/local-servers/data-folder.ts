@@ -22,7 +22,7 @@ export async function prepareDataFolder(
   const server = await recipe.locate(storeDir, search);
   if (recipe.initialise === undefined) return { server, storeDir, search, password: '' };
 
-  const passwordFile = join(dataDir, 'password');
+  const passwordFile = passwordFileIn(dataDir);
   await removeStaging(dataDir);
   if (existsSync(storeDir)) {
     return { server, storeDir, search, password: await readPassword(passwordFile) };
@@ -37,6 +37,10 @@ export async function prepareDataFolder(
   await recipe.initialise({ server, storeDir: staging, search, password });
   await rename(staging, storeDir);
   return { server, storeDir, search, password };
+}
+
+export function passwordFileIn(dataDir: string): string {
+  return join(dataDir, 'password');
 }
 
 async function readPassword(file: string): Promise<string> {

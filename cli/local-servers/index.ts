@@ -1,4 +1,6 @@
 export { claimFolder, type Claim } from './claim.js';
+export { clientCommand } from './client-command.js';
+export { failure } from './failure.js';
 export {
   startLocalServer,
   type LocalServer,
@@ -12,4 +14,3 @@ export { endOrphan, writePidFile } from './process/pid-file.js';
 export { handOver, spawnUnprivileged } from './process/unprivileged.js';
 export type { ProgramName } from './programs/catalogue.js';
 export { isInstalled, locateProgram, type LocatedProgram } from './programs/locate.js';
-export { shellQuote } from './shell-quote.js';

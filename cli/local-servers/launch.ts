@@ -7,7 +7,6 @@ import { freePort, isPortFree } from './ports.js';
 import { Child, describeExit, within, type Exit } from './process/child.js';
 import { endOrphan, writePidFile } from './process/pid-file.js';
 import { SUITES } from './programs/catalogue.js';
-import type { LocatedProgram } from './programs/locate.js';
 import { withDefaults, type Search } from './programs/search.js';
 import { mariadb } from './servers/mariadb.js';
 import { nats } from './servers/nats.js';
@@ -34,7 +33,6 @@ export interface LocalServer {
   readonly port: number;
   readonly dataDir: string;
   readonly pid: number;
-  readonly program: LocatedProgram;
   readonly logFile: string;
   /** Settles, and never rejects, once the port and the folder can be used again. */
   readonly exited: Promise<Exit>;
@@ -74,7 +72,6 @@ export async function startLocalServer(
       port,
       dataDir: options.dataDir,
       pid: child.pid,
-      program: site.server,
       logFile: log.path,
       exited: child.exited.finally(release),
       stop: () => child.stop().then(release),

@@ -17,8 +17,8 @@ Acquire::Retries "3";
 APT::Install-Recommends "false";
 `;
 
-/** The C library must match the machine's loader, and no program of ours is written in Perl. */
-const UNWANTED_LIBRARY = /^libc6|^libc-|perl/;
+/** The C library must match the machine's loader, and nothing here needs Perl or headers. */
+const UNWANTED_LIBRARY = /^libc6|^libc-(bin|l10n)$|perl|-dev$/;
 
 /** The machine's apt and its sources, with state of its own, so that it needs no root. */
 export class PrivateApt {

@@ -71,10 +71,12 @@ function hasItsCompanions(server: string): boolean {
 async function fromCache(name: ProgramName, search: Search): Promise<LocatedProgram> {
   const suiteName: SuiteName = PROGRAMS[name].suite;
   const suite = SUITES[suiteName];
+  const faults = new Set<string>();
   const inTree = (root: string): Promise<LocatedProgram | undefined> => {
     const folders = suite.folders.flatMap((pattern) => expandFolders(pattern, root));
     const env = withLibraries(root, search.env);
-    return firstWorking(executablesIn(folders, [name]), { ...search, env });
+    const report = (fault: string): void => void faults.add(fault);
+    return firstWorking(executablesIn(folders, [name]), { ...search, env, report });
   };
 
   // The platform's default version is often the very one that is asked for.
@@ -95,9 +97,8 @@ async function fromCache(name: ProgramName, search: Search): Promise<LocatedProg
   }
   const unpacked = await inTree(root);
   if (unpacked !== undefined) return unpacked;
-  throw failure(
-    `The cached ${name} does not run. To have it unpacked again, run: rm -r ${shellQuote(root)}`,
-  );
+  const advice = `To have it unpacked again, run: rm -r ${shellQuote(root)}`;
+  throw failure([...faults, `The cached ${name} does not run. ${advice}`].join('\n'));
 }
 
 function howToInstall(suite: Suite, { major }: Search, hasApt: boolean): string {
