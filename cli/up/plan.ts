@@ -1,0 +1,123 @@
+import { isIPv4 } from 'node:net';
+import { z } from 'zod';
+import { invalidSetting, optionalText, Settings, urlOf } from '../../shared/runtime/settings.js';
+import type { ServerKind } from '../local-servers/index.js';
+
+interface ServiceRow {
+  /** What follows `serve`. */
+  readonly name: string;
+  /** The setting by which the others find it. */
+  readonly urlSetting: string;
+  readonly usualPort: number;
+}
+
+const SERVICES = [
+  { name: 'account', urlSetting: 'ACCOUNT_SERVICE_URL', usualPort: 18088 },
+  { name: 'refdata', urlSetting: 'REFERENCE_DATA_URL', usualPort: 18085 },
+  { name: 'subscriber', urlSetting: 'SUBSCRIBER_URL', usualPort: 18110 },
+] as const satisfies readonly ServiceRow[];
+
+interface ServerRow {
+  readonly kind: ServerKind;
+  readonly title: string;
+  /** Each setting that it can supply, with the other ways in which a user can give that. */
+  readonly supplies: Readonly<Record<string, readonly string[]>>;
+}
+
+const SERVERS: readonly ServerRow[] = [
+  { kind: 'nats', title: 'NATS', supplies: { NATS_ADDRESS: ['NATS_BROKER_HOST'] } },
+  {
+    kind: 'postgres',
+    title: 'PostgreSQL',
+    supplies: { ACCOUNT_DATABASE_URL: [], RISK_DATABASE_URL: [] },
+  },
+  { kind: 'mariadb', title: 'MariaDB', supplies: { REFDATA_DATABASE_URL: [] } },
+];
+
+export interface PlannedService {
+  readonly name: (typeof SERVICES)[number]['name'];
+  readonly urlSetting: string;
+  readonly url: string;
+  /** What it listens on. */
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface PlannedServer {
+  readonly kind: ServerKind;
+  readonly title: string;
+  /** The settings that the user left unset, and that take its URL. */
+  readonly settings: readonly string[];
+}
+
+export interface Plan {
+  readonly servers: readonly PlannedServer[];
+  readonly services: readonly PlannedService[];
+  readonly needsToken: boolean;
+}
+
+const EVERY_INTERFACE = ['0.0.0.0', '::'];
+
+const hostSetting = z
+  .string()
+  .refine((host) => isLoopback(host) || EVERY_INTERFACE.includes(host), {
+    error: 'expected a loopback address, 0.0.0.0 or ::, since up reaches its services on loopback',
+  })
+  .optional();
+
+const urlSetting = urlOf('http')
+  .refine((url) => isLoopback(addressOf(url.hostname)), {
+    error: 'expected a loopback URL, since up runs this service itself',
+  })
+  .refine((url) => url.port !== '0', { error: 'expected a port other than 0' })
+  .optional();
+
+/** Decides what to start and where. It starts nothing. */
+export function makePlan(env: NodeJS.ProcessEnv): Plan {
+  const settings = new Settings(env);
+  const isSet = (name: string): boolean =>
+    [name, `${name}_FILE`].some((form) => settings.get(form, optionalText) !== undefined);
+
+  const servers = SERVERS.map(({ kind, title, supplies }) => ({
+    kind,
+    title,
+    settings: Object.entries(supplies)
+      .filter(([name, otherNames]) => ![name, ...otherNames].some(isSet))
+      .map(([name]) => name),
+  })).filter((server) => server.settings.length > 0);
+
+  const services = SERVICES.map((row) => placeService(row, settings));
+  for (const service of services) {
+    const rival = services.find((other) => other !== service && other.port === service.port);
+    if (rival !== undefined) {
+      const names = `${service.urlSetting} and ${rival.urlSetting}`;
+      throw invalidSetting(names, `expected different ports, and both are on ${service.port}`);
+    }
+  }
+  return { servers, services, needsToken: isSet('AUTH_TOKENS') };
+}
+
+function placeService(row: (typeof SERVICES)[number], settings: Settings): PlannedService {
+  const host = settings.get('HOST', hostSetting);
+  const given = settings.get(row.urlSetting, urlSetting);
+  const isEverywhere = host !== undefined && EVERY_INTERFACE.includes(host);
+  const address = addressOf(given?.hostname ?? (isEverywhere ? undefined : host) ?? 'localhost');
+  const port = given === undefined ? row.usualPort : Number(given.port || 80);
+  return {
+    name: row.name,
+    urlSetting: row.urlSetting,
+    url: `http://${isIPv4(address) ? address : `[${address}]`}:${port}`,
+    host: isEverywhere ? host : address,
+    port,
+  };
+}
+
+/** `localhost` is pinned, because a listener and its clients may resolve it differently. */
+function addressOf(hostname: string): string {
+  return hostname === 'localhost' ? '127.0.0.1' : hostname.replace(/^\[(.*)\]$/, '$1');
+}
+
+function isLoopback(host: string): boolean {
+  const address = addressOf(host);
+  return address === '::1' || (isIPv4(address) && address.startsWith('127.'));
+}

@@ -1,0 +1,182 @@
+import { once } from 'node:events';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { ControlfeedError, messageOf } from '../../shared/feed/index.js';
+import {
+  Child,
+  describeExit,
+  endOrphan,
+  failure,
+  isPortFree,
+  LogFile,
+  startLocalServer,
+  writePidFile,
+  type Exit,
+  type LocalServer,
+} from '../local-servers/index.js';
+import { Keeper, type Kept, type KeeperOptions } from './keeper.js';
+import { describeLogLine } from './log-line.js';
+import type { Plan, PlannedServer, PlannedService } from './plan.js';
+import { untilReady } from './readiness.js';
+import type { Screen } from './screen.js';
+import { welcome, type StartedServer } from './welcome.js';
+
+/** How a service, and `up` itself, ends when a setting is wrong. */
+export const BAD_SETTING_EXIT_CODE = 2;
+
+export interface SystemOptions {
+  readonly plan: Plan;
+  /** The caller holds the claim on it. */
+  readonly dataDir: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly entry: string;
+  readonly screen: Screen;
+  /** Whoever aborts it, the system or its caller, gives the reason for the end. */
+  readonly ending: AbortController;
+}
+
+/** The servers and services of one run. */
+export class System {
+  readonly #servers: Keeper<LocalServer>[] = [];
+  readonly #services: Keeper<Child>[] = [];
+  readonly #logDir: string;
+  #wasReady = false;
+
+  constructor(private readonly options: SystemOptions) {
+    this.#logDir = join(options.dataDir, 'logs');
+  }
+
+  /** Returns once `ending` has aborted and every process has gone. */
+  async run(): Promise<void> {
+    const { ending, screen } = this.options;
+    try {
+      await this.#start();
+      if (!ending.signal.aborted) await once(ending.signal, 'abort');
+    } catch (error) {
+      ending.abort(error);
+    }
+    if (this.#servers.length + this.#services.length > 0) screen.say('Stopping');
+    // Services first: they finish their writes through the servers.
+    await Promise.all(this.#services.map((keeper) => keeper.stop()));
+    await Promise.all(this.#servers.map((keeper) => keeper.stop()));
+  }
+
+  async #start(): Promise<void> {
+    const { plan, env, screen } = this.options;
+    const { signal } = this.options.ending;
+    await mkdir(this.#logDir, { recursive: true });
+    await this.#clearTheWay();
+
+    signal.throwIfAborted();
+    const servers = await Promise.all(plan.servers.map((server) => this.#startServer(server)));
+    const wiring = Object.fromEntries<string>([
+      ...servers.flatMap(({ settings, server }) => settings.map((n) => [n, server.url] as const)),
+      ...plan.services.map(({ urlSetting, url }) => [urlSetting, url] as const),
+    ]);
+
+    signal.throwIfAborted();
+    screen.say(`Starting ${plan.services.map(({ name }) => name).join(', ')}`);
+    const [text] = await Promise.all([
+      welcome(plan, servers, { env, logDir: this.#logDir }),
+      ...plan.services.map((service) => this.#startService(service, { ...env, ...wiring })),
+      untilReady(plan.services, signal, (message) => screen.say(message)),
+    ]);
+    signal.throwIfAborted();
+    this.#wasReady = true;
+    screen.say(text);
+  }
+
+  async #clearTheWay(): Promise<void> {
+    const { services } = this.options.plan;
+    await Promise.all(services.map((service) => endOrphan(this.#pidFile(service), 'SIGTERM')));
+    for (const { name, host, port, urlSetting } of services) {
+      if (await isPortFree(port, host)) continue;
+      throw failure(
+        `Port ${port}, for the ${name} service, is in use. Stop what listens there, ` +
+          `or choose another with ${urlSetting}=http://127.0.0.1:<port>.`,
+      );
+    }
+  }
+
+  async #startServer(planned: PlannedServer): Promise<StartedServer> {
+    const { dataDir, env, screen, ending } = this.options;
+    const keeper = this.#keep<LocalServer>(planned.title, {
+      launch: (previous) =>
+        startLocalServer(planned.kind, {
+          dataDir: join(dataDir, planned.kind),
+          // The services were told this port, and are not restarted with the server.
+          port: previous?.port,
+          env,
+          signal: ending.signal,
+          report: previous === undefined ? (message) => screen.say(message) : undefined,
+        }),
+      onDeath: (exit, { logFile }) => this.#onDeath(planned.title, exit, logFile),
+    });
+    this.#servers.push(keeper);
+    return { ...planned, server: await keeper.launched };
+  }
+
+  async #startService(service: PlannedService, env: NodeJS.ProcessEnv): Promise<void> {
+    const { ending } = this.options;
+    const title = `The ${service.name} service`;
+    const log = new LogFile(join(this.#logDir, `${service.name}.log`));
+    const keeper = this.#keep<Child>(title, {
+      launch: () => this.#launchService(service, env, log),
+      onDeath: (exit) => {
+        if (exit.code !== BAD_SETTING_EXIT_CODE) this.#onDeath(title, exit, log.path);
+        else ending.abort(new ControlfeedError('INVALID_SETTING', `${title} refused a setting.`));
+      },
+    });
+    this.#services.push(keeper);
+    await keeper.launched;
+  }
+
+  async #launchService(
+    service: PlannedService,
+    env: NodeJS.ProcessEnv,
+    log: LogFile,
+  ): Promise<Child> {
+    const { entry, screen, ending } = this.options;
+    const child = await Child.start(
+      { path: process.execPath, env: { ...env, HOST: service.host, PORT: String(service.port) } },
+      [entry, 'serve', service.name],
+      {
+        onLine: (line, stream) => {
+          log.write(line);
+          // Services that stop together warn that they have lost each other.
+          if (ending.signal.aborted && stream === 'stdout') return;
+          const text = describeLogLine(service.name, line);
+          if (text !== undefined) screen.warnUnlessRepeated(text);
+        },
+      },
+    );
+    await writePidFile(this.#pidFile(service), child.pid).catch(async (error: unknown) => {
+      await child.stop();
+      throw error;
+    });
+    return child;
+  }
+
+  #keep<T extends Kept>(
+    title: string,
+    options: Pick<KeeperOptions<T>, 'launch' | 'onDeath'>,
+  ): Keeper<T> {
+    const { screen, ending } = this.options;
+    return new Keeper({
+      ...options,
+      ending: ending.signal,
+      onRelaunch: () => screen.warn(`${title} was restarted.`),
+      onFailedRelaunch: (error) => screen.warnUnlessRepeated(messageOf(error)),
+    });
+  }
+
+  #onDeath(title: string, exit: Exit, logFile: string): void {
+    const news = `${title} ${describeExit(exit)}. Its log is ${logFile}`;
+    if (this.#wasReady) this.options.screen.warn(news);
+    else this.options.ending.abort(failure(news));
+  }
+
+  #pidFile({ name }: PlannedService): string {
+    return join(this.options.dataDir, `${name}.pid`);
+  }
+}
