@@ -16,7 +16,7 @@ const sharedLayers = {
   sql: ['feed', 'runtime'],
   jetstream: ['feed', 'runtime'],
   client: ['feed', 'runtime'],
-  outbox: ['feed', 'runtime', 'sql'],
+  outbox: ['feed', 'runtime', 'sql', 'jetstream'],
 };
 
 const folders = (names, message) => ({ regex: `^\\.\\./(.*/)?(${names.join('|')})/`, message });

@@ -1,1 +1,4 @@
+export { account, type Account } from './account.js';
 export * as fields from './fields.js';
+export { accountControlKey, risk, securityControlKey, type Control } from './risk.js';
+export { security, type Security } from './security.js';

@@ -1,0 +1,77 @@
+import { hash } from 'node:crypto';
+
+export const OPS = ['put', 'delete', 'skip', 'epoch'] as const;
+export type Op = (typeof OPS)[number];
+
+export interface Position {
+  readonly epoch: number;
+  readonly version: number;
+  readonly hash: string;
+}
+
+/** What an entry's hash covers, beside the hash before it. */
+export interface Link {
+  readonly epoch: number;
+  readonly version: number;
+  readonly op: Op;
+  readonly key: string;
+  /** Empty where there is no record. */
+  readonly digest: string;
+}
+
+export interface Entry extends Link, Position {
+  /** Canonical JSON. Only a `put` has one. */
+  readonly record: string | undefined;
+  /** When the outbox row was written. Like the actor, it is outside the chain. */
+  readonly time: Date;
+  readonly actor: string;
+}
+
+/** The position of a source that has no entry yet. */
+export const GENESIS: Position = Object.freeze({ epoch: 1, version: 0, hash: '0'.repeat(64) });
+
+export function sha256(text: string): string {
+  return hash('sha256', text, 'hex');
+}
+
+export function digestOf(canonicalRecord: string | undefined): string {
+  return canonicalRecord === undefined ? '' : sha256(canonicalRecord);
+}
+
+export function chainHash(previousHash: string, link: Link): string {
+  const { epoch, version, op, key, digest } = link;
+  return sha256(`${previousHash}\n${epoch}\n${version}\n${op}\n${key}\n${digest}`);
+}
+
+/** Whether `next` is the entry that comes directly after `previous`. */
+export function follows(previous: Position, next: Link & Position): boolean {
+  return next.version === previous.version + 1 && next.hash === chainHash(previous.hash, next);
+}
+
+export function nextEntry(
+  previous: Position,
+  change: Pick<Entry, 'op' | 'key' | 'record' | 'time' | 'actor'>,
+  epoch: number = previous.epoch,
+): Entry {
+  const { op, key, record, time, actor } = change;
+  const version = previous.version + 1;
+  const digest = digestOf(record);
+  const hash = chainHash(previous.hash, { epoch, version, op, key, digest });
+  return { epoch, version, op, key, digest, hash, record, time, actor };
+}
+
+export function positionOf({ epoch, version, hash }: Position): Position {
+  return { epoch, version, hash };
+}
+
+export function samePosition(a: Position, b: Position): boolean {
+  return a.version === b.version && a.epoch === b.epoch && a.hash === b.hash;
+}
+
+export function describePosition({ epoch, version, hash }: Position): string {
+  return `version ${version} of epoch ${epoch} (${hash.slice(0, 8)})`;
+}
+
+export function isOp(value: unknown): value is Op {
+  return OPS.some((op) => op === value);
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { digestOf, OPS, type Entry, type Link, type Position } from './chain.js';
+import type { SourceDefinition } from './definition.js';
+import { canonicalJson, decodeUtf8, isJsonObject, parseJson, type JsonObject } from './json.js';
+import { keyFault } from './key.js';
+import { accept, describeIssues, refuse, type Parsed } from './parsed.js';
+
+/** An entry as it was read from the wire. Its digest is worked out here, never taken on trust. */
+export interface Delta extends Link, Position {
+  readonly record: JsonObject | undefined;
+  /** Which database sent it, if it says. */
+  readonly origin: string | undefined;
+  /** Roughly what it costs to keep. */
+  readonly bytes: number;
+}
+
+export const hashSchema = z.string().regex(/^[0-9a-f]{64}$/, 'must be 64 lower-case hex digits');
+
+export const positionSchema = z.object({
+  epoch: z.int().positive(),
+  version: z.int().nonnegative(),
+  hash: hashSchema,
+});
+
+export const deltaSchema = z.object({
+  epoch: z.int().positive(),
+  version: z.int().positive(),
+  op: z.enum(OPS),
+  key: z.string(),
+  hash: hashSchema,
+  origin: z.string().optional(),
+  record: z.unknown().optional(),
+});
+
+const ENVELOPE_BYTES = 200;
+const RESERVED_FIELDS = new Set([...Object.keys(deltaSchema.shape), 'time', 'actor']);
+
+/** `extra` holds envelope fields that are not the entry's own. */
+export function encodeDelta(
+  definition: SourceDefinition,
+  entry: Entry,
+  extra: Readonly<Record<string, string>>,
+): string {
+  const { epoch, version, op, key, hash, record } = entry;
+  const envelope = JSON.stringify({ epoch, version, op, key, hash, ...extra });
+  if (record === undefined) return envelope;
+  return `${envelope.slice(0, -1)},"record":${record}${repeatedFields(definition, record)}}`;
+}
+
+function repeatedFields(definition: SourceDefinition, record: string): string {
+  if (definition.repeatedFields.length === 0) return '';
+  const fields: unknown = JSON.parse(record);
+  if (!isJsonObject(fields)) return '';
+  return definition.repeatedFields
+    .filter((name) => fields[name] !== undefined && !RESERVED_FIELDS.has(name))
+    .map((name) => `,${JSON.stringify(name)}:${JSON.stringify(fields[name])}`)
+    .join('');
+}
+
+export function decodeDelta(message: Uint8Array): Parsed<Delta> {
+  const text = decodeUtf8(message);
+  if (!text.ok) return text;
+  const json = parseJson(text.value);
+  return json.ok ? readDelta(json.value) : json;
+}
+
+export function readDelta(value: unknown): Parsed<Delta> {
+  const parsed = deltaSchema.safeParse(value);
+  if (!parsed.success) return refuse(describeIssues(parsed.error));
+  const { epoch, version, op, key, hash, origin } = parsed.data;
+
+  if (op === 'epoch' && key !== '') return refuse('an epoch entry has no key');
+  const mayBeEmpty = op === 'epoch' || op === 'skip';
+  const fault = mayBeEmpty && key === '' ? undefined : keyFault(key);
+  if (fault !== undefined) return refuse(fault);
+
+  let record: JsonObject | undefined;
+  let text: string | undefined;
+  if (op === 'put') {
+    if (!isJsonObject(parsed.data.record)) return refuse('a put needs a record');
+    const canonical = canonicalJson(parsed.data.record);
+    if (!canonical.ok) return canonical;
+    record = parsed.data.record;
+    text = canonical.value;
+  }
+  const bytes = ENVELOPE_BYTES + (text?.length ?? 0);
+  return accept({ epoch, version, op, key, hash, digest: digestOf(text), record, origin, bytes });
+}

@@ -1,0 +1,59 @@
+/** The narrow interfaces between the parts of a feed. The simulation implements them too. */
+import type { Delta } from './delta.js';
+import type { Probe, ProbeAnswer } from './probe.js';
+
+export interface Clock {
+  /** Monotonic, from any starting point. */
+  nowMs(): number;
+  /** Calls back once after the delay. Returns a function that cancels the call. */
+  after(delayMs: number, callback: () => void): () => void;
+  /** From 0 up to 1. */
+  random(): number;
+}
+
+/** A source as a subscriber sees it. Every call has a deadline. */
+export interface FeedReader {
+  /** The caller aborts the signal when it has finished reading. */
+  snapshot(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
+  probe(probe: Probe, signal: AbortSignal): Promise<ProbeAnswer>;
+  /** The next entries after a version: at least one, unless there are none. */
+  journal(after: number, signal: AbortSignal): Promise<Delta[]>;
+}
+
+/** A stream as a subscriber sees it. */
+export interface StreamReader {
+  /**
+   * Resolves once a new consumer exists. It hands over each later message in order until the signal
+   * aborts, or reports once that it is lost. It never steps over a message.
+   */
+  subscribe(consumer: Consumer, signal: AbortSignal): Promise<void>;
+}
+
+export interface Consumer {
+  onMessages(messages: readonly Uint8Array[]): void;
+  onLost(cause: string): void;
+}
+
+/** A stream as the relay sees it. Every call has a deadline. */
+export interface StreamWriter {
+  /** Creates the stream if it is missing. */
+  tail(): Promise<Tail>;
+  read(sequence: number): Promise<Uint8Array | undefined>;
+  /** Sends messages for the sequences after `after`. Each is stored there, or not at all. */
+  publish(after: number, messages: readonly string[]): Promise<PublishOutcome>;
+}
+
+export interface Tail {
+  readonly sequence: number;
+  /** Absent if the stream is empty. */
+  readonly message: Uint8Array | undefined;
+}
+
+/** Whether the first and the last message of a batch were stored where they were expected. */
+export interface PublishOutcome {
+  readonly first: boolean;
+  readonly last: boolean;
+}
+
+/** How many of the newest entries a stream keeps. */
+export const STREAM_RETENTION = 100_000;

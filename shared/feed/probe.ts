@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { positionSchema } from './delta.js';
+
+/** The kinds of evidence that a feed is bad. */
+export const QUARANTINE_REASONS = [
+  'gap',
+  'epoch-change',
+  'fork',
+  'malformed',
+  'snapshot-invalid',
+] as const;
+export type QuarantineReason = (typeof QUARANTINE_REASONS)[number];
+
+export const REPLICA_STATES = ['bootstrapping', 'live', 'stale', 'quarantined'] as const;
+export type ReplicaState = (typeof REPLICA_STATES)[number];
+
+export const MAX_EVIDENCE_CHARACTERS = 2048;
+
+export const quarantineSchema = z.object({
+  reason: z.enum(QUARANTINE_REASONS),
+  detail: z.string().max(MAX_EVIDENCE_CHARACTERS),
+  message: z.string().max(MAX_EVIDENCE_CHARACTERS).optional().describe('The offending message'),
+});
+export type Quarantine = Readonly<z.infer<typeof quarantineSchema>>;
+
+export const replicaIdSchema = z
+  .string()
+  .regex(/^[\w.:@-]{1,128}$/, 'must be 1 to 128 letters, digits or _ . : @ -');
+
+export const probeSchema = z.object({
+  id: replicaIdSchema,
+  position: positionSchema.optional().describe('Absent while the replica has no state'),
+  state: z.enum(REPLICA_STATES).optional(),
+  quarantines: z.int().nonnegative().optional(),
+  lastQuarantine: quarantineSchema.optional(),
+});
+export type Probe = Readonly<z.infer<typeof probeSchema>>;
+
+export const probeAnswerSchema = positionSchema.extend({
+  known: z.boolean().describe('Whether the position that was sent is in the journal'),
+  origin: z.string().describe('Names the database that owns the journal'),
+});
+export type ProbeAnswer = Readonly<z.infer<typeof probeAnswerSchema>>;

@@ -1,0 +1,153 @@
+import { Buffer } from 'node:buffer';
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import type { Position } from './chain.js';
+import { hashSchema } from './delta.js';
+import { ControlfeedError } from './error.js';
+import { decodeUtf8, isJsonObject, parseJson, type JsonObject } from './json.js';
+import { compareKeys, keyFault } from './key.js';
+import { MAX_RECORD_BYTES } from './limits.js';
+import { describeIssues, quote, type Parsed } from './parsed.js';
+
+export const SNAPSHOT_SCHEMA_VERSION = 1;
+const MAX_LINE_BYTES = MAX_RECORD_BYTES + 4096;
+const NEWLINE = 0x0a;
+
+/** A key that is present, with its record, or withheld, with none. */
+export interface SnapshotRow<Content> {
+  readonly key: string;
+  readonly version: number;
+  readonly record: Content | undefined;
+}
+
+/** Writes a snapshot from pages of canonical records in key order. Page size leaves no trace. */
+export async function* writeSnapshot(
+  source: string,
+  head: Position,
+  pages: AsyncIterable<readonly SnapshotRow<string>[]>,
+): AsyncGenerator<Uint8Array> {
+  const checksum = createHash('sha256');
+  const covered = (text: string): Uint8Array => {
+    const bytes = Buffer.from(text);
+    checksum.update(bytes);
+    return bytes;
+  };
+
+  const { epoch, version: watermark, hash } = head;
+  const header = { schemaVersion: SNAPSHOT_SCHEMA_VERSION, source, epoch, watermark, hash };
+  yield covered(`${JSON.stringify(header)}\n`);
+  let count = 0;
+  for await (const page of pages) {
+    count += page.length;
+    yield covered(page.map(writeRow).join(''));
+  }
+  yield Buffer.from(`${JSON.stringify({ count, checksum: `sha256:${checksum.digest('hex')}` })}\n`);
+}
+
+function writeRow({ key, version, record }: SnapshotRow<string>): string {
+  const content = record === undefined ? '"withheld":true' : `"record":${record}`;
+  return `{"key":${JSON.stringify(key)},"version":${version},${content}}\n`;
+}
+
+const headerSchema = z.object({
+  schemaVersion: z.literal(SNAPSHOT_SCHEMA_VERSION),
+  source: z.string(),
+  epoch: z.int().positive(),
+  watermark: z.int().nonnegative(),
+  hash: hashSchema,
+});
+
+/**
+ * Checks a snapshot as it arrives, and throws `SNAPSHOT_INVALID` at its first fault. Rows are handed
+ * over before the checksum is known, so they must be kept aside until `finish` has returned.
+ */
+export class SnapshotReader {
+  private readonly checksum = createHash('sha256');
+  private unfinishedLine: Uint8Array = new Uint8Array();
+  private lineNumber = 0;
+  private position: Position | undefined;
+  private lastKey = '';
+  private count = 0;
+  private complete = false;
+
+  constructor(
+    private readonly source: string,
+    private readonly onRow: (row: SnapshotRow<JsonObject>) => void,
+  ) {}
+
+  push(chunk: Uint8Array): void {
+    const bytes = Buffer.concat([this.unfinishedLine, chunk]);
+    const end = bytes.lastIndexOf(NEWLINE) + 1;
+    this.unfinishedLine = bytes.subarray(end);
+    if (end > 0) this.readLines(bytes.subarray(0, end));
+    if (this.unfinishedLine.length > MAX_LINE_BYTES) {
+      throw this.invalid(`the next line is longer than ${MAX_LINE_BYTES} bytes`);
+    }
+  }
+
+  finish(): Position {
+    if (!this.complete || this.position === undefined) throw this.invalid('it is cut short');
+    if (this.unfinishedLine.length > 0) throw this.invalid('it goes on after its checksum');
+    return this.position;
+  }
+
+  private readLines(bytes: Uint8Array): void {
+    const text = this.must(decodeUtf8(bytes));
+    for (let start = 0, end; (end = text.indexOf('\n', start)) !== -1; start = end + 1) {
+      this.lineNumber += 1;
+      if (this.complete) throw this.invalid('it goes on after its checksum');
+      const line = this.must(parseJson(text.slice(start, end)));
+      if (!isJsonObject(line)) throw this.invalid('the line is not an object');
+
+      if (this.position === undefined) this.position = this.readHeader(line);
+      else if ('key' in line) this.readRow(line, this.position.version);
+      else this.readTrailer(line, text.slice(0, start));
+    }
+    if (!this.complete) this.checksum.update(bytes);
+  }
+
+  private readHeader(line: JsonObject): Position {
+    const header = headerSchema.safeParse(line);
+    if (!header.success) throw this.invalid(describeIssues(header.error));
+    const { source, epoch, watermark, hash } = header.data;
+    if (source !== this.source) throw this.invalid(`it is a snapshot of ${quote(source)}`);
+    return { epoch, version: watermark, hash };
+  }
+
+  private readRow({ key, version, record, withheld }: JsonObject, watermark: number): void {
+    if (typeof key !== 'string') throw this.invalid('the key is not text');
+    const fault = keyFault(key);
+    if (fault !== undefined) throw this.invalid(fault);
+    if (compareKeys(this.lastKey, key) >= 0) throw this.invalid(`${quote(key)} is out of order`);
+    if (typeof version !== 'number' || !Number.isInteger(version) || version < 1) {
+      throw this.invalid(`${quote(key)} has no version`);
+    }
+    if (version > watermark) throw this.invalid(`${quote(key)} is newer than the watermark`);
+
+    if (withheld === true) this.onRow({ key, version, record: undefined });
+    else if (isJsonObject(record)) this.onRow({ key, version, record });
+    else throw this.invalid(`${quote(key)} has no record`);
+    this.lastKey = key;
+    this.count += 1;
+  }
+
+  private readTrailer({ count, checksum }: JsonObject, textBefore: string): void {
+    if (count !== this.count) throw this.invalid(`its count is not the ${this.count} rows it has`);
+    if (checksum !== `sha256:${this.checksum.update(textBefore).digest('hex')}`) {
+      throw this.invalid('its checksum does not match');
+    }
+    this.complete = true;
+  }
+
+  private must<T>(parsed: Parsed<T>): T {
+    if (!parsed.ok) throw this.invalid(parsed.reason);
+    return parsed.value;
+  }
+
+  private invalid(reason: string): ControlfeedError {
+    return new ControlfeedError(
+      'SNAPSHOT_INVALID',
+      `the snapshot is invalid at line ${this.lineNumber}: ${reason}`,
+    );
+  }
+}

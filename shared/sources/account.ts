@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { defineSource } from '../feed/index.js';
+import { accountId, name } from './fields.js';
+
+const schema = z.object({ accountId, displayName: name });
+export type Account = z.infer<typeof schema>;
+
+export const account = defineSource({
+  name: 'account',
+  schema,
+  key: ['accountId'],
+  table: {
+    name: 'accounts',
+    columns: { accountId: 'id', displayName: 'displayname' },
+    migrations: [
+      {
+        postgres: [
+          `CREATE TABLE IF NOT EXISTS accounts (
+             id bigint PRIMARY KEY,
+             displayname varchar(512) NOT NULL)`,
+          `CREATE TABLE IF NOT EXISTS account_next_id (
+             singleton smallint PRIMARY KEY,
+             next_id bigint NOT NULL)`,
+          `INSERT INTO account_next_id VALUES (1, 65000) ON CONFLICT DO NOTHING`,
+        ],
+        mysql: [
+          `CREATE TABLE IF NOT EXISTS accounts (
+             id BIGINT PRIMARY KEY,
+             displayname VARCHAR(512) NOT NULL
+           ) ENGINE=InnoDB CHARSET=utf8mb4`,
+          `CREATE TABLE IF NOT EXISTS account_next_id (
+             singleton SMALLINT PRIMARY KEY,
+             next_id BIGINT NOT NULL
+           ) ENGINE=InnoDB`,
+          `INSERT IGNORE INTO account_next_id VALUES (1, 65000)`,
+        ],
+      },
+    ],
+  },
+  settings: { databaseUrl: 'ACCOUNT_DATABASE_URL', serviceUrl: 'ACCOUNT_SERVICE_URL' },
+  port: 18088,
+  repeatsFields: true,
+});
