@@ -1,0 +1,187 @@
+import { Readable } from 'node:stream';
+import cors from '@fastify/cors';
+import swagger from '@fastify/swagger';
+import {
+  fastify,
+  LogController,
+  type FastifyBaseLogger,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+  type RawReplyDefaultExpression,
+  type RawRequestDefaultExpression,
+  type RawServerDefault,
+} from 'fastify';
+import {
+  jsonSchemaTransform,
+  validatorCompiler,
+  type ZodTypeProvider,
+} from 'fastify-type-provider-zod';
+import { ControlfeedError, decodeUtf8, parseExactJson, quote } from '../feed/index.js';
+import {
+  allowsOrigin,
+  authorise,
+  refuseForeignPages,
+  type AccessSettings,
+  type Role,
+} from './access.js';
+import { sendError } from './http-errors.js';
+import { VERSION } from './version.js';
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** The role that a route needs. A route that names none is for operators only. */
+    role?: Role | 'anyone';
+    /** A header that may carry the token in place of `Authorization`. */
+    tokenHeader?: string;
+  }
+  interface FastifyRequest {
+    /** The name of the caller's token, or `anonymous`. */
+    actor: string;
+  }
+}
+
+export type App = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+
+export const MAX_BODY_BYTES = 64 * 1024;
+const MAX_PARAMETER_CHARACTERS = 1024;
+const MAX_CONNECTIONS = 10_000;
+/** How long a client may take to send a request, and how long it may leave an answer unread. */
+const REQUEST_TIMEOUT_MS = 120_000;
+const IDLE_SOCKET_TIMEOUT_MS = 90_000;
+
+/** A server with what all services share: access rules, exact JSON, error bodies and OpenAPI. */
+export async function createApp(
+  title: string,
+  access: AccessSettings,
+  log: FastifyBaseLogger,
+): Promise<App> {
+  const app = fastify({
+    loggerInstance: log,
+    logController: new LogController({ disableRequestLogging: true }),
+    bodyLimit: MAX_BODY_BYTES,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    connectionTimeout: IDLE_SOCKET_TIMEOUT_MS,
+    return503OnClosing: false,
+    frameworkErrors: sendError,
+    routerOptions: {
+      ignoreTrailingSlash: true,
+      ignoreDuplicateSlashes: true,
+      maxParamLength: MAX_PARAMETER_CHARACTERS,
+    },
+  }).withTypeProvider<ZodTypeProvider>();
+  app.server.maxConnections = MAX_CONNECTIONS;
+
+  app.setValidatorCompiler(validatorCompiler);
+  // Response schemas give the types and the OpenAPI document. Records leave as they were written.
+  app.setSerializerCompiler(() => (body) => JSON.stringify(body));
+  app.setErrorHandler(sendError);
+  app.setNotFoundHandler((request) => {
+    const path = quote(request.url.replace(/\?.*/s, ''));
+    throw new ControlfeedError('NOT_FOUND', `there is no route ${request.method} ${path}`);
+  });
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, parseBody);
+
+  await app.register(cors, {
+    origin: (origin, done) => done(null, origin !== undefined && allowsOrigin(access, origin)),
+    methods: ['GET', 'POST', 'PUT', 'DELETE'],
+  });
+  app.decorateRequest('actor', '');
+  app.addHook('onRequest', (request, reply, done) => {
+    reply.header('x-content-type-options', 'nosniff');
+    refuseForeignPages(access, request.headers);
+    const { role = 'operator', tokenHeader } = request.routeOptions.config;
+    if (role !== 'anyone' && !request.is404) {
+      request.actor = authorise(access, role, tokenOf(request, tokenHeader), request.headers).name;
+    }
+    done();
+  });
+
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title, version: VERSION },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+    },
+    transform: (route) => {
+      const described = jsonSchemaTransform(route);
+      const role = route.route.config?.role ?? 'operator';
+      const security = role === 'anyone' ? [] : [{ token: [role] }];
+      return { ...described, schema: { ...described.schema, security } };
+    },
+  });
+  return app;
+}
+
+function tokenOf(request: FastifyRequest, tokenHeader: string | undefined): string | undefined {
+  const alternative = tokenHeader === undefined ? undefined : request.headers[tokenHeader];
+  if (typeof alternative === 'string') return alternative;
+  return /^Bearer +(.*)$/i.exec(request.headers.authorization ?? '')?.[1];
+}
+
+function parseBody(
+  _request: FastifyRequest,
+  body: Buffer,
+  done: (error: Error | null, value?: unknown) => void,
+): void {
+  // Browser clients send a JSON content type with no body on GET and DELETE.
+  if (body.length === 0) {
+    done(null, undefined);
+    return;
+  }
+  const text = decodeUtf8(body);
+  const json = text.ok ? parseExactJson(text.value.replace(/^\uFEFF/, '')) : text;
+  if (json.ok) done(null, json.value.value);
+  else done(new ControlfeedError('INVALID_INPUT', `body: ${json.reason}`));
+}
+
+/**
+ * Streams an answer at the client's pace. A failure before the first chunk is an ordinary error
+ * response. A later one cuts the connection, so that a short answer cannot pass for a whole one.
+ */
+export function sendChunks(
+  reply: FastifyReply,
+  contentType: string,
+  chunks: AsyncIterable<string | Uint8Array>,
+): Promise<never> {
+  return send(reply.type(contentType), Readable.from(chunks, { objectMode: false }));
+}
+
+/** Sends JSON text, or a value whose shape the compiler cannot know, such as a stored row. */
+export function sendJson(reply: FastifyReply, json: string | object): Promise<never> {
+  return send(reply.type('application/json'), json);
+}
+
+/** The result stands in for the body, so it must pass for whatever type the route declares. */
+function send(reply: FastifyReply, body: unknown): Promise<never> {
+  // eslint-disable-next-line @typescript-eslint/consistent-type-assertions
+  return Promise.resolve(reply.send(body)) as Promise<never>;
+}
+
+/** Aborts when the answer has been sent, or the client has gone. */
+export function closingOf(reply: FastifyReply): AbortSignal {
+  const closing = new AbortController();
+  if (reply.raw.destroyed) closing.abort();
+  else reply.raw.once('close', () => closing.abort());
+  return closing.signal;
+}
+
+/** The text of one JSON array, from pages of its items. */
+export async function* jsonArray(
+  pages: AsyncIterable<unknown[]> | Iterable<unknown[]>,
+): AsyncGenerator<string> {
+  let before = '[';
+  for await (const page of pages) {
+    if (page.length === 0) continue;
+    yield before + JSON.stringify(page).slice(1, -1);
+    before = ',';
+  }
+  yield before === '[' ? '[]' : ']';
+}

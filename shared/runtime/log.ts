@@ -1,0 +1,38 @@
+import { pino, type DestinationStream, type Logger } from 'pino';
+import { messageOf } from '../feed/index.js';
+
+type Write = (fields: object, message: string) => void;
+
+/** The part of pino that the engine uses. An error goes in the field `error`. */
+export interface Log {
+  readonly debug: Write;
+  readonly info: Write;
+  readonly warn: Write;
+  readonly error: Write;
+  child(fields: Record<string, string>): Log;
+}
+
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+export function createLog(service: string, level: LogLevel, to?: DestinationStream): Logger {
+  return pino(
+    {
+      level,
+      base: { service, pid: process.pid },
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+      serializers: { error: describeError, err: describeError },
+    },
+    to,
+  );
+}
+
+export const silentLog: Log = createLog('', 'silent');
+
+/** Named fields only: drivers hang connection settings and whole statements on their errors. */
+function describeError(error: unknown): object {
+  if (!(error instanceof Error)) return { message: String(error) };
+  const code = 'code' in error ? error.code : undefined;
+  return { code, message: messageOf(error), stack: code === undefined ? error.stack : undefined };
+}

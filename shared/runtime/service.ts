@@ -1,0 +1,144 @@
+import type { DestinationStream } from 'pino';
+import { z } from 'zod';
+import { ControlfeedError, messageOf, type Clock } from '../feed/index.js';
+import { readAccessSettings } from './access.js';
+import { systemClock } from './clock.js';
+import { errorSchema } from './http-errors.js';
+import { createApp, type App } from './http.js';
+import { createLog, LOG_LEVELS, type Log } from './log.js';
+import { Metrics } from './metrics.js';
+import { invalidSetting, Settings, wholeNumber, type Environment } from './settings.js';
+import { Supervisor } from './supervisor.js';
+
+/** How long requests under way get to finish when a service stops. */
+const DRAIN_TIMEOUT_MS = 5000;
+const DRAIN_SWEEP_INTERVAL_MS = 50;
+
+/** What the parts of one process share. */
+export interface Runtime {
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly metrics: Metrics;
+  readonly supervisor: Supervisor;
+}
+
+export interface ServiceContext extends Runtime {
+  readonly settings: Settings;
+  readonly app: App;
+  /** Adds a check to `/readyz`. It returns why the service is not ready, or `undefined`. */
+  readyUnless(check: () => string | undefined): void;
+  /** Runs when the service stops, after its requests and loops have ended. Last in, first out. */
+  onStop(release: () => Promise<void> | void): void;
+}
+
+export interface Service {
+  readonly name: string;
+  readonly port: number;
+  /** Reads settings, adds routes and starts loops. It never waits for another server. */
+  assemble(context: ServiceContext): Promise<void> | void;
+}
+
+export interface RunningService {
+  readonly url: string;
+  readonly log: Log;
+  /** Resolves if the service meets a failure that no retry can mend. */
+  readonly failed: Promise<Error>;
+  stop(): Promise<void>;
+}
+
+export async function startService(
+  service: Service,
+  environment: Environment,
+  options: { readonly logTo?: DestinationStream; readonly processMetrics?: boolean } = {},
+): Promise<RunningService> {
+  const settings = new Settings(environment);
+  const host = settings.get('HOST', z.string().default('127.0.0.1'));
+  const port = settings.get('PORT', wholeNumber(0, 65_535).default(service.port));
+  const level = settings.get('LOG_LEVEL', z.enum(LOG_LEVELS).default('info'));
+  const log = createLog(service.name, level, options.logTo);
+  const app = await createApp(service.name, readAccessSettings(settings, host), log);
+
+  let onFatal: (error: Error) => void;
+  const failed = new Promise<Error>((resolve) => (onFatal = resolve));
+  const clock = systemClock;
+  const supervisor = new Supervisor({ clock, log, onFatal: (error) => onFatal(error) });
+  const metrics = new Metrics();
+  if (options.processMetrics) metrics.includeProcess();
+
+  let stopped: Promise<void> | undefined;
+  const checks = [(): string | undefined => (stopped === undefined ? undefined : 'it is stopping')];
+  const releases: (() => Promise<void> | void)[] = [];
+  const stop = (): Promise<void> =>
+    (stopped ??= (async () => {
+      // Requests go first: a write under way still needs the sequencer and the database.
+      await drain(app);
+      await supervisor.stop();
+      for (const release of releases.reverse()) await release();
+    })());
+
+  try {
+    addOperationalRoutes(app, supervisor, metrics, checks);
+    await service.assemble({
+      clock,
+      log,
+      metrics,
+      supervisor,
+      settings,
+      app,
+      readyUnless: (check) => checks.push(check),
+      onStop: (release) => releases.push(release),
+    });
+    await app.ready();
+    const url = await app.listen({ host, port }).catch((error: unknown) => {
+      throw invalidSetting(
+        'HOST and PORT',
+        `cannot listen on ${host}:${port}: ${messageOf(error)}`,
+      );
+    });
+    return { url, log, failed, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function drain(app: App): Promise<void> {
+  // A kept-alive connection becomes idle when its request ends, and would then stay open.
+  const sweep = setInterval(() => app.server.closeIdleConnections(), DRAIN_SWEEP_INTERVAL_MS);
+  const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_TIMEOUT_MS);
+  await app.close();
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}
+
+function addOperationalRoutes(
+  app: App,
+  supervisor: Supervisor,
+  metrics: Metrics,
+  checks: readonly (() => string | undefined)[],
+): void {
+  const config = { role: 'anyone' } as const;
+  const good = z.object({ status: z.literal('ok') });
+  const response = { 200: good, 503: errorSchema };
+  const verdict = (faults: string[]): z.infer<typeof good> => {
+    if (faults.length > 0) throw new ControlfeedError('SERVICE_UNAVAILABLE', faults.join('; '));
+    return { status: 'ok' };
+  };
+
+  app.get(
+    '/healthz',
+    { config, schema: { summary: 'Whether the process and its loops are alive', response } },
+    () => verdict(supervisor.stuckLoops().map((name) => `the loop ${name} is stuck`)),
+  );
+  app.get(
+    '/readyz',
+    { config, schema: { summary: 'Whether the service can do its job', response } },
+    () => verdict(checks.flatMap((check) => check() ?? [])),
+  );
+  app.get('/metrics', { config, schema: { summary: 'Prometheus metrics' } }, async (_, reply) =>
+    reply.type(metrics.contentType).send(await metrics.scrape()),
+  );
+  app.get('/openapi.json', { config: { role: 'read' }, schema: { summary: 'This document' } }, () =>
+    app.swagger(),
+  );
+}

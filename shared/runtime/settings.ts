@@ -1,0 +1,101 @@
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { ControlfeedError, describeIssues, messageOf } from '../feed/index.js';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Reads environment variables through zod. A bad one throws its name and never its value. */
+export class Settings {
+  constructor(private readonly environment: Environment) {}
+
+  /** An empty value counts as unset, which is how Helm and Compose spell it. */
+  get<T>(name: string, schema: z.ZodType<T, string | undefined>): T {
+    return check(name, schema, this.raw(name));
+  }
+
+  /** A setting that may also come from the file that `<name>_FILE` names. */
+  secret<T>(name: string, schema: z.ZodType<T, string | undefined>): T {
+    const path = this.raw(`${name}_FILE`);
+    if (path === undefined) return this.get(name, schema);
+    if (this.raw(name) !== undefined)
+      throw invalidSetting(name, `set it or ${name}_FILE, not both`);
+    const text = readSettingFile(`${name}_FILE`, path).toString().trim();
+    // Falling back to the default here would turn a missing secret into an open service.
+    if (text === '') throw invalidSetting(`${name}_FILE`, `${path} is empty`);
+    return check(`${name}_FILE`, schema, text);
+  }
+
+  /** The contents of the file that a setting names. */
+  file(name: string): Buffer | undefined {
+    const path = this.raw(name);
+    return path === undefined ? undefined : readSettingFile(name, path);
+  }
+
+  private raw(name: string): string | undefined {
+    const value = this.environment[name]?.trim();
+    return value === '' ? undefined : value;
+  }
+}
+
+export function invalidSetting(name: string, fault: string): ControlfeedError {
+  return new ControlfeedError('INVALID_SETTING', `${name}: ${fault}`);
+}
+
+function check<T>(
+  name: string,
+  schema: z.ZodType<T, string | undefined>,
+  text: string | undefined,
+): T {
+  const result = schema.safeParse(text);
+  if (!result.success) throw invalidSetting(name, describeIssues(result.error));
+  return result.data;
+}
+
+export function readSettingFile(name: string, path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw invalidSetting(name, `cannot read ${path} (${messageOf(error)})`);
+  }
+}
+
+export const optionalText = z.string().optional();
+
+export const onOrOff = z.stringbool({ error: 'expected true or false' });
+
+export function wholeNumber(least: number, most: number): z.ZodType<number, string> {
+  const error = `expected a whole number from ${least} to ${most}`;
+  return z
+    .string()
+    .regex(/^\d+$/, { error })
+    .transform(Number)
+    .refine((number) => number >= least && number <= most, { error });
+}
+
+/** Items with commas or line ends between them. */
+export function listOf<T>(item: z.ZodType<T, string>): z.ZodType<T[], string> {
+  return z
+    .string()
+    .transform((text) => text.split(/[,\r\n]/).map((part) => part.trim()))
+    .transform((parts) => parts.filter((part) => part !== ''))
+    .refine((parts) => parts.length > 0, 'expected at least one item')
+    .transform((parts, context) =>
+      parts.flatMap((part, index) => {
+        const result = item.safeParse(part);
+        if (result.success) return [result.data];
+        context.addIssue(`item ${index + 1}: ${describeIssues(result.error)}`);
+        return [];
+      }),
+    );
+}
+
+export function urlOf(...schemes: string[]): z.ZodType<URL, string> {
+  const error = `expected a URL that starts with ${schemes.map((s) => `${s}://`).join(' or ')}`;
+  const isUsable = (text: string): boolean =>
+    URL.canParse(text) && schemes.includes(new URL(text).protocol.slice(0, -1));
+  return z
+    .string({ error: `not set; ${error}` })
+    .refine(isUsable, { error, abort: true })
+    .refine((text) => !/%(?![0-9a-f]{2})/i.test(text), 'a % in a URL must be written %25')
+    .transform((text) => new URL(text));
+}
