@@ -1,0 +1,55 @@
+import type { DialectName, ErrorCode } from '../feed/index.js';
+import type { Row } from './row.js';
+import type { SqlValue, Statement, Syntax } from './statement.js';
+
+export const POOL_SIZE = 12;
+export const CONNECT_TIMEOUT_MS = 2500;
+export const LOCK_TIMEOUT_SECONDS = 3;
+/** The server ends a transaction whose client has been silent this long, and so frees its locks. */
+export const SILENT_CLIENT_TIMEOUT_SECONDS = 4;
+
+export type TransactionMode =
+  /** READ COMMITTED, waiting a bounded time for each lock. */
+  | 'write'
+  /** The same, but it gives way at once, so that it is never the reason for another's deadlock. */
+  | 'write-no-wait'
+  /** Read-only, and every statement sees the same moment. */
+  | 'snapshot';
+
+export interface Result {
+  readonly rows: Row[];
+  readonly affected: number;
+}
+
+export interface Connection {
+  /** The same object for as long as the underlying connection lives. */
+  readonly identity: object;
+  run(text: string, values?: SqlValue[]): Promise<Result>;
+  begin(mode: TransactionMode): Promise<void>;
+  end(how: 'COMMIT' | 'ROLLBACK'): Promise<void>;
+  release(): void;
+  destroy(): void;
+}
+
+export interface Pool {
+  acquire(): Promise<Connection>;
+  close(): Promise<void>;
+}
+
+/** Everything that differs between databases, apart from their table definitions. */
+export interface Dialect extends Syntax {
+  readonly name: DialectName;
+  /** An expression for the server's time, and one that is true on a server that takes no writes. */
+  readonly now: Statement;
+  readonly isReadOnly: Statement;
+  readonly databaseName: Statement;
+  readonly schemaName: Statement;
+  /** Text that compares byte for byte, trailing spaces included. */
+  exact(column: Statement): Statement;
+  /** Ends an INSERT so that a row with the same key is overwritten. */
+  orUpdate(keyColumn: string, columns: readonly string[]): Statement;
+  /** Deletes by primary key, and touches no other row, not even to look at it. */
+  deleteByIds(table: Statement, ids: readonly number[]): Statement;
+  classify(error: unknown): ErrorCode;
+  connect(url: URL): Pool;
+}

@@ -1,0 +1,6 @@
+export { Database, openDatabase, type Session } from './database.js';
+export type { Dialect, TransactionMode } from './dialect.js';
+export { isSourceMigrated, migrateSource } from './migrate-source.js';
+export * as read from './row.js';
+export type { Row } from './row.js';
+export { identifier, list, sql, Statement, tuples, verbatim, type SqlValue } from './statement.js';

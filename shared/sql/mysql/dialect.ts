@@ -1,0 +1,49 @@
+import type { ErrorCode } from '../../feed/index.js';
+import type { Dialect } from '../dialect.js';
+import { identifier, list, sql } from '../statement.js';
+import { createPool } from './pool.js';
+
+const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
+  ['DUPLICATE_ROW', [1062]],
+  ['ROW_REFERENCED', [1216, 1217, 1451, 1452]],
+  ['VALUE_REFUSED', [1048, 1264, 1265, 1267, 1292, 1364, 1366, 1406, 1644, 3819, 3988, 4025]],
+  // A changed row, a lock timeout, a deadlock, NOWAIT.
+  ['DATABASE_BUSY', [1020, 1205, 1213, 3572]],
+  ['DATABASE_NOT_MIGRATED', [1146]],
+  // Full, refused, dropped, shutting down, read-only or killed.
+  ['DATABASE_UNAVAILABLE', [1040, 1044, 1045, 1046, 1049, 1053, 1290, 1317, 1836, 1927, 4031]],
+];
+
+/** MariaDB and MySQL. */
+export const mysql: Dialect = {
+  name: 'mysql',
+  identifier: (name) => `\`${name.replaceAll('`', '``')}\``,
+  placeholder: () => '?',
+  now: sql`UTC_TIMESTAMP(6)`,
+  // A number on most versions, and a word from MariaDB 12.
+  isReadOnly: sql`(CONCAT(@@global.read_only) NOT IN ('0', 'OFF'))`,
+  databaseName: sql`DATABASE()`,
+  schemaName: sql`DATABASE()`,
+
+  exact: (column) => sql`CAST(${column} AS BINARY)`,
+
+  orUpdate: (_keyColumn, columns) =>
+    sql`ON DUPLICATE KEY UPDATE ${list(
+      columns.map((name) => sql`${identifier(name)} = VALUES(${identifier(name)})`),
+    )}`,
+
+  // With `WHERE id IN (…)` the optimiser scans a small table, and waits for every open writer's row.
+  deleteByIds: (table, ids) =>
+    sql`DELETE doomed
+        FROM JSON_TABLE(${JSON.stringify(ids)}, '$[*]' COLUMNS (id BIGINT PATH '$')) AS ids
+        STRAIGHT_JOIN ${table} AS doomed FORCE INDEX (PRIMARY) ON doomed.id = ids.id`,
+
+  classify(error) {
+    const fromServer = error instanceof Error && 'sqlState' in error && 'errno' in error;
+    if (!fromServer || ('fatal' in error && error.fatal === true)) return 'DATABASE_UNAVAILABLE';
+    const known = ERROR_NUMBERS.find(([, numbers]) => numbers.includes(Number(error.errno)));
+    return known?.[0] ?? 'DATABASE_ERROR';
+  },
+
+  connect: createPool,
+};

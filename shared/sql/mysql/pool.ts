@@ -1,0 +1,139 @@
+import { connect, type Socket } from 'node:net';
+import mysql from 'mysql2/promise';
+import { ControlfeedError, quote } from '../../feed/index.js';
+import {
+  CONNECT_TIMEOUT_MS,
+  LOCK_TIMEOUT_SECONDS,
+  POOL_SIZE,
+  SILENT_CLIENT_TIMEOUT_SECONDS,
+  type Connection,
+  type Pool,
+} from '../dialect.js';
+import { TLS_PARAMETERS, tlsOf } from '../tls.js';
+
+/** What has been set on one connection. These servers have no settings that end with a transaction. */
+interface SessionState {
+  readonly isMariaDb: boolean;
+  lockWaitSeconds: number;
+}
+
+const sessions = new WeakMap<object, SessionState>();
+
+export function createPool(url: URL): Pool {
+  const unknown = [...url.searchParams.keys()].find((name) => !TLS_PARAMETERS.includes(name));
+  if (unknown !== undefined) {
+    const message = `the parameter ${quote(unknown)} is not one of ${TLS_PARAMETERS.join(', ')}`;
+    throw new ControlfeedError('INVALID_SETTING', message);
+  }
+  const database = decodeURIComponent(url.pathname.slice(1));
+  if (database === '') throw new ControlfeedError('INVALID_SETTING', 'the URL names no database');
+
+  const tls = tlsOf(url);
+  const address = { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || 3306) };
+  const sockets = new Set<Socket>();
+  const pool = mysql.createPool({
+    ...address,
+    stream: (): Socket => {
+      const socket = connect({ ...address, noDelay: true, keepAlive: true });
+      sockets.add(socket);
+      // The driver only half-closes, and would then wait for ever on a peer that has gone silent.
+      socket.once('finish', () => socket.destroy());
+      return socket.once('close', () => sockets.delete(socket));
+    },
+    user: decodeURIComponent(url.username),
+    password: decodeURIComponent(url.password),
+    database,
+    connectionLimit: POOL_SIZE,
+    connectTimeout: CONNECT_TIMEOUT_MS,
+    charset: 'utf8mb4_general_ci',
+    timezone: 'Z',
+    dateStrings: ['DATE'],
+    supportBigNumbers: true,
+    jsonStrings: true,
+    trace: false,
+    flags: ['-LOCAL_FILES'],
+    ssl: tls && {
+      ...tls.files,
+      rejectUnauthorized: tls.verifyAuthority,
+      verifyIdentity: tls.verifyName,
+    },
+  });
+
+  return {
+    acquire: async () => wrap(await pool.getConnection()),
+    async close() {
+      await pool.end();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}
+
+async function prepareSession(connection: mysql.PoolConnection): Promise<SessionState> {
+  const [[server]] = await connection.query<mysql.RowDataPacket[]>('SELECT VERSION() AS version');
+  const isMariaDb = String(server?.version).includes('MariaDB');
+  // The mode is replaced whole: the driver's escaping is unsafe under NO_BACKSLASH_ESCAPES, and
+  // without a strict mode the server would cut a long value short in silence.
+  await connection.query(
+    `SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION',
+       time_zone = '+00:00', autocommit = 1,
+       innodb_lock_wait_timeout = ${LOCK_TIMEOUT_SECONDS},
+       lock_wait_timeout = ${LOCK_TIMEOUT_SECONDS},
+       net_read_timeout = ${SILENT_CLIENT_TIMEOUT_SECONDS},
+       net_write_timeout = ${SILENT_CLIENT_TIMEOUT_SECONDS}
+       ${isMariaDb ? `, idle_transaction_timeout = ${SILENT_CLIENT_TIMEOUT_SECONDS}` : ''}`,
+  );
+  await connection.query('SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED');
+  const state = { isMariaDb, lockWaitSeconds: LOCK_TIMEOUT_SECONDS };
+  sessions.set(connection.connection, state);
+  return state;
+}
+
+function wrap(connection: mysql.PoolConnection): Connection {
+  const identity = connection.connection;
+  const session = async (): Promise<SessionState> =>
+    sessions.get(identity) ?? prepareSession(connection);
+
+  return {
+    identity,
+    async run(text, values) {
+      await session();
+      const [result] = await connection.query<mysql.RowDataPacket[] | mysql.ResultSetHeader>(
+        text,
+        values,
+      );
+      return Array.isArray(result)
+        ? { rows: result, affected: 0 }
+        : { rows: [], affected: result.affectedRows };
+    },
+
+    async begin(mode) {
+      const state = await session();
+      // MySQL raises 0 to its least wait, which is a second.
+      const lockWaitSeconds = mode === 'write-no-wait' ? 0 : LOCK_TIMEOUT_SECONDS;
+      if (state.lockWaitSeconds !== lockWaitSeconds) {
+        const least = state.isMariaDb ? 0 : 1;
+        await connection.query(
+          `SET innodb_lock_wait_timeout = ${Math.max(least, lockWaitSeconds)}`,
+        );
+        state.lockWaitSeconds = lockWaitSeconds;
+      }
+      // MySQL has no limit for idle transactions alone, so its general one is lowered meanwhile.
+      if (!state.isMariaDb) {
+        await connection.query(`SET wait_timeout = ${SILENT_CLIENT_TIMEOUT_SECONDS}`);
+      }
+      if (mode === 'snapshot') {
+        await connection.query('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ');
+        await connection.query('START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY');
+      } else {
+        await connection.query('START TRANSACTION');
+      }
+    },
+
+    async end(how) {
+      await connection.query(how);
+      if (!(await session()).isMariaDb) await connection.query('SET wait_timeout = DEFAULT');
+    },
+    release: () => connection.release(),
+    destroy: () => connection.destroy(),
+  };
+}

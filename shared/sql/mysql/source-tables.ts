@@ -1,0 +1,86 @@
+import { GENESIS } from '../../feed/index.js';
+
+const OPTIONS = 'ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin';
+
+/**
+ * Keys are binary, because every collation equates some texts that differ. In the outbox they are
+ * text, so that the server converts them from a writer's character set. The outbox has no
+ * constraints: bad content must become a dead letter, and not fail a business transaction.
+ */
+export function createSourceTables(prefix: string): string[] {
+  return [
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_outbox (
+       id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+       op TEXT,
+       record_key LONGTEXT,
+       record LONGTEXT,
+       actor TEXT DEFAULT (SUBSTRING_INDEX(CURRENT_USER(), '@', 1)),
+       written_at DATETIME(6) NOT NULL DEFAULT (UTC_TIMESTAMP(6))
+     ) ${OPTIONS}`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_journal (
+       version BIGINT PRIMARY KEY,
+       epoch BIGINT NOT NULL,
+       op VARCHAR(16) NOT NULL,
+       record_key VARBINARY(255) NOT NULL,
+       record MEDIUMTEXT,
+       digest VARCHAR(64) NOT NULL,
+       hash VARCHAR(64) NOT NULL,
+       actor VARCHAR(255) NOT NULL,
+       written_at DATETIME(6) NOT NULL,
+       INDEX by_key (record_key, version),
+       INDEX by_time (written_at)
+     ) ${OPTIONS}`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_latest (
+       record_key VARBINARY(255) PRIMARY KEY,
+       version BIGINT NOT NULL,
+       op VARCHAR(16) NOT NULL,
+       record MEDIUMTEXT,
+       digest VARCHAR(64) NOT NULL
+     ) ${OPTIONS}`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_dead_letter (
+       version BIGINT PRIMARY KEY,
+       reason TEXT NOT NULL,
+       op TEXT,
+       record_key LONGTEXT,
+       record LONGTEXT,
+       actor TEXT,
+       written_at DATETIME(6) NOT NULL
+     ) ${OPTIONS}`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_evidence (
+       number BIGINT PRIMARY KEY,
+       kind VARCHAR(32) NOT NULL,
+       content LONGTEXT NOT NULL,
+       hash VARCHAR(64) NOT NULL
+     ) ${OPTIONS}`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_replica (
+       id VARBINARY(128) PRIMARY KEY,
+       report TEXT NOT NULL,
+       seen_at DATETIME(6) NOT NULL,
+       quarantine TEXT,
+       quarantined_at DATETIME(6)
+     ) ${OPTIONS}`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_first_start (
+       singleton SMALLINT PRIMARY KEY CHECK (singleton = 1),
+       adopted_through TEXT,
+       finished BOOLEAN NOT NULL
+     ) ${OPTIONS}`,
+    `INSERT IGNORE INTO ${prefix}_control_first_start VALUES (1, NULL, FALSE)`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_source_epoch (
+       singleton SMALLINT PRIMARY KEY CHECK (singleton = 1),
+       epoch BIGINT NOT NULL,
+       version BIGINT NOT NULL,
+       hash VARCHAR(64) NOT NULL,
+       epoch_start BIGINT NOT NULL,
+       origin VARCHAR(64) NOT NULL
+     ) ${OPTIONS}`,
+    `INSERT IGNORE INTO ${prefix}_source_epoch
+       VALUES (1, ${GENESIS.epoch}, ${GENESIS.version}, '${GENESIS.hash}', 1, UUID())`,
+  ];
+}

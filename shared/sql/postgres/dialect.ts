@@ -1,0 +1,55 @@
+import pg from 'pg';
+import type { ErrorCode } from '../../feed/index.js';
+import type { Dialect } from '../dialect.js';
+import { identifier, list, sql } from '../statement.js';
+import { createPool } from './pool.js';
+
+/** By SQLSTATE, or by its class. */
+const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
+  '23505': 'DUPLICATE_ROW',
+  '23503': 'ROW_REFERENCED',
+  '23001': 'ROW_REFERENCED',
+  '23': 'VALUE_REFUSED',
+  '22': 'VALUE_REFUSED',
+  P0001: 'VALUE_REFUSED', // raised by a trigger
+  '40': 'DATABASE_BUSY',
+  '55P03': 'DATABASE_BUSY',
+  '42P01': 'DATABASE_NOT_MIGRATED',
+  '08': 'DATABASE_UNAVAILABLE',
+  '25': 'DATABASE_UNAVAILABLE', // read-only, or idle for too long
+  '28': 'DATABASE_UNAVAILABLE',
+  '3D': 'DATABASE_UNAVAILABLE',
+  '53': 'DATABASE_UNAVAILABLE',
+  '57': 'DATABASE_UNAVAILABLE',
+  '58': 'DATABASE_UNAVAILABLE',
+};
+
+export const postgres: Dialect = {
+  name: 'postgres',
+  identifier: (name) => `"${name.replaceAll('"', '""')}"`,
+  placeholder: (position) => `$${position}`,
+  now: sql`clock_timestamp()`,
+  isReadOnly: sql`pg_is_in_recovery()`,
+  databaseName: sql`current_database()`,
+  schemaName: sql`current_schema()`,
+
+  exact: (column) => column,
+
+  orUpdate: (keyColumn, columns) =>
+    sql`ON CONFLICT (${identifier(keyColumn)}) DO UPDATE SET ${list(
+      columns.map((name) => sql`${identifier(name)} = EXCLUDED.${identifier(name)}`),
+    )}`,
+
+  deleteByIds: (table, ids) =>
+    sql`DELETE FROM ${table} WHERE id = ANY (${`{${ids.join(',')}}`}::bigint[])`,
+
+  classify(error) {
+    if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL') {
+      return 'DATABASE_UNAVAILABLE';
+    }
+    const state = error.code ?? '';
+    return ERROR_CODES[state] ?? ERROR_CODES[state.slice(0, 2)] ?? 'DATABASE_ERROR';
+  },
+
+  connect: createPool,
+};

@@ -1,0 +1,81 @@
+import pg from 'pg';
+import {
+  CONNECT_TIMEOUT_MS,
+  LOCK_TIMEOUT_SECONDS,
+  POOL_SIZE,
+  SILENT_CLIENT_TIMEOUT_SECONDS,
+  type Connection,
+  type Pool,
+  type TransactionMode,
+} from '../dialect.js';
+import type { Row } from '../row.js';
+import { TLS_PARAMETERS, tlsOf } from '../tls.js';
+
+// SET LOCAL ends with its transaction, so nothing is left on a connection that PgBouncer shares.
+// The TCP limit covers a client that stops reading in the middle of a large result.
+const SILENCE = `SET LOCAL idle_in_transaction_session_timeout = '${SILENT_CLIENT_TIMEOUT_SECONDS}s';
+  SET LOCAL tcp_user_timeout = '${SILENT_CLIENT_TIMEOUT_SECONDS}s'`;
+
+const WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${SILENCE}`;
+
+const BEGIN: Readonly<Record<TransactionMode, string>> = {
+  write: `${WRITE}; SET LOCAL lock_timeout = '${LOCK_TIMEOUT_SECONDS}s'`,
+  // Far below deadlock_timeout, so this side gives way before the other is chosen as the victim.
+  'write-no-wait': `${WRITE}; SET LOCAL lock_timeout = '10ms'`,
+  snapshot: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${SILENCE}`,
+};
+
+function ignore(): void {
+  // A broken connection also fails its next statement, which is where the failure is handled.
+}
+
+export function createPool(url: URL): Pool {
+  const tls = tlsOf(url);
+  const withoutTls = new URL(url);
+  for (const name of TLS_PARAMETERS) withoutTls.searchParams.delete(name);
+
+  // Left to the driver, JSON numbers would be rounded and dates moved into the local time zone.
+  const types = new pg.TypeOverrides();
+  const { DATE, JSON, JSONB } = pg.types.builtins;
+  for (const type of [DATE, JSON, JSONB]) types.setTypeParser(type, String);
+
+  const pool = new pg.Pool({
+    connectionString: withoutTls.href,
+    application_name: 'controlfeed',
+    max: POOL_SIZE,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    keepAlive: true,
+    types,
+    ssl: tls && {
+      ...tls.files,
+      rejectUnauthorized: tls.verifyAuthority,
+      ...(tls.verifyName ? {} : { checkServerIdentity: () => undefined }),
+    },
+  });
+  pool.on('error', ignore);
+  pool.on('connect', (client) => client.on('error', ignore));
+
+  return { acquire: async () => wrap(await pool.connect()), close: () => pool.end() };
+}
+
+function wrap(client: pg.PoolClient): Connection {
+  return {
+    identity: client,
+    async run(text, values) {
+      const { rows, rowCount } = await client.query<Row>(text, values);
+      return { rows, affected: rowCount ?? 0 };
+    },
+    async begin(mode) {
+      await client.query(BEGIN[mode]);
+    },
+    async end(how) {
+      await client.query(how);
+    },
+    release: () => client.release(),
+    destroy() {
+      client.release(true);
+      // The pool says goodbye and waits for the other side, which may never answer.
+      if (client instanceof pg.Client) client.connection.stream.destroy();
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import { GENESIS } from '../../feed/index.js';
+
+/**
+ * Records are `text`, not `jsonb`, which would lose their bytes and refuse some of them. The outbox
+ * has no constraints: bad content must become a dead letter, and not fail a business transaction.
+ */
+export function createSourceTables(prefix: string): string[] {
+  return [
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_outbox (
+       id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+       op text,
+       record_key text,
+       record text,
+       actor text DEFAULT current_user,
+       written_at timestamptz NOT NULL DEFAULT clock_timestamp()
+     ) WITH (
+       autovacuum_vacuum_scale_factor = 0,
+       autovacuum_vacuum_threshold = 1000,
+       autovacuum_vacuum_cost_delay = 0,
+       vacuum_truncate = false)`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_journal (
+       version bigint PRIMARY KEY,
+       epoch bigint NOT NULL,
+       op text NOT NULL,
+       record_key text COLLATE "C" NOT NULL,
+       record text,
+       digest text NOT NULL,
+       hash text NOT NULL,
+       actor text NOT NULL,
+       written_at timestamptz NOT NULL)`,
+    `CREATE INDEX IF NOT EXISTS ${prefix}_control_journal_by_key
+       ON ${prefix}_control_journal (record_key, version)`,
+    `CREATE INDEX IF NOT EXISTS ${prefix}_control_journal_by_time
+       ON ${prefix}_control_journal (written_at)`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_latest (
+       record_key text COLLATE "C" PRIMARY KEY,
+       version bigint NOT NULL,
+       op text NOT NULL,
+       record text,
+       digest text NOT NULL)`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_dead_letter (
+       version bigint PRIMARY KEY,
+       reason text NOT NULL,
+       op text,
+       record_key text,
+       record text,
+       actor text,
+       written_at timestamptz NOT NULL)`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_evidence (
+       number bigint PRIMARY KEY,
+       kind text NOT NULL,
+       content text NOT NULL,
+       hash text NOT NULL)`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_replica (
+       id text COLLATE "C" PRIMARY KEY,
+       report text NOT NULL,
+       seen_at timestamptz NOT NULL,
+       quarantine text,
+       quarantined_at timestamptz)`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_first_start (
+       singleton smallint PRIMARY KEY CHECK (singleton = 1),
+       adopted_through text,
+       finished boolean NOT NULL)`,
+    `INSERT INTO ${prefix}_control_first_start VALUES (1, NULL, false) ON CONFLICT DO NOTHING`,
+
+    `CREATE TABLE IF NOT EXISTS ${prefix}_source_epoch (
+       singleton smallint PRIMARY KEY CHECK (singleton = 1),
+       epoch bigint NOT NULL,
+       version bigint NOT NULL,
+       hash text NOT NULL,
+       epoch_start bigint NOT NULL,
+       origin text NOT NULL)`,
+    `INSERT INTO ${prefix}_source_epoch
+       VALUES (1, ${GENESIS.epoch}, ${GENESIS.version}, '${GENESIS.hash}', 1, gen_random_uuid())
+       ON CONFLICT DO NOTHING`,
+  ];
+}
