@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import {
+  ControlfeedError,
+  probeAnswerSchema,
+  readDelta,
+  type Delta,
+  type FeedReader,
+  type Probe,
+  type ProbeAnswer,
+} from '../feed/index.js';
+import type { ServiceClient } from './service-client.js';
+
+const JOURNAL_PAGE_ENTRIES = 1000;
+
+const journalSchema = z.object({ entries: z.array(z.unknown()) });
+
+/** A source's routes, as a subscriber calls them. */
+export class FeedClient implements FeedReader {
+  private readonly path: string;
+
+  constructor(
+    private readonly service: ServiceClient,
+    source: string,
+  ) {
+    this.path = `/feeds/${source}`;
+  }
+
+  snapshot(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
+    return this.service.open({ path: `${this.path}/snapshot`, signal });
+  }
+
+  probe(probe: Probe, signal: AbortSignal): Promise<ProbeAnswer> {
+    const call = { method: 'POST', path: `${this.path}/head`, body: probe, signal } as const;
+    return this.service.json(call, probeAnswerSchema);
+  }
+
+  async journal(after: number, signal: AbortSignal): Promise<Delta[]> {
+    const query = { after, limit: JOURNAL_PAGE_ENTRIES };
+    const call = { path: `${this.path}/journal`, query, signal };
+    const { entries } = await this.service.json(call, journalSchema);
+    return entries.map((entry) => {
+      const delta = readDelta(entry);
+      if (delta.ok) return delta.value;
+      const message = `${this.service.address} sent an entry that is no delta: ${delta.reason}`;
+      throw new ControlfeedError('BAD_RESPONSE', message);
+    });
+  }
+}

@@ -1,0 +1,2 @@
+export { FeedClient } from './feed-client.js';
+export { clientFor, ServiceClient, type Call } from './service-client.js';

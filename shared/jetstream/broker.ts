@@ -1,0 +1,135 @@
+import { setMaxListeners } from 'node:events';
+import { connect, NatsError, type JetStreamManager, type NatsConnection } from 'nats';
+import { ControlfeedError, messageOf } from '../feed/index.js';
+import { sleep } from '../runtime/clock.js';
+import type { Runtime } from '../runtime/service.js';
+import type { BrokerSettings } from './settings.js';
+
+export const REQUEST_TIMEOUT_MS = 2000;
+const CONNECT_TIMEOUT_MS = 2000;
+/** A connection that has gone silent is given up after about three intervals. */
+const PING_INTERVAL_MS = 1500;
+const MAX_PINGS_OUT = 2;
+/** How long a call waits for a connection that is being made. */
+const CONNECTION_WAIT_MS = 1000;
+const WATCH_INTERVAL_MS = 1000;
+
+/** One life of the connection. Everything made on it ends with it. */
+export interface Link {
+  readonly connection: NatsConnection;
+  readonly manager: JetStreamManager;
+  /** Aborts when the connection has closed. */
+  readonly lost: AbortSignal;
+}
+
+export interface StreamAddress {
+  readonly stream: string;
+  readonly subject: string;
+}
+
+/**
+ * The process's one connection to NATS. The client's own reconnection is off: it can give up for good,
+ * and it keeps subscriptions alive across a hole in their messages. A supervised loop dials instead.
+ */
+export class Broker {
+  private current: Link | undefined;
+  private lastFailure = 'not connected yet';
+  private readonly waiting = new Set<() => void>();
+
+  constructor(
+    readonly settings: BrokerSettings,
+    private readonly runtime: Runtime,
+  ) {
+    runtime.supervisor.run('nats', (signal) => this.stayConnected(signal));
+    runtime.metrics.declare('nats_connected', 'Whether NATS is connected', {}, () =>
+      Number(this.current !== undefined),
+    );
+  }
+
+  addressOf(source: string): StreamAddress {
+    const { namespace } = this.settings;
+    return {
+      stream: `${namespace}_CONTROL_${source}`.toUpperCase(),
+      subject: `${namespace}.control.${source}.deltas`,
+    };
+  }
+
+  /** Runs a call on the current connection. Whatever goes wrong becomes a `ControlfeedError`. */
+  async use<T>(call: (link: Link) => Promise<T>): Promise<T> {
+    const link = this.current ?? (await this.nextLink());
+    try {
+      if (link === undefined) throw new Error(this.lastFailure);
+      return await call(link);
+    } catch (error) {
+      throw error instanceof ControlfeedError ? error : unavailable(error);
+    }
+  }
+
+  private nextLink(): Promise<Link | undefined> {
+    return new Promise((resolve) => {
+      const finish = (): void => {
+        cancel();
+        this.waiting.delete(finish);
+        resolve(this.current);
+      };
+      const cancel = this.runtime.clock.after(CONNECTION_WAIT_MS, finish);
+      this.waiting.add(finish);
+    });
+  }
+
+  async close(): Promise<void> {
+    this.lastFailure = 'the process is stopping';
+    await this.current?.connection.close();
+  }
+
+  private async stayConnected(signal: AbortSignal): Promise<void> {
+    try {
+      const { lost } = (this.current ??= await this.dial());
+      for (const finish of this.waiting) finish();
+      await sleep(this.runtime.clock, WATCH_INTERVAL_MS, signal, lost);
+      lost.throwIfAborted();
+    } catch (error) {
+      this.current = undefined;
+      this.lastFailure = explain(error);
+      throw unavailable(error);
+    }
+  }
+
+  private async dial(): Promise<Link> {
+    const connection = await connect({
+      ...this.settings.connection,
+      name: 'controlfeed',
+      reconnect: false,
+      timeout: CONNECT_TIMEOUT_MS,
+      pingInterval: PING_INTERVAL_MS,
+      maxPingOut: MAX_PINGS_OUT,
+      noAsyncTraces: true,
+    });
+    const lost = new AbortController();
+    setMaxListeners(0, lost.signal);
+    void connection.closed().then((error) => {
+      // Callers must stop getting this link before those who hold it are told.
+      if (this.current?.connection === connection) this.current = undefined;
+      lost.abort(error ?? new Error('the connection was closed'));
+    });
+    const options = { checkAPI: false, timeout: REQUEST_TIMEOUT_MS };
+    this.runtime.log.info({ server: connection.getServer() }, 'connected to NATS');
+    return { connection, manager: await connection.jetstreamManager(options), lost: lost.signal };
+  }
+}
+
+function explain(error: unknown): string {
+  if (error instanceof NatsError && error.code === '503' && error.api_error === undefined) {
+    return 'nothing answered; JetStream is off, or the stream has no leader';
+  }
+  return messageOf(error);
+}
+
+function unavailable(cause: unknown): ControlfeedError {
+  const message = `NATS is unavailable: ${explain(cause)}`;
+  return new ControlfeedError('BROKER_UNAVAILABLE', message, { cause });
+}
+
+export function isApiError(error: unknown, ...codes: number[]): boolean {
+  return error instanceof NatsError && codes.includes(error.api_error?.err_code ?? 0);
+}

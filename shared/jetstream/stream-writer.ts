@@ -1,0 +1,108 @@
+import { headers, type MsgHdrs, type StreamInfo } from 'nats';
+import { z } from 'zod';
+import {
+  ControlfeedError,
+  messageOf,
+  type PublishOutcome,
+  type StreamWriter,
+  type Tail,
+} from '../feed/index.js';
+import {
+  isApiError,
+  REQUEST_TIMEOUT_MS,
+  type Broker,
+  type Link,
+  type StreamAddress,
+} from './broker.js';
+import { checkStreamConfig, newStreamConfig } from './stream-config.js';
+
+const NO_MESSAGE = 10037;
+const STREAM_NOT_FOUND = 10059;
+const SUBJECTS_OVERLAP = 10065;
+const WRONG_LAST_SEQUENCE = [10071, 10164];
+
+const ackSchema = z.object({
+  seq: z.number().optional(),
+  error: z.object({ err_code: z.number().optional(), description: z.string() }).optional(),
+});
+
+export class JetStreamWriter implements StreamWriter {
+  private readonly address: StreamAddress;
+
+  constructor(
+    private readonly broker: Broker,
+    source: string,
+  ) {
+    this.address = broker.addressOf(source);
+  }
+
+  async tail(): Promise<Tail> {
+    const { config, state } = await this.broker.use((link) => this.findOrCreate(link));
+    checkStreamConfig(this.address, config);
+    if (state.messages === 0) return { sequence: state.last_seq, message: undefined };
+    // A last message that was deleted by hand reads as junk: the stream is not empty.
+    const message = (await this.read(state.last_seq)) ?? new Uint8Array();
+    return { sequence: state.last_seq, message };
+  }
+
+  read(sequence: number): Promise<Uint8Array | undefined> {
+    return this.broker.use(async ({ manager }) => {
+      try {
+        return (await manager.streams.getMessage(this.address.stream, { seq: sequence })).data;
+      } catch (error) {
+        if (isApiError(error, NO_MESSAGE)) return undefined;
+        throw error;
+      }
+    });
+  }
+
+  publish(after: number, messages: readonly string[]): Promise<PublishOutcome> {
+    return this.broker.use(async (link) => {
+      // Only the ends are acknowledged. Each message expects the one before it, so the last can be
+      // stored only if every place before it is filled.
+      const acks: Promise<boolean>[] = [];
+      for (const [at, message] of messages.entries()) {
+        if (at === 0 || at === messages.length - 1) acks.push(this.send(link, after + at, message));
+        else link.connection.publish(this.address.subject, message, expecting(after + at));
+      }
+      const [first = true, last = first] = await Promise.all(acks);
+      return { first, last };
+    });
+  }
+
+  private async send({ connection }: Link, after: number, message: string): Promise<boolean> {
+    const options = { ...expecting(after), timeout: REQUEST_TIMEOUT_MS };
+    const reply = await connection.request(this.address.subject, message, options);
+    const { seq, error } = ackSchema.parse(reply.json());
+    if (error === undefined) return seq === after + 1;
+    if (WRONG_LAST_SEQUENCE.includes(error.err_code ?? 0)) return false;
+    throw new Error(error.description);
+  }
+
+  private async findOrCreate({ manager }: Link): Promise<StreamInfo> {
+    try {
+      return await manager.streams.info(this.address.stream);
+    } catch (error) {
+      if (!isApiError(error, STREAM_NOT_FOUND)) throw error;
+    }
+    try {
+      const { streamReplicas } = this.broker.settings;
+      return await manager.streams.add(newStreamConfig(this.address, streamReplicas));
+    } catch (error) {
+      if (!isApiError(error, SUBJECTS_OVERLAP)) throw error;
+      const { stream, subject } = this.address;
+      const message = `the stream ${stream} cannot be made for ${subject}: ${messageOf(error)}`;
+      throw new ControlfeedError('STREAM_UNUSABLE', message, { cause: error });
+    }
+  }
+}
+
+/**
+ * There is no `Nats-Msg-Id`. The expected sequence already makes a retry harmless, and deduplication
+ * would acknowledge, without storing, both a corrected retry and a refill after a purge.
+ */
+function expecting(lastSequence: number): { headers: MsgHdrs } {
+  const expectation = headers();
+  expectation.set('Nats-Expected-Last-Sequence', String(lastSequence));
+  return { headers: expectation };
+}
