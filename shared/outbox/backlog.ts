@@ -1,0 +1,39 @@
+import type { Clock } from '../feed/index.js';
+import { read, sql, type Database } from '../sql/index.js';
+import type { Tables } from './tables.js';
+
+/** Measures what has been committed and is not on the stream yet: outbox rows, and entries. */
+export class Backlog {
+  rows = 0;
+  /** On this process's clock, so that the lag goes on rising while the database cannot be asked. */
+  private oldestMs: number | undefined;
+  private firstHeadSeen: number | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly tables: Tables,
+    private readonly clock: Clock,
+  ) {}
+
+  get lagSeconds(): number {
+    return this.oldestMs === undefined ? 0 : (this.clock.nowMs() - this.oldestMs) / 1000;
+  }
+
+  /** Until the relay has reached the stream, only entries made since this process started count. */
+  async measure(head: number, published: number | undefined): Promise<void> {
+    const { outbox, journal } = this.tables;
+    const through = published ?? (this.firstHeadSeen ??= head);
+    const [row = {}] = await this.database.query(sql`
+      SELECT ${this.database.dialect.now} AS now,
+        (SELECT COUNT(*) FROM ${outbox}) AS outbox_rows,
+        (SELECT written_at FROM ${outbox} ORDER BY id LIMIT 1) AS oldest_row,
+        (SELECT written_at FROM ${journal} WHERE version = ${through + 1}) AS oldest_entry`);
+
+    this.rows = read.integer(row, 'outbox_rows') + Math.max(0, head - through);
+    const now = read.instant(row, 'now').getTime();
+    const ages = [row.oldest_row, row.oldest_entry]
+      .filter((time) => time instanceof Date)
+      .map((time) => now - time.getTime() || 0);
+    this.oldestMs = ages.length === 0 ? undefined : this.clock.nowMs() - Math.max(0, ...ages);
+  }
+}

@@ -1,0 +1,143 @@
+import {
+  hasCode,
+  joinKey,
+  splitKey,
+  type JsonObject,
+  type SourceDefinition,
+} from '../feed/index.js';
+import {
+  identifier,
+  list,
+  sql,
+  tuples,
+  type Row,
+  type Session,
+  type SqlValue,
+  type Statement,
+} from '../sql/index.js';
+import { columnValue, recordIn } from './columns.js';
+
+const PAGE_ROWS = 1000;
+
+/** A business row, as the record that its columns make. It may not fit the schema. */
+export interface TableRow {
+  readonly key: string;
+  readonly record: JsonObject;
+}
+
+/** The table that owns a source's data, read and written by key through the definition's mapping. */
+export class BusinessTable {
+  private readonly name: Statement;
+  private readonly keyColumns: Statement[];
+  /** Every column once, with the way to fill it. */
+  private readonly columns = new Map<string, (row: TableRow) => SqlValue>();
+
+  constructor(private readonly table: SourceDefinition['table']) {
+    this.name = identifier(table.name);
+    this.keyColumns = table.keyColumns.map(({ name }) => identifier(name));
+    for (const { name } of table.keyColumns) this.columns.set(name, ({ key }) => key);
+    for (const column of table.columns) {
+      this.columns.set(column.name, ({ record }) => columnValue(column, record));
+    }
+  }
+
+  async get(session: Session, key: string): Promise<JsonObject | undefined> {
+    try {
+      const rows = await this.select(session, sql`WHERE ${this.hasKey([key])}`);
+      return rows.find((row) => row.key === key)?.record;
+    } catch (error) {
+      // A key that its column could not hold is not in the table.
+      if (hasCode(error, 'VALUE_REFUSED')) return undefined;
+      throw error;
+    }
+  }
+
+  /** By each row's own key: a collation may also match rows whose keys differ in case or spaces. */
+  async lock(session: Session, keys: readonly string[]): Promise<Map<string, JsonObject>> {
+    const rows = await this.select(session, sql`WHERE ${this.hasKey(keys)} FOR UPDATE`);
+    return new Map(rows.map(({ key, record }) => [key, record]));
+  }
+
+  /** The rows after a key, in the table's own order. */
+  page(
+    session: Session,
+    after: string | undefined,
+    limit: number = PAGE_ROWS,
+  ): Promise<TableRow[]> {
+    const conditions = this.keyColumns.map((column) => sql`${column} IS NOT NULL`);
+    if (after !== undefined) conditions.push(this.isAfter(this.partsOf(after)));
+    return this.select(
+      session,
+      sql`WHERE ${list(conditions, ' AND ')} ORDER BY ${list(this.keyColumns)} LIMIT ${limit}`,
+    );
+  }
+
+  /** Each page is a read of its own, so a slow consumer holds no connection. */
+  async *pages(session: Session): AsyncGenerator<TableRow[]> {
+    let after: string | undefined;
+    for (;;) {
+      const rows = await this.page(session, after);
+      yield rows;
+      if (rows.length < PAGE_ROWS) return;
+      after = rows.at(-1)?.key;
+    }
+  }
+
+  async insert(session: Session, rows: readonly TableRow[]): Promise<void> {
+    if (rows.length === 0) return;
+    const values = rows.map((row) => [...this.columns.values()].map((valueOf) => valueOf(row)));
+    await session.execute(
+      sql`INSERT INTO ${this.name} (${this.columnList()}) VALUES ${tuples(values)}`,
+    );
+  }
+
+  /** Not an upsert, which would trip over NOT NULL columns that the mapping leaves out. */
+  async update(session: Session, rows: readonly TableRow[]): Promise<void> {
+    const assignments = [...this.columns]
+      .filter(([name]) => !this.table.keyColumns.some((column) => column.name === name))
+      .map(([name, valueOf]) => {
+        const cases = rows.map((row) => sql`WHEN ${this.hasKey([row.key])} THEN ${valueOf(row)}`);
+        return sql`${identifier(name)} = CASE ${list(cases, ' ')} ELSE ${identifier(name)} END`;
+      });
+    if (rows.length === 0 || assignments.length === 0) return;
+    const keys = rows.map(({ key }) => key);
+    await session.execute(
+      sql`UPDATE ${this.name} SET ${list(assignments)} WHERE ${this.hasKey(keys)}`,
+    );
+  }
+
+  async delete(session: Session, keys: readonly string[]): Promise<void> {
+    if (keys.length === 0) return;
+    await session.execute(sql`DELETE FROM ${this.name} WHERE ${this.hasKey(keys)}`);
+  }
+
+  private async select(session: Session, rest: Statement): Promise<TableRow[]> {
+    const rows = await session.query(sql`SELECT ${this.columnList()} FROM ${this.name} ${rest}`);
+    return rows.map((row) => ({ key: this.keyIn(row), record: recordIn(this.table.columns, row) }));
+  }
+
+  private columnList(): Statement {
+    return list([...this.columns.keys()].map(identifier));
+  }
+
+  private keyIn(row: Row): string {
+    return joinKey(this.table.keyColumns.map(({ name }) => String(row[name])));
+  }
+
+  private partsOf(key: string): string[] {
+    return splitKey(key, this.keyColumns.length);
+  }
+
+  private hasKey(keys: readonly string[]): Statement {
+    return sql`(${list(this.keyColumns)}) IN (${tuples(keys.map((key) => this.partsOf(key)))})`;
+  }
+
+  /** Spelled out, because MariaDB uses no index for `(a, b) > (x, y)`. */
+  private isAfter(parts: readonly string[], from = 0): Statement {
+    const column = this.keyColumns[from];
+    const part = parts[from];
+    if (column === undefined || part === undefined) return sql`FALSE`;
+    if (from === parts.length - 1) return sql`${column} > ${part}`;
+    return sql`${column} >= ${part} AND (${column} > ${part} OR ${this.isAfter(parts, from + 1)})`;
+  }
+}

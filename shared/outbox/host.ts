@@ -1,0 +1,45 @@
+import type { JsonObject, SourceDefinition } from '../feed/index.js';
+import { Broker, JetStreamWriter, readBrokerSettings } from '../jetstream/index.js';
+import type { ServiceContext } from '../runtime/service.js';
+import { onOrOff, wholeNumber } from '../runtime/settings.js';
+import { openDatabase } from '../sql/index.js';
+import { addFeedRoutes } from './routes.js';
+import { declareSourceMetrics } from './source-metrics.js';
+import { Source } from './source.js';
+
+export function connectBroker(context: ServiceContext): Broker {
+  const broker = new Broker(readBrokerSettings(context.settings), context);
+  context.onStop(() => broker.close());
+  return broker;
+}
+
+/** Runs a source inside a service, as the settings describe it, with its routes and metrics. */
+export function hostSource<R extends JsonObject>(
+  context: ServiceContext,
+  broker: Broker,
+  definition: SourceDefinition<R>,
+  seed: readonly R[] = [],
+): Source<R> {
+  const { settings } = context;
+  const pollIntervalMs = settings.get(
+    'OUTBOX_POLL_INTERVAL_MS',
+    wholeNumber(1, 10_000).default(25),
+  );
+  const migrate = settings.get('MIGRATE_ON_START', onOrOff.default(true));
+  const seeds = settings.get('SEED', onOrOff.default(true));
+  const database = openDatabase(settings, definition.settings.databaseUrl);
+  context.onStop(() => database.close());
+
+  const source = new Source({
+    definition,
+    database,
+    stream: new JetStreamWriter(broker, definition.name),
+    runtime: context,
+    pollIntervalMs,
+    migrate,
+    seed: seeds ? seed : [],
+  });
+  addFeedRoutes(context.app, source);
+  declareSourceMetrics(context.metrics, source);
+  return source;
+}

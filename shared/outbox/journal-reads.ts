@@ -1,0 +1,96 @@
+import { ControlfeedError, isOp, sha256, type Entry, type Position } from '../feed/index.js';
+import { list, read, sql, type Row, type Session } from '../sql/index.js';
+import type { JournalStatus } from './journal.js';
+import { readRecordPage } from './record-page.js';
+import type { Tables } from './tables.js';
+
+export function positionIn(row: Row): Position {
+  return {
+    epoch: read.integer(row, 'epoch'),
+    version: read.integer(row, 'version'),
+    hash: read.text(row, 'hash'),
+  };
+}
+
+export function inconsistent(fault: string): ControlfeedError {
+  return new ControlfeedError(
+    'JOURNAL_INCONSISTENT',
+    `${fault}; either a restore is under way, or the source's tables were changed by hand`,
+  );
+}
+
+export async function readStatus(session: Session, tables: Tables): Promise<JournalStatus> {
+  const { isReadOnly, databaseName } = session.dialect;
+  const [row] = await session.query(sql`
+    SELECT epoch, version, hash, epoch_start, origin,
+      ${databaseName} AS database_name,
+      ${isReadOnly} AS is_read_only,
+      (SELECT hash FROM ${tables.journal} ORDER BY version DESC LIMIT 1) AS last_hash,
+      (SELECT MAX(id) FROM ${tables.outbox}) AS last_outbox_id,
+      (SELECT COUNT(*) FROM ${tables.firstStart} WHERE finished) AS finished
+    FROM ${tables.head}`);
+  if (row === undefined) throw inconsistent('the head row is missing');
+  // A standby would give an old head, and replicas would take it as proof that they are current.
+  if (read.flag(row, 'is_read_only')) {
+    const message = 'the database is a standby or read-only; its URL must lead to the primary';
+    throw new ControlfeedError('DATABASE_UNAVAILABLE', message);
+  }
+  const head = positionIn(row);
+  if (read.optionalText(row, 'last_hash') !== (head.version === 0 ? undefined : head.hash)) {
+    throw inconsistent(
+      `the head row is at version ${head.version}, and the journal ends elsewhere`,
+    );
+  }
+  return {
+    head,
+    epochStart: read.integer(row, 'epoch_start'),
+    // The name tells a database from a copy of it on the same server.
+    origin: sha256(`${read.text(row, 'origin')}\n${read.text(row, 'database_name')}`).slice(0, 16),
+    firstStartFinished: read.flag(row, 'finished'),
+    lastOutboxId: read.optionalInteger(row, 'last_outbox_id'),
+  };
+}
+
+export interface JournalQuery {
+  readonly after: number;
+  readonly limit: number;
+  readonly key?: string;
+  /** Inclusive. */
+  readonly since?: Date;
+  /** Exclusive. */
+  readonly until?: Date;
+}
+
+export async function readEntries(
+  session: Session,
+  tables: Tables,
+  { after, limit, key, since, until }: JournalQuery,
+): Promise<Entry[]> {
+  const conditions = [sql`version > ${after}`];
+  if (key !== undefined) conditions.push(sql`record_key = ${key}`);
+  if (since !== undefined) conditions.push(sql`written_at >= ${since}`);
+  if (until !== undefined) conditions.push(sql`written_at < ${until}`);
+  const { rows } = await readRecordPage(session, {
+    table: tables.journal,
+    orderBy: 'version',
+    columns: sql`epoch, op, record_key, digest, hash, actor, written_at`,
+    where: list(conditions, ' AND '),
+    limit,
+  });
+  return rows.map((row) => {
+    const { epoch, version, hash } = positionIn(row);
+    const op = read.text(row, 'op');
+    if (!isOp(op)) throw inconsistent(`the entry at version ${version} has an unknown op`);
+    return {
+      epoch,
+      version,
+      op,
+      key: read.text(row, 'record_key'),
+      digest: read.text(row, 'digest'),
+      hash,
+      record: read.optionalText(row, 'record'),
+      time: read.instant(row, 'written_at'),
+      actor: read.text(row, 'actor'),
+    };
+  });
+}

@@ -1,0 +1,73 @@
+import { GENESIS, samePosition, type Entry, type Evidence, type Position } from '../feed/index.js';
+
+/** A source's database, as the sequencer, relay and probe see it. The simulation implements it too. */
+export interface Journal {
+  /** All from one moment. */
+  status(): Promise<JournalStatus>;
+  /** As `status().lastOutboxId !== undefined`, and cheap enough to poll. */
+  hasOutboxRows(): Promise<boolean>;
+  /** The next entries, up to the limit and a bound on their size. Empty only if there are none. */
+  entriesAfter(version: number, limit: number): Promise<Entry[]>;
+  /** Versions that the journal lacks are left out. */
+  positionsAt(versions: readonly number[]): Promise<Position[]>;
+  /** One transaction that holds the head row's lock. It commits if the work resolves. */
+  withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>): Promise<T>;
+}
+
+export interface JournalStatus {
+  readonly head: Position;
+  /** The first version of the head's epoch. */
+  readonly epochStart: number;
+  /** Tells this database from another that holds the same entries. */
+  readonly origin: string;
+  readonly firstStartFinished: boolean;
+  readonly lastOutboxId: number | undefined;
+}
+
+export interface LockedJournal {
+  readonly head: Position;
+  readonly now: Date;
+  /** The committed rows with the lowest ids. `complete` says that there were no more. */
+  readOutbox(limit: number): Promise<{ rows: OutboxRow[]; complete: boolean }>;
+  /** Adds entries after the head, and brings `latest` and the head up to them. */
+  append(entries: readonly Entry[]): Promise<void>;
+  removeOutboxRows(ids: readonly number[], deadLetters: readonly DeadLetter[]): Promise<void>;
+  recordEvidence(evidence: Evidence): Promise<void>;
+}
+
+/** Whatever a writer inserted. Nothing in it has been checked. */
+export interface OutboxRow {
+  readonly id: number;
+  readonly op: string;
+  readonly key: string;
+  /** Absent if there is none, or if it is too large to read. */
+  readonly record: string | undefined;
+  readonly recordBytes: number;
+  readonly actor: string;
+  readonly time: Date;
+}
+
+export interface DeadLetter {
+  readonly outboxId: number;
+  /** Of the `skip` entry that stands in its place. */
+  readonly version: number;
+  readonly reason: string;
+}
+
+/** Looks positions up in one read, and returns the test of whether each is in the journal. */
+export async function lookUp(
+  journal: Journal,
+  positions: readonly Position[],
+): Promise<(position: Position) => boolean> {
+  const versions = [...new Set(positions.map(({ version }) => version))];
+  const found = versions.length === 0 ? [] : await journal.positionsAt(versions);
+  const byVersion = new Map([GENESIS, ...found].map((position) => [position.version, position]));
+  return (position) => {
+    const journalled = byVersion.get(position.version);
+    return journalled !== undefined && samePosition(journalled, position);
+  };
+}
+
+export async function contains(journal: Journal, position: Position): Promise<boolean> {
+  return (await lookUp(journal, [position]))(position);
+}

@@ -1,0 +1,64 @@
+import { MAX_RECORD_TEXT_BYTES } from '../feed/index.js';
+import {
+  identifier,
+  list,
+  read,
+  sql,
+  verbatim,
+  type Row,
+  type Session,
+  type Statement,
+} from '../sql/index.js';
+
+/** Well under the 16 MiB packet limit of MariaDB, even after canonical numbers and escaping. */
+const MAX_PAGE_BYTES = 2 * 1024 * 1024;
+const MAX_INLINE_RECORD_BYTES = 2048;
+
+export interface RecordPageQuery {
+  readonly table: Statement;
+  /** A unique column that orders the page. It is selected along with `columns`. */
+  readonly orderBy: string;
+  readonly columns: Statement;
+  readonly where: Statement;
+  readonly limit: number;
+}
+
+/**
+ * Reads rows that have a `record` column, bounded in bytes as well as in number. Small records come
+ * with their rows, and large ones in a second read if they fit. Each row gets `record_bytes`; one that
+ * is too large to be a record comes without it. The rows must not change between the two reads.
+ */
+export async function readRecordPage(
+  session: Session,
+  { table, orderBy, columns, where, limit }: RecordPageQuery,
+): Promise<{ rows: Row[]; complete: boolean }> {
+  const order = identifier(orderBy);
+  const candidates = await session.query(sql`
+    SELECT ${order}, ${columns}, OCTET_LENGTH(record) AS record_bytes,
+      CASE WHEN OCTET_LENGTH(record) <= ${verbatim(String(MAX_INLINE_RECORD_BYTES))} THEN record END AS record
+    FROM ${table} WHERE ${where} ORDER BY ${order} LIMIT ${limit}`);
+
+  const rows: Row[] = [];
+  const large = new Map<string, number>();
+  let pageBytes = 0;
+  for (const row of candidates) {
+    const bytes = read.optionalInteger(row, 'record_bytes') ?? 0;
+    if (bytes <= MAX_RECORD_TEXT_BYTES) {
+      pageBytes += bytes;
+      if (pageBytes > MAX_PAGE_BYTES) break;
+      if (bytes > MAX_INLINE_RECORD_BYTES) large.set(String(row[orderBy]), rows.length);
+    }
+    rows.push(row);
+  }
+
+  if (large.size > 0) {
+    const records = await session.query(
+      sql`SELECT ${order}, record FROM ${table} WHERE ${order} IN (${list([...large.keys()])})`,
+    );
+    for (const found of records) {
+      const at = large.get(String(found[orderBy]));
+      if (at !== undefined) rows[at] = { ...rows[at], record: found.record };
+    }
+  }
+  return { rows, complete: rows.length === candidates.length && rows.length < limit };
+}

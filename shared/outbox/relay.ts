@@ -1,0 +1,249 @@
+import {
+  ControlfeedError,
+  decodeDelta,
+  describePosition,
+  encodeDelta,
+  follows,
+  GENESIS,
+  positionOf,
+  samePosition,
+  STREAM_RETENTION,
+  type Clock,
+  type Delta,
+  type Entry,
+  type Position,
+  type SourceDefinition,
+  type StreamWriter,
+} from '../feed/index.js';
+import { Wakeup } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
+import { raiseEpoch } from './epoch.js';
+import { contains, type Journal, type JournalStatus } from './journal.js';
+
+const MAX_BATCH_ENTRIES = 1000;
+const TAIL_CHECK_INTERVAL_MS = 1000;
+/** A tail whose epoch is further ahead than this is junk. No database is restored so often. */
+const MAX_PLAUSIBLE_EPOCH_LEAD = 1000;
+
+export const FOREIGN_CAUSES = ['junk', 'other-database', 'other-history'] as const;
+type ForeignCause = (typeof FOREIGN_CAUSES)[number];
+
+export interface RelayOptions {
+  readonly definition: SourceDefinition;
+  readonly journal: Journal;
+  readonly stream: StreamWriter;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly batchEntries?: number;
+}
+
+/** The entry after `position` goes to the stream sequence after `sequence`. */
+interface Cursor {
+  readonly sequence: number;
+  readonly position: Position;
+  /**
+   * Whether the stream itself shows this pairing. If not, a rival may have chosen another, so one
+   * entry goes alone and the loser reads the tail. Two pipelines would interleave.
+   */
+  readonly agreed: boolean;
+  readonly origin: string;
+}
+
+/**
+ * Copies the journal to the stream. Its cursor is the stream's last message, so there is nothing of its
+ * own to go stale, and any number of relays may run: the expected sequence lets one of them win each place.
+ */
+export class Relay {
+  readonly counts = {
+    published: 0,
+    restores: 0,
+    refills: 0,
+    foreign: { junk: 0, 'other-database': 0, 'other-history': 0 },
+  };
+  /** The newest entry that is known to have reached the stream. */
+  published: Position | undefined;
+
+  private readonly wakeup: Wakeup;
+  private cursor: Cursor | undefined;
+  private offered: readonly Entry[] = [];
+  private mayBeBehind = true;
+  private nextTailCheckMs = 0;
+  /** The newest entry that was sent or seen on the stream. It was in the journal then. */
+  private witnessed: Position | undefined;
+  private starting = true;
+  private lastForeignSequence: number | undefined;
+
+  constructor(private readonly options: RelayOptions) {
+    this.wakeup = new Wakeup(options.clock);
+  }
+
+  /** Hands over entries that this process has just committed, which saves reading them back. */
+  offer(entries: readonly Entry[]): void {
+    if (this.offered.length === 0) this.offered = entries;
+    else this.mayBeBehind = true;
+    this.wakeup.wake();
+  }
+
+  async step(signal: AbortSignal): Promise<void> {
+    // Whatever fails below leaves no cursor, so the next step reads the tail.
+    const known = this.cursor;
+    this.cursor = undefined;
+    const cursor = known ?? (await this.locate());
+    const entries = await this.nextEntries(cursor);
+    const [first] = entries;
+
+    if (first === undefined) {
+      const untilCheckMs = this.nextTailCheckMs - this.options.clock.nowMs();
+      if (await this.wakeup.wait(Math.max(0, untilCheckMs), signal)) this.cursor = cursor;
+    } else if (follows(cursor.position, first)) {
+      this.cursor = await this.publish(cursor, cursor.agreed ? entries : [first]);
+    } else if (known === undefined) {
+      // The cursor is fresh, so reading the tail once more at full speed would not help.
+      const message = `the entry after ${describePosition(cursor.position)} does not link to it`;
+      throw new ControlfeedError('JOURNAL_INCONSISTENT', message);
+    }
+  }
+
+  private async nextEntries(cursor: Cursor): Promise<readonly Entry[]> {
+    const { offered } = this;
+    this.offered = [];
+    // An offer that does not follow shows that a rival has been at work, or a restore.
+    if (!this.mayBeBehind) return offered;
+    if (offered[0] !== undefined && follows(cursor.position, offered[0])) return offered;
+
+    const { journal, batchEntries = MAX_BATCH_ENTRIES } = this.options;
+    this.mayBeBehind = false;
+    const entries = await journal.entriesAfter(cursor.position.version, batchEntries);
+    this.mayBeBehind ||= entries.length > 0;
+    return entries;
+  }
+
+  private async publish(cursor: Cursor, entries: readonly Entry[]): Promise<Cursor | undefined> {
+    const { definition, stream, clock } = this.options;
+    const { sequence, origin } = cursor;
+    const position = positionOf(entries.at(-1) ?? cursor.position);
+    this.witness(position);
+
+    const messages = entries.map((entry) => encodeDelta(definition, entry, { origin }));
+    const outcome = await stream.publish(sequence, messages);
+    if (!outcome.last) return undefined;
+    this.published = position;
+    this.counts.published += entries.length;
+    this.mayBeBehind ||= !cursor.agreed;
+    this.nextTailCheckMs = clock.nowMs() + TAIL_CHECK_INTERVAL_MS;
+
+    if (!outcome.first) {
+      // Someone took the first place, and the rest fitted after it: a rival, or a foreign writer.
+      const delta = deltaIn(await stream.read(sequence + 1));
+      if (delta === undefined || !follows(cursor.position, delta)) {
+        this.countForeign(sequence + 1, delta, origin);
+      }
+    }
+    return { sequence: sequence + entries.length, position, agreed: true, origin };
+  }
+
+  /** Works out from the stream's tail where to go on. */
+  private async locate(): Promise<Cursor> {
+    const { journal, stream, clock } = this.options;
+    this.offered = [];
+    this.mayBeBehind = true;
+    // The tail is read first. Whatever a rival had published by then is in the journal read after.
+    const { sequence, message } = await stream.tail();
+    let status = await journal.status();
+    const delta = deltaIn(message);
+    const tailIsOurs = delta !== undefined && (await contains(journal, delta));
+
+    const lost = await this.findLostEntry(tailIsOurs ? undefined : delta, status);
+    if (lost !== undefined) status = await this.startNewEpoch(lost);
+    this.starting = false;
+    this.nextTailCheckMs = clock.nowMs() + TAIL_CHECK_INTERVAL_MS;
+    const { origin, head, epochStart } = status;
+    const from = async (version: number): Promise<Cursor> => {
+      const position = await this.positionAt(version - 1);
+      return { sequence, position, agreed: false, origin };
+    };
+
+    if (tailIsOurs && (lost === undefined || delta.epoch === head.epoch)) {
+      const position = positionOf(delta);
+      this.published = position;
+      this.witness(position);
+      return { sequence, position, agreed: true, origin };
+    }
+    if (lost !== undefined) {
+      const cursor = await from(epochStart);
+      this.published = cursor.position;
+      this.lastForeignSequence = sequence;
+      return cursor;
+    }
+    if (message === undefined) {
+      if (head.version > 0) this.counts.refills += 1;
+      return from(Math.max(epochStart, head.version - STREAM_RETENTION + 1));
+    }
+    // Never outbid a foreign tail: two databases on one stream would raise their epochs for ever.
+    this.countForeign(sequence, delta, origin);
+    if (this.published === undefined) return from(Math.max(1, head.version));
+    return { sequence, position: this.published, agreed: false, origin };
+  }
+
+  /** The epoch row is restored with the backup, so only what was published can reveal a restore. */
+  private async findLostEntry(
+    strangeTail: Delta | undefined,
+    { head }: JournalStatus,
+  ): Promise<Position | undefined> {
+    const { witnessed } = this;
+    if (witnessed !== undefined && !samePosition(witnessed, head)) {
+      return (await contains(this.options.journal, witnessed)) ? undefined : witnessed;
+    }
+    if (!this.starting || strangeTail === undefined) return undefined;
+    const lead = strangeTail.epoch - head.epoch;
+    return lead >= 0 && lead <= MAX_PLAUSIBLE_EPOCH_LEAD ? positionOf(strangeTail) : undefined;
+  }
+
+  private async startNewEpoch(lost: Position): Promise<JournalStatus> {
+    const { journal, log } = this.options;
+    const reason = `the journal lacks ${describePosition(lost)}, which was published`;
+    // A rival that noticed first has already left the lost epoch behind.
+    const entry = await journal.withHeadLock(async (locked) =>
+      locked.head.epoch > lost.epoch
+        ? undefined
+        : raiseEpoch(locked, { actor: 'relay', reason, lost }),
+    );
+    if (entry !== undefined) {
+      this.counts.restores += 1;
+      log.warn({ lost, epoch: entry.epoch }, 'the database was restored, so a new epoch begins');
+    }
+    const status = await journal.status();
+    this.witnessed = this.published = undefined;
+    return status;
+  }
+
+  private async positionAt(version: number): Promise<Position> {
+    const [position] =
+      version === 0 ? [GENESIS] : await this.options.journal.positionsAt([version]);
+    if (position !== undefined) return position;
+    throw new ControlfeedError('JOURNAL_INCONSISTENT', `the journal has no version ${version}`);
+  }
+
+  private witness(position: Position): void {
+    if (position.version > (this.witnessed?.version ?? 0)) this.witnessed = position;
+  }
+
+  private countForeign(sequence: number, delta: Delta | undefined, origin: string): void {
+    if (sequence === this.lastForeignSequence) return;
+    this.lastForeignSequence = sequence;
+    let cause: ForeignCause = 'junk';
+    if (delta?.origin !== undefined) {
+      cause = delta.origin === origin ? 'other-history' : 'other-database';
+    }
+    this.counts.foreign[cause] += 1;
+    this.options.log.warn(
+      { sequence, cause },
+      'the stream has a message that is not in the journal',
+    );
+  }
+}
+
+function deltaIn(message: Uint8Array | undefined): Delta | undefined {
+  const delta = message && decodeDelta(message);
+  return delta?.ok ? delta.value : undefined;
+}

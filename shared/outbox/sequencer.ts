@@ -1,0 +1,160 @@
+import {
+  accept,
+  ControlfeedError,
+  keyFault,
+  nextEntry,
+  parseRecord,
+  positionOf,
+  quote,
+  refuse,
+  tooLarge,
+  type Clock,
+  type Entry,
+  type Parsed,
+  type Position,
+  type SourceDefinition,
+} from '../feed/index.js';
+import { Wakeup } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
+import { Rounds } from '../runtime/rounds.js';
+import type { DeadLetter, Journal, JournalStatus, LockedJournal, OutboxRow } from './journal.js';
+
+const MAX_BATCH_ROWS = 1000;
+const MAX_WAITING_PASSES = 1000;
+const MAX_REASON_CHARACTERS = 1000;
+
+export interface SequencerOptions {
+  readonly definition: SourceDefinition;
+  readonly journal: Journal;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly pollIntervalMs: number;
+  readonly batchRows?: number;
+  /** Told of entries once they have committed. */
+  readonly onAppended: (entries: readonly Entry[]) => void;
+}
+
+interface Pass {
+  readonly head: Position;
+  readonly entries: readonly Entry[];
+  readonly deadLetters: readonly DeadLetter[];
+  /** Every row that was committed when the pass began, up to this id, is now in the journal. */
+  readonly coveredId: number;
+}
+
+/**
+ * Turns outbox rows into journal entries. It keeps no cursor: ids have holes and are not in commit
+ * order, so it takes whatever is visible and deletes what it took. A late commit is simply taken later.
+ */
+export class Sequencer {
+  readonly counts = { entries: 0, deadLetters: 0 };
+  private readonly wakeup: Wakeup;
+  private readonly passes = new Rounds<void, Pass>('passes', MAX_WAITING_PASSES, async () => {
+    const pass = await this.pass();
+    return () => pass;
+  });
+  private expectsRows = false;
+
+  constructor(private readonly options: SequencerOptions) {
+    this.wakeup = new Wakeup(options.clock);
+  }
+
+  /** Says that rows were just committed, which saves them the wait for the next poll. */
+  wake(): void {
+    this.wakeup.wake();
+  }
+
+  async step(signal: AbortSignal): Promise<void> {
+    const hasRows = this.expectsRows || (await this.options.journal.hasOutboxRows());
+    this.expectsRows = false;
+    const hasMore = hasRows && (await this.passes.ask()).coveredId !== Infinity;
+    this.expectsRows = hasMore || (await this.wakeup.wait(this.options.pollIntervalMs, signal));
+  }
+
+  /** The status, with a head that covers every change committed before the call. */
+  async catchUp(timeoutMs: number): Promise<JournalStatus> {
+    const { journal, clock } = this.options;
+    const deadlineMs = clock.nowMs() + timeoutMs;
+    const status = await journal.status();
+    if (status.lastOutboxId === undefined) return status;
+    for (;;) {
+      const { head, coveredId } = await this.passes.ask();
+      if (coveredId >= status.lastOutboxId) return { ...status, head };
+      if (clock.nowMs() > deadlineMs) {
+        throw new ControlfeedError('TIMEOUT', 'the source is still working through its outbox');
+      }
+    }
+  }
+
+  private async pass(): Promise<Pass> {
+    const { journal, log, onAppended } = this.options;
+    const pass = await journal.withHeadLock((locked) => this.sequence(locked));
+    this.counts.entries += pass.entries.length;
+    this.counts.deadLetters += pass.deadLetters.length;
+    for (const { version, reason } of pass.deadLetters) {
+      log.warn({ version, reason }, 'an outbox row became a dead letter');
+    }
+    if (pass.entries.length > 0) onAppended(pass.entries);
+    return pass;
+  }
+
+  private async sequence(journal: LockedJournal): Promise<Pass> {
+    const { definition, batchRows = MAX_BATCH_ROWS } = this.options;
+    const { rows, complete } = await journal.readOutbox(batchRows);
+    const entries: Entry[] = [];
+    const deadLetters: DeadLetter[] = [];
+
+    for (const row of rows) {
+      const previous = entries.at(-1) ?? journal.head;
+      const { time, actor } = row;
+      const change = readChange(definition, row);
+      if (change.ok) {
+        entries.push(nextEntry(previous, { ...change.value, key: row.key, time, actor }));
+        continue;
+      }
+      // The business row has changed in a way that cannot be told, so the old record must not stand.
+      const key = keyFault(row.key) === undefined ? row.key : '';
+      const skip = nextEntry(previous, { op: 'skip', key, record: undefined, time, actor });
+      entries.push(skip);
+      deadLetters.push({
+        outboxId: row.id,
+        version: skip.version,
+        reason: storable(change.reason),
+      });
+    }
+
+    if (rows.length > 0) {
+      await journal.append(entries);
+      await journal.removeOutboxRows(
+        rows.map(({ id }) => id),
+        deadLetters,
+      );
+    }
+    return {
+      head: positionOf(entries.at(-1) ?? journal.head),
+      entries,
+      deadLetters,
+      coveredId: complete ? Infinity : (rows.at(-1)?.id ?? 0),
+    };
+  }
+}
+
+function readChange(
+  definition: SourceDefinition,
+  row: OutboxRow,
+): Parsed<Pick<Entry, 'op' | 'record'>> {
+  const fault = keyFault(row.key);
+  if (fault !== undefined) return refuse(fault);
+  if (row.op === 'delete') return accept({ op: 'delete', record: undefined });
+  if (row.op !== 'put') return refuse(`the op is ${quote(row.op)}, and must be put or delete`);
+  if (row.record === undefined) {
+    return refuse(row.recordBytes > 0 ? tooLarge(row.recordBytes) : 'a put needs a record');
+  }
+  const checked = parseRecord(definition, row.record, row.key);
+  return checked.ok ? accept({ op: 'put', record: checked.value.canonical }) : checked;
+}
+
+/** A reason can name a field of the record. If the database refused it, the row would block the feed. */
+function storable(reason: string): string {
+  return reason.slice(0, MAX_REASON_CHARACTERS).toWellFormed().replaceAll('\0', '\\0');
+}

@@ -1,0 +1,38 @@
+import type { Metrics } from '../runtime/metrics.js';
+import { FOREIGN_CAUSES } from './relay.js';
+import type { Source } from './source.js';
+
+export function declareSourceMetrics(metrics: Metrics, source: Source): void {
+  const { sequencer, relay, snapshots, backlog, replicas } = source;
+  const labels = { source: source.definition.name };
+  const series: [name: string, help: string, read: () => number][] = [
+    ['source_ready', 'Whether the source takes writes', () => Number(!source.notReady())],
+    ['source_epoch', 'The epoch of the head', () => source.status?.head.epoch ?? 0],
+    ['source_head_version', 'The version of the head', () => source.status?.head.version ?? 0],
+    ['source_known_replicas', 'Replicas that probed this process lately', () => replicas.size],
+    ['outbox_unpublished_rows', 'Committed changes that are not on the stream', () => backlog.rows],
+    ['outbox_publish_lag_seconds', 'The age of the oldest of those', () => backlog.lagSeconds],
+    [
+      'outbox_sequenced_total',
+      'Entries that this process appended',
+      () => sequencer.counts.entries,
+    ],
+    ['outbox_dead_letters_total', 'Outbox rows set aside', () => sequencer.counts.deadLetters],
+    ['relay_up', 'Whether the relay can use its stream', () => Number(source.streamWorks)],
+    ['relay_published_total', 'Deltas that this process published', () => relay.counts.published],
+    ['relay_refills_total', 'Times the stream was found empty', () => relay.counts.refills],
+    ['relay_restores_total', 'Database restores that were detected', () => relay.counts.restores],
+    ['snapshot_reads_total', 'Database reads for snapshots', () => snapshots.counts.reads],
+    ['snapshots_served_total', 'Snapshots that were begun', () => snapshots.counts.served],
+  ];
+  for (const [name, help, read] of series) metrics.declare(name, help, labels, read);
+
+  for (const cause of FOREIGN_CAUSES) {
+    metrics.declare(
+      'relay_foreign_messages_total',
+      'Messages found on the stream that are not in the journal',
+      { ...labels, cause },
+      () => relay.counts.foreign[cause],
+    );
+  }
+}

@@ -1,0 +1,279 @@
+import {
+  checkRecord,
+  ControlfeedError,
+  encodeDelta,
+  hasCode,
+  messageOf,
+  positionOf,
+  writeSnapshot,
+  type CheckedRecord,
+  type JsonObject,
+  type Position,
+  type Probe,
+  type ProbeAnswer,
+  type SourceDefinition,
+  type StreamWriter,
+} from '../feed/index.js';
+import { sleep } from '../runtime/clock.js';
+import type { Log } from '../runtime/log.js';
+import type { Runtime } from '../runtime/service.js';
+import { isSourceMigrated, migrateSource, type Database } from '../sql/index.js';
+import { Backlog } from './backlog.js';
+import { BusinessTable, type TableRow } from './business-table.js';
+import { ChangeSet, type Change, type Outcome } from './changes.js';
+import { raiseEpoch } from './epoch.js';
+import { FirstStart } from './first-start.js';
+import { readEntries, type JournalQuery } from './journal-reads.js';
+import { contains, type Journal, type JournalStatus } from './journal.js';
+import { firstStartUnfinished, HeadProbe } from './probe.js';
+import { Relay } from './relay.js';
+import { ReplicaRegistry } from './replica-registry.js';
+import { Sequencer } from './sequencer.js';
+import { Snapshots, type SnapshotFormat } from './snapshots.js';
+import { SqlJournal } from './sql-journal.js';
+import { tablesOf, type Tables } from './tables.js';
+import { Writer } from './writer.js';
+
+const WATCH_INTERVAL_MS = 500;
+/** How long bulk work waits for the sequencer before it gives up. */
+const BULK_CATCH_UP_TIMEOUT_MS = 30_000;
+
+export interface SourceSetup<R extends JsonObject> {
+  readonly definition: SourceDefinition<R>;
+  readonly database: Database;
+  readonly stream: StreamWriter;
+  readonly runtime: Runtime;
+  readonly pollIntervalMs: number;
+  /** Whether to migrate at start, or to wait for someone else to. */
+  readonly migrate: boolean;
+  /** Loaded once in the database's life. */
+  readonly seed: readonly R[];
+}
+
+/** `create` leaves an existing row alone. `amend` works the record out from the row, under its lock. */
+export type Write<R> =
+  | { readonly op: 'put' | 'create'; readonly record: R }
+  | { readonly op: 'amend'; readonly key: string; amend(row: JsonObject | undefined): R }
+  | { readonly op: 'delete'; readonly key: string };
+
+/** One source, running: its parts, wired together, and the loops that drive them. */
+export class Source<R extends JsonObject = JsonObject> {
+  readonly definition: SourceDefinition<R>;
+  readonly database: Database;
+  readonly tables: Tables;
+  readonly sequencer: Sequencer;
+  readonly relay: Relay;
+  readonly snapshots: Snapshots;
+  readonly replicas: ReplicaRegistry;
+  readonly backlog: Backlog;
+  /** As last read. */
+  status: JournalStatus | undefined;
+  streamWorks = false;
+
+  private readonly log: Log;
+  private readonly journal: Journal;
+  private readonly table: BusinessTable;
+  private readonly headProbe: HeadProbe;
+  private readonly writer: Writer;
+  private readonly rehearser: Writer;
+  private readonly firstStart: FirstStart;
+  /** Why each loop that readiness depends on last failed. */
+  private readonly failures = new Map<string, string>();
+
+  constructor(private readonly setup: SourceSetup<R>) {
+    const { definition, database, stream, runtime, pollIntervalMs } = setup;
+    const { clock } = runtime;
+    const log = (this.log = runtime.log.child({ source: definition.name }));
+    const journal = (this.journal = new SqlJournal(database, definition));
+    const tables = (this.tables = tablesOf(definition));
+    const table = (this.table = new BusinessTable(definition.table));
+    this.definition = definition;
+    this.database = database;
+
+    this.relay = new Relay({ definition, journal, stream, clock, log });
+    const onAppended = this.relay.offer.bind(this.relay);
+    this.sequencer = new Sequencer({ definition, journal, clock, log, pollIntervalMs, onAppended });
+    this.headProbe = new HeadProbe(journal, this.sequencer);
+    this.snapshots = this.snapshotsIn((head, pages) =>
+      writeSnapshot(definition.name, head, pages()),
+    );
+    this.replicas = new ReplicaRegistry(database, tables, clock);
+    this.backlog = new Backlog(database, tables, clock);
+
+    const changeSet = new ChangeSet(definition);
+    this.writer = new Writer(async (changes, wait) => {
+      const outcomes = await changeSet.commit(database, changes, wait);
+      this.sequencer.wake();
+      return outcomes;
+    }, clock);
+    this.rehearser = new Writer(
+      (changes, wait) => changeSet.rehearse(database, changes, wait),
+      clock,
+    );
+
+    const seed = setup.seed.map((record): Change => ({
+      op: 'seed',
+      actor: 'seed',
+      ...this.check(record),
+    }));
+    const write = (changes: readonly Change[]): Promise<void> => this.load(changes);
+    this.firstStart = new FirstStart({ database, tables, table, seed, write });
+
+    this.run('migration', { neededForReadiness: true }, (signal) => this.migrateThenStart(signal));
+  }
+
+  /** Why the source cannot take writes and probes, if it cannot. NATS is no reason. */
+  notReady(): string | undefined {
+    const [failure] = this.failures.values();
+    if (failure !== undefined) return failure;
+    if (this.status === undefined) return 'the source has not reached its database yet';
+    return this.status.firstStartFinished ? undefined : firstStartUnfinished().message;
+  }
+
+  /** Throws until the table holds all that it should: before that, an absent row means nothing. */
+  assertStarted(): void {
+    if (this.status?.firstStartFinished === true) return;
+    throw new ControlfeedError('SOURCE_NOT_READY', this.notReady() ?? 'the source is starting');
+  }
+
+  /** The business row, as the record that its columns make. */
+  async get(key: string): Promise<JsonObject | undefined> {
+    this.assertStarted();
+    return this.table.get(this.database, key);
+  }
+
+  list(): AsyncIterable<TableRow[]> {
+    this.assertStarted();
+    return this.table.pages(this.database);
+  }
+
+  /** Resolves once the row and its outbox row have committed. A dry run is rolled back instead. */
+  async write(write: Write<R>, actor: string, { dryRun = false } = {}): Promise<Outcome> {
+    this.assertStarted();
+    return (dryRun ? this.rehearser : this.writer).write(this.changeOf(write, actor));
+  }
+
+  /** Bulk writers call this between batches, so that a probe never finds a long outbox ahead of it. */
+  async drain(): Promise<void> {
+    await this.sequencer.catchUp(BULK_CATCH_UP_TIMEOUT_MS);
+  }
+
+  /** Covers everything committed before the call. */
+  async head(): Promise<Position> {
+    this.assertStarted();
+    return positionOf(await this.headProbe.answer());
+  }
+
+  async probe(probe: Probe): Promise<ProbeAnswer> {
+    this.assertStarted();
+    this.replicas.note(probe);
+    return this.headProbe.answer(probe.position);
+  }
+
+  contains(position: Position): Promise<boolean> {
+    return contains(this.journal, position);
+  }
+
+  /** Entries as JSON: each a delta, with its time and actor. */
+  async readJournal(query: JournalQuery): Promise<string[]> {
+    const entries = await readEntries(this.database, this.tables, query);
+    return entries.map((entry) =>
+      encodeDelta(this.definition, entry, { time: entry.time.toISOString(), actor: entry.actor }),
+    );
+  }
+
+  snapshotsIn(format: SnapshotFormat): Snapshots {
+    const { database, tables } = this;
+    return new Snapshots({ database, tables, format, catchUp: () => this.head() });
+  }
+
+  /** Makes every replica bootstrap again. */
+  async bumpEpoch(actor: string, reason: string): Promise<Position> {
+    this.assertStarted();
+    const entry = await this.journal.withHeadLock((locked) =>
+      raiseEpoch(locked, { actor, reason }),
+    );
+    this.relay.offer([entry]);
+    this.log.warn({ epoch: entry.epoch, actor, reason }, 'an operator began a new epoch');
+    return positionOf(entry);
+  }
+
+  private changeOf(write: Write<R>, actor: string): Change {
+    if (write.op === 'delete') return { ...write, actor };
+    if (write.op !== 'amend') return { op: write.op, actor, ...this.check(write.record) };
+    return { ...write, actor, amend: (row) => this.check(write.amend(row)) };
+  }
+
+  private check(record: R): CheckedRecord<R> {
+    const checked = checkRecord(this.definition, record);
+    if (!checked.ok) throw new ControlfeedError('INVALID_INPUT', checked.reason);
+    return checked.value;
+  }
+
+  private async load(changes: readonly Change[]): Promise<void> {
+    const writes = changes.map((change) =>
+      this.writer.write(change).catch((error: unknown) => {
+        // A table that was there before may be too narrow for a seed row. No retry would help.
+        if (change.op !== 'seed' || !hasCode(error, 'VALUE_REFUSED', 'DUPLICATE_ROW')) throw error;
+        this.log.warn({ key: change.key, error }, 'the table refused a row of the seed');
+      }),
+    );
+    await Promise.all(writes);
+    await this.drain();
+  }
+
+  /** Only at start: creating tables that have gone missing later would collide with a restore. */
+  private async migrateThenStart(signal: AbortSignal): Promise<'done'> {
+    const { database, definition, migrate } = this.setup;
+    if (migrate) {
+      const steps = await migrateSource(database, definition);
+      if (steps > 0) this.log.info({ steps }, 'migrated the database');
+    } else if (!(await isSourceMigrated(database, definition))) {
+      const message = 'the database is not migrated; run `controlfeed migrate`';
+      throw new ControlfeedError('DATABASE_NOT_MIGRATED', message);
+    }
+    signal.throwIfAborted();
+
+    this.run('sequencer', { neededForReadiness: true }, () => this.sequencer.step(signal));
+    this.run('watch', { neededForReadiness: true }, () => this.watch(signal));
+    this.run('replica registry', { neededForReadiness: false }, () => this.replicas.step(signal));
+    this.run('relay', { neededForReadiness: false }, async () => {
+      await this.relay.step(signal).catch((error: unknown) => {
+        this.streamWorks = false;
+        throw error;
+      });
+      this.streamWorks = true;
+    });
+    return 'done';
+  }
+
+  private async watch(signal: AbortSignal): Promise<void> {
+    const status = (this.status = await this.journal.status());
+    await this.backlog.measure(status.head.version, this.relay.published?.version);
+    if (status.firstStartFinished) {
+      await sleep(this.setup.runtime.clock, WATCH_INTERVAL_MS, signal);
+    } else if (await this.firstStart.advance()) {
+      this.log.info({ version: status.head.version }, 'the first start has finished');
+    }
+  }
+
+  private run(
+    name: string,
+    { neededForReadiness }: { readonly neededForReadiness: boolean },
+    step: (signal: AbortSignal) => Promise<unknown>,
+  ): void {
+    this.setup.runtime.supervisor.run(`${this.definition.name} ${name}`, async (signal) => {
+      try {
+        const result = await step(signal);
+        this.failures.delete(name);
+        return result;
+      } catch (error) {
+        // A held lock is every copy's problem, so taking this one out of service would not help.
+        if (neededForReadiness && !hasCode(error, 'DATABASE_BUSY')) {
+          this.failures.set(name, messageOf(error));
+        }
+        throw error;
+      }
+    });
+  }
+}

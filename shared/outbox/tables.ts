@@ -1,0 +1,26 @@
+import type { SourceDefinition } from '../feed/index.js';
+import { identifier, type Statement } from '../sql/index.js';
+
+export interface Tables {
+  readonly outbox: Statement;
+  readonly journal: Statement;
+  readonly latest: Statement;
+  readonly head: Statement;
+  readonly deadLetter: Statement;
+  readonly evidence: Statement;
+  readonly replica: Statement;
+  readonly firstStart: Statement;
+}
+
+export function tablesOf({ tablePrefix: prefix }: SourceDefinition): Tables {
+  return {
+    outbox: identifier(`${prefix}_control_outbox`),
+    journal: identifier(`${prefix}_control_journal`),
+    latest: identifier(`${prefix}_control_latest`),
+    head: identifier(`${prefix}_source_epoch`),
+    deadLetter: identifier(`${prefix}_control_dead_letter`),
+    evidence: identifier(`${prefix}_control_evidence`),
+    replica: identifier(`${prefix}_control_replica`),
+    firstStart: identifier(`${prefix}_control_first_start`),
+  };
+}

@@ -1,0 +1,135 @@
+import pLimit from 'p-limit';
+import { asError, ControlfeedError, hasCode, invariant, type Clock } from '../feed/index.js';
+import type { Change, Outcome } from './changes.js';
+
+export const MAX_MERGED_CHANGES = 500;
+const MAX_MERGED_BYTES = 1024 * 1024;
+const MAX_WAITING_CHANGES = 10_000;
+/** Writes that wait for a row lock hold a connection each. The rest of the pool stays free. */
+const MAX_LOCK_WAITERS = 4;
+const MAX_ATTEMPTS = 3;
+/** A write that has not begun after this long is refused. */
+const MAX_QUEUED_MS = 3000;
+
+/** One transaction. With `wait` it queues for row locks, and without it gives way at once. */
+export type Commit = (changes: readonly Change[], wait: boolean) => Promise<Outcome[]>;
+
+interface Write {
+  readonly change: Change;
+  resolve(outcome: Outcome): void;
+  reject(error: Error): void;
+}
+
+/**
+ * Merges concurrent changes into one commit. A merged commit never waits for a lock, so it cannot
+ * deadlock with another program or hold its members up. When one fails it is halved until the change
+ * at fault stands alone, and only that one waits or is refused.
+ */
+export class Writer {
+  private queue: Write[] = [];
+  private draining = false;
+  private readonly lockWaiters = pLimit(MAX_LOCK_WAITERS);
+
+  constructor(
+    private readonly commit: Commit,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Resolves once the change has committed. */
+  write(change: Change): Promise<Outcome> {
+    if (this.queue.length + this.lockWaiters.pendingCount >= MAX_WAITING_CHANGES) {
+      const message = `${MAX_WAITING_CHANGES} writes are waiting already; try again shortly`;
+      return Promise.reject(new ControlfeedError('TOO_MANY_REQUESTS', message));
+    }
+    return new Promise((resolve, reject) => {
+      this.queue.push({ change, resolve, reject });
+      if (this.draining) return;
+      this.draining = true;
+      // Requests that arrived in this turn of the event loop get to join.
+      setImmediate(() => void this.drain());
+    });
+  }
+
+  private async drain(): Promise<void> {
+    while (this.queue.length > 0) {
+      const batch = this.takeBatch();
+      try {
+        await this.merge(batch);
+      } catch (error) {
+        // The database is away. Those still queued would each wait as long to hear the same.
+        for (const write of [...batch, ...this.queue.splice(0)]) write.reject(asError(error));
+      }
+    }
+    this.draining = false;
+  }
+
+  /** The oldest writes, with at most one for each key. */
+  private takeBatch(): Write[] {
+    const batch = new Map<string, Write>();
+    let bytes = 0;
+    this.queue = this.queue.filter((write) => {
+      const { change } = write;
+      if (batch.size >= MAX_MERGED_CHANGES || bytes >= MAX_MERGED_BYTES) return true;
+      if (batch.has(change.key)) return true;
+      batch.set(change.key, write);
+      if ('canonical' in change) bytes += change.canonical.length;
+      return false;
+    });
+    return [...batch.values()];
+  }
+
+  private async merge(batch: readonly Write[]): Promise<void> {
+    try {
+      await this.settle(batch, false);
+    } catch (error) {
+      const [only] = batch;
+      if (!isAboutOneRow(error) || only === undefined) throw error;
+      if (batch.length > 1) {
+        const half = Math.ceil(batch.length / 2);
+        await this.merge(batch.slice(0, half));
+        await this.merge(batch.slice(half));
+      } else if (isRace(error)) {
+        this.waitAlone(only);
+      } else {
+        only.reject(error);
+      }
+    }
+  }
+
+  private waitAlone(write: Write): void {
+    const deadlineMs = this.clock.nowMs() + MAX_QUEUED_MS;
+    this.lockWaiters(async () => {
+      for (let attempt = 1; this.clock.nowMs() < deadlineMs; attempt++) {
+        try {
+          await this.settle([write], true);
+          return;
+        } catch (error) {
+          if (!isRace(error) || attempt === MAX_ATTEMPTS) throw error;
+        }
+      }
+      throw new ControlfeedError('DATABASE_BUSY', 'another transaction is holding the row');
+    }).catch((error: unknown) => write.reject(asError(error)));
+  }
+
+  private async settle(batch: readonly Write[], wait: boolean): Promise<void> {
+    const changes = batch.map(({ change }) => change);
+    const outcomes = await this.commit(changes, wait);
+    for (const [at, write] of batch.entries()) {
+      const outcome = outcomes[at];
+      invariant(outcome !== undefined, 'each change has an outcome');
+      write.resolve(outcome);
+    }
+  }
+}
+
+/** A held lock, or a row that someone inserted after it was found absent. Another try may succeed. */
+function isRace(error: unknown): boolean {
+  return hasCode(error, 'DATABASE_BUSY', 'DUPLICATE_ROW');
+}
+
+function isAboutOneRow(error: unknown): error is ControlfeedError {
+  return (
+    isRace(error) ||
+    hasCode(error, 'INVALID_INPUT', 'VALUE_REFUSED', 'ROW_REFERENCED', 'DATABASE_ERROR')
+  );
+}
