@@ -1,0 +1,49 @@
+import { ControlfeedError, type Clock } from '../../shared/feed/index.js';
+
+const MAX_WAITERS = 10_000;
+
+interface Waiter {
+  readonly probeId: number;
+  settle(error?: Error): void;
+}
+
+/** Those who wait for the replica to be confirmed by a probe that was sent after they asked. */
+export class Barrier {
+  private readonly waiters = new Set<Waiter>();
+
+  constructor(
+    private readonly source: string,
+    private readonly clock: Clock,
+  ) {}
+
+  wait(probeId: number, timeoutMs: number): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.waiters.size >= MAX_WAITERS) {
+        const message = `${MAX_WAITERS} reads are waiting for ${this.source} already`;
+        throw new ControlfeedError('TOO_MANY_REQUESTS', message);
+      }
+      const cancel = this.clock.after(timeoutMs, () => {
+        const message = `the ${this.source} replica was not confirmed within ${timeoutMs} ms`;
+        waiter.settle(new ControlfeedError('REPLICA_NOT_READY', message));
+      });
+      const waiter: Waiter = {
+        probeId,
+        settle: (error) => {
+          cancel();
+          this.waiters.delete(waiter);
+          if (error === undefined) resolve();
+          else reject(error);
+        },
+      };
+      this.waiters.add(waiter);
+    });
+  }
+
+  confirm(probeId: number): void {
+    for (const waiter of this.waiters) if (waiter.probeId <= probeId) waiter.settle();
+  }
+
+  fail(error: Error): void {
+    for (const waiter of this.waiters) waiter.settle(error);
+  }
+}

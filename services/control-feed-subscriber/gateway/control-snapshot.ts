@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import type { JsonObject } from '../../../shared/feed/index.js';
+import { jsonArray } from '../../../shared/runtime/http.js';
+import { accountControlKey, securityControlKey } from '../../../shared/sources/index.js';
+import type { Held, Replica } from '../index.js';
+import type { GatewayReplicaStore } from './store.js';
+
+const PAGE_ITEMS = 1000;
+
+const flags = { enabled: z.boolean(), sourceVersion: z.int() };
+
+export const controlSnapshotSchema = z.object({
+  ready: z.boolean(),
+  accounts: z.array(z.object({ accountId: z.int(), displayName: z.string(), ...flags })),
+  securities: z.array(
+    z.object({ ticker: z.string(), companyName: z.string(), halted: z.boolean(), ...flags }),
+  ),
+});
+
+/** The gateway's view at the moment of the call, however slowly it is then read. */
+export function controlSnapshot(store: GatewayReplicaStore): AsyncIterable<string> {
+  const ready = store.isReady;
+  const controls = new Map(store.controls.unchecked.table.entries());
+  const controlsAreKnown = store.controls.isReady && store.unseenControls === 0;
+  const heldBy = <R extends JsonObject>(replica: Replica<R>): Held<R>[] =>
+    controlsAreKnown && replica.isReady ? [...replica.unchecked.table.values()] : [];
+
+  // A control that is withheld admits nothing, so it shows as disabled.
+  const flagsOf = (key: string): { enabled: boolean; halted: boolean } => {
+    const held = controls.get(key);
+    return {
+      enabled: held === undefined || held.record?.enabled === true,
+      halted: held?.record?.halted === true,
+    };
+  };
+  const accounts = pagesOf(heldBy(store.accounts), ({ accountId, displayName }) => ({
+    accountId,
+    displayName,
+    enabled: flagsOf(accountControlKey(accountId)).enabled,
+  }));
+  const securities = pagesOf(heldBy(store.securities), ({ ticker, companyName }) => ({
+    ticker,
+    companyName,
+    ...flagsOf(securityControlKey(ticker)),
+  }));
+
+  return (async function* () {
+    yield `{"ready":${String(ready)},"accounts":`;
+    yield* jsonArray(accounts);
+    yield ',"securities":';
+    yield* jsonArray(securities);
+    yield '}';
+  })();
+}
+
+function* pagesOf<R>(
+  held: readonly Held<R>[],
+  present: (record: R) => object,
+): Generator<object[]> {
+  for (let at = 0; at < held.length; at += PAGE_ITEMS) {
+    yield held
+      .slice(at, at + PAGE_ITEMS)
+      .flatMap(({ record, version }) =>
+        record === undefined ? [] : [{ ...present(record), sourceVersion: version }],
+      );
+  }
+}

@@ -1,0 +1,119 @@
+import { z } from 'zod';
+import {
+  ControlfeedError,
+  quarantineSchema,
+  quote,
+  REPLICA_STATES,
+} from '../../../shared/feed/index.js';
+import { errorResponses } from '../../../shared/runtime/http-errors.js';
+import type { App } from '../../../shared/runtime/http.js';
+import type { Feed } from '../replica-metrics.js';
+
+const statusSchema = z.object({
+  state: z.enum(REPLICA_STATES),
+  ready: z.boolean(),
+  epoch: z.int().nullable(),
+  watermark: z.int().nullable(),
+  hash: z.string().nullable(),
+  count: z.int(),
+  withheld: z.int(),
+  bootstraps: z.int(),
+  quarantines: z.int(),
+  streaming: z.boolean().describe('Without a consumer, the replica follows the journal'),
+  lastQuarantine: quarantineSchema.optional(),
+});
+
+const readSchema = z.object({
+  record: z.record(z.string(), z.unknown()),
+  version: z.int(),
+  epoch: z.int(),
+  watermark: z.int(),
+});
+
+const readQuery = z.object({
+  sync: z.stringbool().default(false).describe('First wait for all that was committed before'),
+});
+
+export function addReplicaRoutes(app: App, feeds: readonly Feed[]): void {
+  const config = { role: 'read' } as const;
+  const tags = ['replica'];
+
+  app.get(
+    '/replica',
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'Where each replica stands',
+        response: {
+          200: z.object({ ready: z.boolean(), sources: z.record(z.string(), statusSchema) }),
+          ...errorResponses,
+        },
+      },
+    },
+    () => {
+      const sources = feeds.map((feed) => [feed.replica.source, statusOf(feed)] as const);
+      return {
+        ready: sources.every(([, { ready }]) => ready),
+        sources: Object.fromEntries(sources),
+      };
+    },
+  );
+
+  const read = async (source: string, key: string, sync: boolean): Promise<Read> => {
+    const feed = feeds.find(({ replica }) => replica.source === source);
+    if (feed === undefined) {
+      throw new ControlfeedError('NOT_FOUND', `there is no source ${quote(source)}`);
+    }
+    if (sync) await feed.subscriber.sync();
+    return readKey(feed, key);
+  };
+  const schema = {
+    tags,
+    summary: 'One record, from memory: 404 if absent, 409 if withheld, 503 if not ready',
+    querystring: readQuery,
+    response: { 200: readSchema, ...errorResponses },
+  };
+
+  app.get(
+    '/replica/:source/:key',
+    { config, schema: { ...schema, params: z.object({ source: z.string(), key: z.string() }) } },
+    ({ params, query }) => read(params.source, params.key, query.sync),
+  );
+  // The same, for a key such as BRK/A whose slash was not escaped.
+  const params = z.object({ source: z.string(), '*': z.string() });
+  app.get(
+    '/replica/:source/*',
+    { config, schema: { ...schema, params, hide: true } },
+    ({ params, query }) => read(params.source, params['*'], query.sync),
+  );
+}
+
+type Read = z.infer<typeof readSchema>;
+
+function readKey({ replica }: Feed, key: string): Read {
+  const record = replica.get(key);
+  const { table, position } = replica.unchecked;
+  const version = table.get(key)?.version;
+  if (record === undefined || version === undefined || position === undefined) {
+    throw new ControlfeedError('NOT_FOUND', `${replica.source} has no key ${quote(key)}`);
+  }
+  return { record, version, epoch: position.epoch, watermark: position.version };
+}
+
+function statusOf({ replica, subscriber }: Feed): z.infer<typeof statusSchema> {
+  const { table, position } = replica.unchecked;
+  return {
+    state: subscriber.phase,
+    ready: replica.isReady,
+    epoch: position?.epoch ?? null,
+    watermark: position?.version ?? null,
+    hash: position?.hash ?? null,
+    count: table.present,
+    withheld: table.withheld,
+    bootstraps: subscriber.counts.bootstraps,
+    quarantines: subscriber.quarantines,
+    streaming: subscriber.isStreaming,
+    lastQuarantine: subscriber.lastQuarantine,
+  };
+}

@@ -1,0 +1,97 @@
+import type { Clock } from '../../../shared/feed/index.js';
+import {
+  account,
+  accountControlKey,
+  risk,
+  security,
+  securityControlKey,
+  type Account,
+  type Control,
+  type Security,
+} from '../../../shared/sources/index.js';
+import { Replica, type ReplicaUpdate } from '../index.js';
+
+export const REJECTIONS = [
+  'CONTROL_STATE_STALE',
+  'UNKNOWN_ACCOUNT',
+  'ACCOUNT_DISABLED',
+  'UNKNOWN_SECURITY',
+  'SECURITY_DISABLED',
+  'RECORD_WITHHELD',
+] as const;
+export type Rejection = (typeof REJECTIONS)[number];
+
+export type Admission =
+  { readonly decision: 'ACCEPTED' } | { readonly decision: 'REJECTED'; readonly reason: Rejection };
+
+/**
+ * What a gateway knows. The feeds say what exists, each key with its source version, and the controls
+ * say what may trade. They are kept apart, so nothing that happens to a feed can undo a control.
+ */
+export class GatewayReplicaStore {
+  readonly accounts: Replica<Account>;
+  readonly securities: Replica<Security>;
+  readonly controls: Replica<Control>;
+  /** Controls that this gateway has acknowledged and its replica is not yet known to hold. */
+  unseenControls = 0;
+
+  constructor(clock: Clock) {
+    this.accounts = new Replica(account.name, clock);
+    this.securities = new Replica(security.name, clock);
+    this.controls = new Replica(risk.name, clock);
+  }
+
+  get isReady(): boolean {
+    const { accounts, securities, controls, unseenControls } = this;
+    return accounts.isReady && securities.isReady && controls.isReady && unseenControls === 0;
+  }
+
+  applyAccount(update: ReplicaUpdate<Account>): void {
+    this.accounts.apply(update);
+  }
+
+  applySecurity(update: ReplicaUpdate<Security>): void {
+    this.securities.apply(update);
+  }
+
+  applyControl(update: ReplicaUpdate<Control>): void {
+    this.controls.apply(update);
+  }
+
+  admit(accountId: number, ticker: string): Admission {
+    const reason = this.isReady ? this.objection(accountId, ticker) : 'CONTROL_STATE_STALE';
+    return reason === undefined ? { decision: 'ACCEPTED' } : { decision: 'REJECTED', reason };
+  }
+
+  /** Readiness was checked once for all three tables, in this same turn of the event loop. */
+  private objection(accountId: number, ticker: string): Rejection | undefined {
+    const controls = this.controls.unchecked.table;
+    const parties = [
+      {
+        held: this.accounts.unchecked.table.get(String(accountId)),
+        control: controls.get(accountControlKey(accountId)),
+        unknown: 'UNKNOWN_ACCOUNT',
+        disabled: 'ACCOUNT_DISABLED',
+      },
+      {
+        held: this.securities.unchecked.table.get(ticker),
+        control: controls.get(securityControlKey(ticker)),
+        unknown: 'UNKNOWN_SECURITY',
+        disabled: 'SECURITY_DISABLED',
+      },
+    ] as const;
+
+    for (const { held, control, unknown, disabled } of parties) {
+      if (held === undefined) return unknown;
+      if (held.record === undefined) return 'RECORD_WITHHELD';
+      if (control === undefined) continue;
+      if (control.record === undefined) return 'RECORD_WITHHELD';
+      if (restricts(control.record)) return disabled;
+    }
+    return undefined;
+  }
+}
+
+export function restricts(control: Control): boolean {
+  return !control.enabled || control.halted === true;
+}

@@ -1,0 +1,2 @@
+export { Replica, type Held, type ReadonlyTable, type ReplicaUpdate } from './replica.js';
+export { ControlFeedSubscriber, type SubscriberOptions } from './subscriber.js';

@@ -1,0 +1,105 @@
+import type { Delta, Position, ProbeAnswer, Quarantine } from '../../../shared/feed/index.js';
+import type { Batches } from './batches.js';
+import type { SentProbe, Track } from './track.js';
+
+export interface Limits {
+  readonly probeIntervalMs: number;
+  readonly maxBufferBytes: number;
+}
+
+/** Deltas that came while the snapshot was on its way. */
+export interface DeltaBuffer {
+  readonly deltas: Batches<Delta>;
+  readonly bytes: number;
+}
+
+/** An attempt's progress. It has a `buffer` for as long as it has a consumer. */
+export type Bootstrap =
+  | { readonly step: 'waiting'; readonly untilMs: number }
+  | { readonly step: 'subscribing' }
+  | { readonly step: 'loading'; readonly buffer: DeltaBuffer | undefined }
+  /** The snapshot is whole, and a probe must say that it belongs to today's history. */
+  | { readonly step: 'vetting'; readonly buffer: DeltaBuffer | undefined; readonly at: Position }
+  | { readonly step: 'streaming'; readonly sinceMs: number };
+
+export interface State {
+  readonly limits: Limits;
+  /** Tags what the consumer and the snapshot report, so that an abandoned attempt goes unheard. */
+  readonly attempt: number;
+  readonly bootstrap: Bootstrap;
+  readonly failures: number;
+  readonly brokerAwaySinceMs: number | undefined;
+  /** What is being served and followed. It outlives a consumer, and not a quarantine. */
+  readonly track: Track | undefined;
+  /** From a quarantine until the replica is next confirmed. */
+  readonly quarantined: boolean;
+  readonly probe: {
+    readonly nextId: number;
+    readonly dueMs: number;
+    /** `vets` is the attempt whose snapshot it asks about. Otherwise it asks about the track. */
+    readonly inFlight: (SentProbe & { readonly vets: number | undefined }) | undefined;
+  };
+  readonly journal: {
+    readonly readId: number;
+    readonly busy: boolean;
+    readonly notBeforeMs: number;
+  };
+}
+
+export type AttemptEvent = { readonly attempt: number } & (
+  | { readonly type: 'subscribed' }
+  | { readonly type: 'consumer-failed' }
+  | { readonly type: 'deltas'; readonly deltas: readonly Delta[] }
+  | { readonly type: 'snapshot-loaded'; readonly at: Position }
+  | { readonly type: 'snapshot-failed' }
+  /** A message that is no delta, or a snapshot that fails its checks. */
+  | { readonly type: 'bad-feed'; readonly fault: Quarantine }
+);
+
+export type Event =
+  | AttemptEvent
+  | { readonly type: 'tick' }
+  /** Someone is waiting for the next probe. */
+  | { readonly type: 'sync' }
+  | { readonly type: 'probe-answered'; readonly answer: ProbeAnswer }
+  | { readonly type: 'probe-failed' }
+  /** A read that failed has no deltas. */
+  | { readonly type: 'journal-read'; readonly readId: number; readonly deltas: readonly Delta[] };
+
+export type Via = 'stream' | 'journal';
+
+/** Work for the driver, to be begun in order before the next event. */
+export type Effect =
+  | { readonly type: 'subscribe'; readonly attempt: number }
+  | { readonly type: 'unsubscribe' }
+  | { readonly type: 'load-snapshot'; readonly attempt: number }
+  /** Ends the attempt's consumer, and drops its snapshot. */
+  | { readonly type: 'abandon' }
+  | { readonly type: 'probe'; readonly position: Position | undefined }
+  | { readonly type: 'read-journal'; readonly readId: number; readonly after: number }
+  /** The bootstrap is complete. Without `swap` the replica is already past the snapshot. */
+  | { readonly type: 'install'; readonly swap: boolean }
+  | { readonly type: 'apply'; readonly deltas: readonly Delta[]; readonly via: Via }
+  | { readonly type: 'confirm'; readonly probe: SentProbe }
+  | { readonly type: 'quarantine'; readonly fault: Quarantine };
+
+/** What the machine is told of the world with each event. */
+export interface Moment {
+  readonly nowMs: number;
+  /** From 0 up to 1. */
+  readonly random: number;
+}
+
+export function initialState(limits: Limits): State {
+  return {
+    limits,
+    attempt: 1,
+    bootstrap: { step: 'waiting', untilMs: -Infinity },
+    failures: 0,
+    brokerAwaySinceMs: undefined,
+    track: undefined,
+    quarantined: false,
+    probe: { nextId: 1, dueMs: -Infinity, inFlight: undefined },
+    journal: { readId: 0, busy: false, notBeforeMs: -Infinity },
+  };
+}

@@ -1,0 +1,125 @@
+import {
+  describePosition,
+  follows,
+  MAX_EVIDENCE_CHARACTERS,
+  positionOf,
+  type Delta,
+  type Position,
+  type ProbeAnswer,
+  type Quarantine,
+  type QuarantineReason,
+} from '../../../shared/feed/index.js';
+import { itemsOf, withBatch, type Batches } from './batches.js';
+
+const MAX_TARGETS = 32;
+
+/** A probe, by its number and the moment that it was sent. */
+export interface SentProbe {
+  readonly id: number;
+  readonly sentMs: number;
+}
+
+/** A probed head that the replica has yet to reach. */
+interface Target {
+  readonly head: Position;
+  readonly probe: SentProbe;
+  readonly heardMs: number;
+}
+
+/** Where a replica is on its source's chain, and what it knows of the head. */
+export interface Track {
+  readonly position: Position;
+  /** Two databases with one seed have one chain, so a link alone does not show whose a delta is. */
+  readonly origin: string;
+  /** The newest probe whose head the replica has reached. */
+  readonly confirmed: SentProbe | undefined;
+  /** In version order. */
+  readonly targets: readonly Target[];
+  /** Every hash since the probe in flight was sent: its head may be behind the replica on arrival. */
+  readonly trail: { readonly from: Position; readonly hashes: Batches<string> } | undefined;
+}
+
+export type Verdict<T> = T | { readonly fault: Quarantine };
+
+/** Takes the deltas that continue the chain. One that contradicts it makes the whole feed suspect. */
+export function advance(
+  track: Track,
+  deltas: readonly Delta[],
+): Verdict<{ readonly track: Track; readonly applied: readonly Delta[] }> {
+  let { position, confirmed, targets } = track;
+  const applied: Delta[] = [];
+
+  for (const delta of deltas) {
+    if (delta.origin !== undefined && delta.origin !== track.origin) continue;
+    if (delta.epoch < position.epoch) continue;
+    if (delta.epoch > position.epoch) return blame('epoch-change', position, delta);
+    if (delta.version <= position.version) continue;
+    if (delta.version > position.version + 1) return blame('gap', position, delta);
+    if (!follows(position, delta)) return blame('fork', position, delta);
+
+    const [target] = targets;
+    if (target?.head.version === delta.version) {
+      if (target.head.hash !== delta.hash) return blame('fork', target.head, delta);
+      confirmed = target.probe;
+      targets = targets.slice(1);
+    }
+    position = delta;
+    applied.push(delta);
+  }
+
+  const trail = track.trail && {
+    from: track.trail.from,
+    hashes: withBatch(
+      track.trail.hashes,
+      applied.map(({ hash }) => hash),
+    ),
+  };
+  return {
+    track: { ...track, position: positionOf(position), confirmed, targets, trail },
+    applied,
+  };
+}
+
+export function beginTrail(track: Track): Track {
+  return { ...track, trail: { from: track.position, hashes: undefined } };
+}
+
+/** Confirms the replica if it has reached the head, hash and all, and otherwise makes that a target. */
+export function meetHead(
+  track: Track,
+  answer: ProbeAnswer,
+  probe: SentProbe,
+  nowMs: number,
+): Verdict<{ readonly track: Track }> {
+  const { position, trail } = track;
+  const head = positionOf(answer);
+  const heard = { ...track, origin: answer.origin, trail: undefined };
+  const detail = `the head is ${describePosition(head)}, and the replica is at ${describePosition(position)}`;
+  if (head.epoch !== position.epoch) return { fault: { reason: 'epoch-change', detail } };
+
+  if (head.version > position.version) {
+    // A target at or past this head is replaced, but the replica has been behind since it was heard.
+    const kept = track.targets.filter((target) => target.head.version < head.version);
+    const heardMs = track.targets[kept.length]?.heardMs ?? nowMs;
+    const targets = [...kept.slice(0, MAX_TARGETS - 1), { head, probe, heardMs }];
+    return { track: { ...heard, targets } };
+  }
+
+  const hashes = trail === undefined ? [] : [trail.from.hash, ...itemsOf(trail.hashes)];
+  if (hashes[head.version - (trail?.from.version ?? 0)] !== head.hash) {
+    return { fault: { reason: 'fork', detail } };
+  }
+  return { track: { ...heard, confirmed: probe, targets: [] } };
+}
+
+function blame(reason: QuarantineReason, expected: Position, delta: Delta): { fault: Quarantine } {
+  const { epoch, version, op, key, hash, origin, record } = delta;
+  const message = JSON.stringify({ epoch, version, op, key, hash, origin, record });
+  return {
+    fault: {
+      reason,
+      detail: `${describePosition(delta)} does not fit ${describePosition(expected)}`,
+      message: message.slice(0, MAX_EVIDENCE_CHARACTERS),
+    },
+  };
+}
