@@ -24,6 +24,8 @@ import { welcome, type StartedServer } from './welcome.js';
 /** How a service, and `up` itself, ends when a setting is wrong. */
 export const BAD_SETTING_EXIT_CODE = 2;
 
+const STILL_STARTING = /code=(SERVICE_UNAVAILABLE|SOURCE_NOT_READY)|stream not found/;
+
 export interface SystemOptions {
   readonly plan: Plan;
   /** The caller holds the claim on it. */
@@ -146,7 +148,9 @@ export class System {
           // Services that stop together warn that they have lost each other.
           if (ending.signal.aborted && stream === 'stdout') return;
           const text = describeLogLine(service.name, line);
-          if (text !== undefined) screen.warnUnlessRepeated(text);
+          // Services that start together wait for each other. A wait that lasts is reported anyway.
+          if (text === undefined || (!this.#wasReady && STILL_STARTING.test(text))) return;
+          screen.warnUnlessRepeated(text);
         },
       },
     );

@@ -1,0 +1,95 @@
+#!/usr/bin/env node
+import { fileURLToPath } from 'node:url';
+import { Argument, Command, CommanderError } from 'commander';
+import { ControlfeedError, hasCode } from '../shared/feed/index.js';
+import { VERSION } from '../shared/runtime/version.js';
+import type { ImportFlags } from './import.js';
+import type { HaltFlags } from './operator.js';
+import type { ServiceName } from './serve.js';
+import { complain } from './terminal.js';
+
+/** For a command line or a setting that is wrong. Other failures exit with 1. */
+const USAGE_EXIT_CODE = 2;
+
+// Each command loads its own code, so that `halt` does not wait for database drivers.
+const program = new Command('controlfeed')
+  .description('Keeps in-memory replicas of control data equal to the database that owns it')
+  .version(VERSION)
+  .exitOverride();
+
+program
+  .command('up')
+  .description('run the whole system on this machine, with its own servers')
+  .option('--data <dir>', 'where data and logs are kept', '.controlfeed')
+  .action(async ({ data }: { data: string }) => {
+    const { up } = await import('./up/index.js');
+    const entry = fileURLToPath(import.meta.url);
+    process.exitCode = await up({ dataDir: data, env: process.env, entry });
+  });
+
+const SERVICE_NAMES: ServiceName[] = ['account', 'refdata', 'subscriber'];
+program
+  .command('serve')
+  .description('run one service in the foreground')
+  .addArgument(new Argument('<service>').choices(SERVICE_NAMES))
+  .action(async (name: ServiceName) => (await import('./serve.js')).serve(name));
+
+program
+  .command('migrate')
+  .description('bring the tables up to date in each database that the settings name')
+  .action(async () => (await import('./migrate.js')).migrate());
+
+program
+  .command('import')
+  .description('load a stock list; exits 1 if any row was rejected')
+  .argument('<file>', 'a CSV file, or - for standard input')
+  .option('--replace', 'also delete the stocks that the file lacks')
+  .option('--max-delete <n>', 'how many --replace may delete: a count or a share (default: 5%)')
+  .option('--dry-run', 'say what would happen, and change nothing')
+  .option('--ticker-column <column>', 'its header, or its number from 1')
+  .option('--name-column <column>', 'its header, or its number from 1')
+  .option('--delimiter <delimiter>', 'if it cannot be told from the file')
+  .option('--encoding <encoding>', 'if it is not UTF-8, UTF-16 or Windows-1252')
+  .option('--json', 'print the report as JSON')
+  .action(async (file: string, flags: ImportFlags) => {
+    process.exitCode = await (await import('./import.js')).importList(file, flags);
+  });
+
+for (const [name, description] of [
+  ['halt', 'stop every gateway admitting orders in a security, or from an account'],
+  ['unhalt', 'undo a halt'],
+] as const) {
+  program
+    .command(name)
+    .description(description)
+    .argument('<ticker>', 'a ticker, or with --account an account id')
+    .option('--account', 'act on an account')
+    .option('--operator <name>', 'who to record in the journal', process.env.USER)
+    .action(async (target: string, flags: HaltFlags) =>
+      (await import('./operator.js')).setHalted(target, name === 'halt', flags),
+    );
+}
+
+program
+  .command('epoch')
+  .description("act on a source's epoch")
+  .command('bump')
+  .description('begin a new epoch, which makes every replica bootstrap again')
+  .argument('<source>')
+  .option('--reason <text>', 'kept in the evidence', 'no reason was given')
+  .action(async (source: string, flags: { reason: string }) =>
+    (await import('./operator.js')).bumpEpoch(source, flags),
+  );
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : USAGE_EXIT_CODE;
+  } else if (error instanceof ControlfeedError) {
+    complain(`controlfeed: ${error.message}`);
+    process.exitCode = hasCode(error, 'INVALID_SETTING', 'INVALID_INPUT') ? USAGE_EXIT_CODE : 1;
+  } else {
+    throw error;
+  }
+}

@@ -1,0 +1,35 @@
+/** Text from files and servers is shown as text: none of it can move the cursor or fake a line. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function say(line: string): void {
+  process.stdout.write(`${printable(line)}\n`);
+}
+
+export function complain(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+const PLAIN_PROGRESS_INTERVAL_MS = 2000;
+
+/** One line that rewrites itself on a terminal, and an occasional line anywhere else. */
+export class Progress {
+  private lastShownMs = performance.now();
+
+  show(text: string): void {
+    if (process.stderr.isTTY) {
+      process.stderr.write(`\r\x1b[K${printable(text)}`);
+    } else if (performance.now() - this.lastShownMs >= PLAIN_PROGRESS_INTERVAL_MS) {
+      this.lastShownMs = performance.now();
+      complain(text);
+    }
+  }
+
+  clear(): void {
+    if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
+  }
+}

@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { ControlfeedError, type JsonObject } from '../../shared/feed/index.js';
+import { addListRoutes, type Source } from '../../shared/outbox/index.js';
+import { errorResponses } from '../../shared/runtime/http-errors.js';
+import { sendJson, type App } from '../../shared/runtime/http.js';
+import { fields, type Account } from '../../shared/sources/index.js';
+import { AccountIds } from './account-ids.js';
+
+const MAX_ID_ATTEMPTS = 10;
+
+const tags = ['accounts'];
+const accountBody = z.object({ id: z.int(), displayName: z.string() });
+type AccountBody = z.infer<typeof accountBody>;
+
+const params = z.object({
+  id: z
+    .string()
+    .regex(/^-?\d{1,18}$/, 'must be a whole number')
+    .transform((digits) => String(BigInt(digits))),
+});
+
+function present({ accountId, displayName = null }: JsonObject): JsonObject {
+  return { id: accountId, displayName };
+}
+
+function unknownAccount(id: string): ControlfeedError {
+  return new ControlfeedError('NOT_FOUND', `there is no account ${id}`);
+}
+
+export function addAccountRoutes(app: App, source: Source<Account>): void {
+  const ids = new AccountIds(source.database);
+
+  const create = async (displayName: string, actor: string): Promise<AccountBody> => {
+    source.assertStarted();
+    for (let attempt = 0; attempt < MAX_ID_ATTEMPTS; attempt++) {
+      const record = { accountId: await ids.next(), displayName };
+      const outcome = await source.write({ op: 'create', record }, actor);
+      if (outcome === 'created') return { id: record.accountId, displayName };
+    }
+    throw new ControlfeedError('DATABASE_BUSY', 'other writers keep taking the next free id');
+  };
+
+  addListRoutes(app, source, {
+    path: '/account',
+    tags,
+    item: accountBody,
+    order: 'number',
+    nameField: 'displayName',
+    present,
+  });
+
+  app.get(
+    '/account/:id',
+    {
+      config: { role: 'read' },
+      schema: {
+        tags,
+        summary: 'One account',
+        params,
+        response: { 200: accountBody, ...errorResponses },
+      },
+    },
+    async ({ params: { id } }, reply) => {
+      const row = await source.get(id);
+      if (row === undefined) throw unknownAccount(id);
+      return sendJson(reply, present(row));
+    },
+  );
+
+  app.route({
+    method: ['POST', 'PUT'],
+    url: '/account/',
+    config: { role: 'write' },
+    schema: {
+      tags,
+      summary: 'Create or rename an account. Without a positive id it takes the next free one',
+      body: z.object({ id: z.int().nullish(), displayName: fields.name }),
+      response: { 200: accountBody, ...errorResponses },
+    },
+    async handler({ body: { id, displayName }, actor }) {
+      if (typeof id !== 'number' || id <= 0) return create(displayName, actor);
+      await source.write({ op: 'put', record: { accountId: id, displayName } }, actor);
+      return { id, displayName };
+    },
+  });
+
+  app.delete(
+    '/account/:id',
+    {
+      config: { role: 'write' },
+      schema: {
+        tags,
+        summary: 'Delete an account',
+        params,
+        response: { 204: z.undefined().describe('Deleted'), ...errorResponses },
+      },
+    },
+    async ({ params: { id }, actor }, reply) => {
+      const outcome = await source.write({ op: 'delete', key: id }, actor);
+      if (outcome === 'absent') throw unknownAccount(id);
+      reply.code(204);
+    },
+  );
+}

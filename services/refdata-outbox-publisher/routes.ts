@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import { ControlfeedError, quote, type JsonObject } from '../../shared/feed/index.js';
+import { addListRoutes, type Source } from '../../shared/outbox/index.js';
+import { errorResponses } from '../../shared/runtime/http-errors.js';
+import { sendJson, type App } from '../../shared/runtime/http.js';
+import { fields, type Security } from '../../shared/sources/index.js';
+
+const tags = ['stocks'];
+const stockBody = z.object({ ticker: z.string(), companyName: z.string() });
+const found = { 200: stockBody, ...errorResponses };
+
+function present({ ticker, companyName = null }: JsonObject): JsonObject {
+  return { ticker, companyName };
+}
+
+function unknownStock(ticker: string): ControlfeedError {
+  return new ControlfeedError('NOT_FOUND', `there is no stock ${quote(ticker)}`);
+}
+
+export function addStockRoutes(app: App, source: Source<Security>): void {
+  addListRoutes(app, source, {
+    path: '/stocks',
+    tags,
+    item: stockBody,
+    order: 'text',
+    nameField: 'companyName',
+    present,
+  });
+
+  app.post(
+    '/stocks',
+    {
+      config: { role: 'write' },
+      schema: {
+        tags,
+        summary: 'Add a stock: 200 if it is there already, 409 if it has another name',
+        body: z.object({ ticker: fields.tickerInput, companyName: fields.name }),
+        response: { 201: stockBody, ...found },
+      },
+    },
+    async ({ body: record, actor }, reply) => {
+      const outcome = await source.write({ op: 'create', record }, actor);
+      if (outcome === 'conflict') {
+        const message = `the stock ${record.ticker} has another companyName; use PUT to rename it`;
+        throw new ControlfeedError('CONFLICT', message);
+      }
+      reply.code(outcome === 'created' ? 201 : 200);
+      return record;
+    },
+  );
+
+  addOneStockRoutes(app, source, ':ticker');
+  // The same again, for a ticker such as BRK/A whose slash was not escaped.
+  addOneStockRoutes(app, source, '*');
+}
+
+function addOneStockRoutes(app: App, source: Source<Security>, parameter: ':ticker' | '*'): void {
+  const path = `/stocks/${parameter}`;
+  const name = parameter.replace(':', '');
+  const common = { tags, hide: parameter === '*', params: z.object({ [name]: z.string() }) };
+  const tickerIn = (params: Record<string, string>): string =>
+    fields.normaliseTicker(params[name] ?? '');
+
+  app.get(
+    path,
+    { config: { role: 'read' }, schema: { ...common, summary: 'One stock', response: found } },
+    async ({ params }, reply) => {
+      const row = await source.get(tickerIn(params));
+      if (row === undefined) throw unknownStock(tickerIn(params));
+      return sendJson(reply, present(row));
+    },
+  );
+
+  app.put(
+    path,
+    {
+      config: { role: 'write' },
+      schema: {
+        ...common,
+        summary: 'Add or rename a stock',
+        body: z.object({ ticker: fields.tickerInput.optional(), companyName: fields.name }),
+        response: found,
+      },
+    },
+    async ({ params, body, actor }) => {
+      const record = { ticker: tickerIn(params), companyName: body.companyName };
+      if (body.ticker !== undefined && body.ticker !== record.ticker) {
+        const message = `ticker: the body says ${body.ticker}, and the path ${quote(record.ticker)}`;
+        throw new ControlfeedError('INVALID_INPUT', message);
+      }
+      await source.write({ op: 'put', record }, actor);
+      return record;
+    },
+  );
+
+  app.delete(
+    path,
+    {
+      config: { role: 'write' },
+      schema: {
+        ...common,
+        summary: 'Delete a stock',
+        response: { 204: z.undefined().describe('Deleted'), ...errorResponses },
+      },
+    },
+    async ({ params, actor }, reply) => {
+      const outcome = await source.write({ op: 'delete', key: tickerIn(params) }, actor);
+      if (outcome === 'absent') throw unknownStock(tickerIn(params));
+      reply.code(204);
+    },
+  );
+}
