@@ -2,11 +2,11 @@ import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config
 
 const SERVER_TEST_TIMEOUT_MS = 120_000;
 
-function withServers(name: string): TestProjectInlineConfiguration {
+function withServers(name: string, folder: string): TestProjectInlineConfiguration {
   return {
     test: {
       name,
-      include: [`test/${name}/**/*.test.ts`],
+      include: [`test/${folder}/*.test.ts`],
       globalSetup: ['test/support/global-setup.ts'],
       testTimeout: SERVER_TEST_TIMEOUT_MS,
       hookTimeout: SERVER_TEST_TIMEOUT_MS,
@@ -26,8 +26,9 @@ export default defineConfig({
           include: ['{cli,services,shared}/**/*.test.ts', 'test/simulation/**/*.test.ts'],
         },
       },
-      withServers('integration'),
-      withServers('faults'),
+      withServers('integration', 'integration/**'),
+      withServers('faults', 'faults'),
+      withServers('slow', 'faults/slow'),
     ],
   },
 });

@@ -1,6 +1,4 @@
 import { createReadStream } from 'node:fs';
-import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
 import {
   importLineSchema,
   type ImportReport,
@@ -69,7 +67,7 @@ async function send(
   });
   const progress = new Progress();
   try {
-    for await (const text of createInterface(Readable.from(chunks))) {
+    for await (const text of linesIn(chunks)) {
       const line = client.parse(text, importLineSchema);
       if ('report' in line) return line.report;
       if ('error' in line) {
@@ -86,6 +84,17 @@ async function send(
     'BAD_RESPONSE',
     'the import ended with no report, and can be run again',
   );
+}
+
+async function* linesIn(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  let unfinished = '';
+  for await (const chunk of chunks) {
+    const [first = '', ...more] = decoder.decode(chunk, { stream: true }).split('\n');
+    const lines = [unfinished + first, ...more];
+    unfinished = lines.pop() ?? '';
+    yield* lines;
+  }
 }
 
 function describe(report: ImportReport, { dryRun }: ImportFlags): void {

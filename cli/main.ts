@@ -81,6 +81,13 @@ program
     (await import('./operator.js')).bumpEpoch(source, flags),
   );
 
+// A reader that has seen enough, such as `head`, must not turn the outcome into a crash.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+  });
+}
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -53,8 +53,13 @@ export class BusinessTable {
   }
 
   /** By each row's own key: a collation may also match rows whose keys differ in case or spaces. */
-  async lock(session: Session, keys: readonly string[]): Promise<Map<string, JsonObject>> {
-    const rows = await this.select(session, sql`WHERE ${this.hasKey(keys)} FOR UPDATE`);
+  async lock(
+    session: Session,
+    keys: readonly string[],
+    wait: boolean,
+  ): Promise<Map<string, JsonObject>> {
+    const lock = wait ? sql`FOR UPDATE` : sql`FOR UPDATE NOWAIT`;
+    const rows = await this.select(session, sql`WHERE ${this.hasKey(keys)} ${lock}`);
     return new Map(rows.map(({ key, record }) => [key, record]));
   }
 

@@ -64,7 +64,7 @@ export class ChangeSet {
   /** With `wait` it queues for row locks, and without it gives way at once. */
   commit(database: Database, changes: readonly Change[], wait: boolean): Promise<Outcome[]> {
     return database.transaction(wait ? 'write' : 'write-no-wait', (session) =>
-      this.apply(session, changes),
+      this.apply(session, changes, wait),
     );
   }
 
@@ -76,15 +76,19 @@ export class ChangeSet {
   ): Promise<Outcome[]> {
     return database.transaction(wait ? 'write' : 'write-no-wait', async (session) => {
       await session.execute(sql`SAVEPOINT rehearsal`);
-      const outcomes = await this.apply(session, changes);
+      const outcomes = await this.apply(session, changes, wait);
       await session.execute(sql`ROLLBACK TO SAVEPOINT rehearsal`);
       return outcomes;
     });
   }
 
-  private async apply(session: Session, asked: readonly Change[]): Promise<Outcome[]> {
+  private async apply(
+    session: Session,
+    asked: readonly Change[],
+    wait: boolean,
+  ): Promise<Outcome[]> {
     const { table } = this;
-    const rows = await table.lock(session, keysOf(asked));
+    const rows = await table.lock(session, keysOf(asked), wait);
     const changes = asked.map((change): PlainChange =>
       change.op === 'amend'
         ? { ...change, ...change.amend(rows.get(change.key)), op: 'put' }

@@ -150,7 +150,14 @@ export class Source<R extends JsonObject = JsonObject> {
   /** Resolves once the row and its outbox row have committed. A dry run is rolled back instead. */
   async write(write: Write<R>, actor: string, { dryRun = false } = {}): Promise<Outcome> {
     this.assertStarted();
-    return (dryRun ? this.rehearser : this.writer).write(this.changeOf(write, actor));
+    try {
+      return await (dryRun ? this.rehearser : this.writer).write(this.changeOf(write, actor));
+    } catch (error) {
+      // A key that its column could not hold is not in the table.
+      const mayBeAbsent = write.op === 'delete' && hasCode(error, 'VALUE_REFUSED');
+      if (mayBeAbsent && (await this.get(write.key)) === undefined) return 'absent';
+      throw error;
+    }
   }
 
   /** Bulk writers call this between batches, so that a probe never finds a long outbox ahead of it. */

@@ -1,0 +1,50 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { onTestFinished } from 'vitest';
+
+const ENTRY = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+
+export type Env = Record<string, string | undefined>;
+
+/** The built command, as a process that the test owns. It inherits no setting of the product's. */
+export function spawnCommand(args: string[], env: Env) {
+  const inherited = Object.entries(process.env).filter(([name]) =>
+    /^(PATH|HOME|TMPDIR|XDG_.*|CONTROLFEED_(CACHE_DIR|.*_BIN))$/.test(name),
+  );
+  const child = spawn(process.execPath, [ENTRY, ...args], {
+    env: { ...Object.fromEntries(inherited), ...env },
+  });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr'] as const) {
+    child[name].setEncoding('utf8').on('data', (text: string) => (output[name] += text));
+  }
+  const exited = once(child, 'close').then(([code]) => ({
+    code: code as number | null,
+    ...output,
+  }));
+  onTestFinished(async () => {
+    child.kill('SIGKILL');
+    await exited;
+  });
+  return { child, output, exited };
+}
+
+export function runCommand(args: string[], env: Env = {}) {
+  return spawnCommand(args, env).exited;
+}
+
+export async function scratchFolder() {
+  const folder = await mkdtemp(join(tmpdir(), 'controlfeed-test-'));
+  onTestFinished(() => rm(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export async function scratchFile(content: string | Uint8Array, name = 'file') {
+  const path = join(await scratchFolder(), name);
+  await writeFile(path, content);
+  return path;
+}

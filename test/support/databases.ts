@@ -1,0 +1,152 @@
+import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { promisify } from 'node:util';
+import mysql from 'mysql2/promise';
+import pg from 'pg';
+import { onTestFinished } from 'vitest';
+import { locateProgram, type ProgramName } from '../../cli/local-servers/index.js';
+import { sharedUrl } from './servers.js';
+
+export const DATABASES = ['postgres', 'mariadb'] as const;
+export type DatabaseKind = (typeof DATABASES)[number];
+
+/** Another program's connection: a bare driver, with none of the product's code. */
+export interface Client {
+  /** `?` marks a value. A statement that returns no rows gives `[{ affected }]`. */
+  query(text: string, values?: unknown[]): Promise<any[]>;
+  end(): Promise<void>;
+}
+
+export async function openClient(url: string): Promise<Client> {
+  if (url.startsWith('postgres')) {
+    const client = new pg.Client(url).on('error', () => undefined);
+    await client.connect();
+    return {
+      async query(text, values) {
+        let n = 0;
+        const result = await client.query(
+          values ? text.replace(/\?/g, () => `$${++n}`) : text,
+          values,
+        );
+        return result.fields.length > 0 ? result.rows : [{ affected: result.rowCount }];
+      },
+      end: () => client.end(),
+    };
+  }
+  const client = await mysql.createConnection({ uri: url, charset: 'utf8mb4' });
+  client.on('error', () => undefined);
+  return {
+    async query(text, values) {
+      const [result] = await client.query(text, values);
+      return Array.isArray(result) ? result : [{ affected: result.affectedRows }];
+    },
+    end: async () => client.destroy(),
+  };
+}
+
+/** A database of the test's own, on the shared server or another. */
+export class TestDatabase {
+  readonly name = `test_${randomBytes(6).toString('hex')}`;
+  readonly url: string;
+
+  private constructor(
+    readonly kind: DatabaseKind,
+    private readonly serverUrl: string,
+  ) {
+    this.url = Object.assign(new URL(serverUrl), { pathname: `/${this.name}` }).href;
+  }
+
+  static async create(kind: DatabaseKind, serverUrl = sharedUrl(kind)) {
+    const database = new TestDatabase(kind, serverUrl);
+    await once(serverUrl, `CREATE DATABASE ${database.name}`);
+    return database;
+  }
+
+  query(text: string, values?: unknown[]) {
+    return once(this.url, text, values);
+  }
+
+  async count(from: string) {
+    return Number((await this.query(`SELECT COUNT(*) AS n FROM ${from}`))[0].n);
+  }
+
+  async connect() {
+    const client = await openClient(this.url);
+    onTestFinished(() => client.end());
+    return client;
+  }
+
+  async begin() {
+    const client = await this.connect();
+    await client.query('BEGIN');
+    return client;
+  }
+
+  /** How many statements in this database are waiting for a row lock. */
+  async lockWaiters() {
+    return this.count(
+      this.kind === 'postgres'
+        ? `pg_stat_activity WHERE datname = '${this.name}' AND wait_event_type = 'Lock'`
+        : // InnoDB's own view is a cache that frequent reads keep from being refreshed.
+          `information_schema.processlist WHERE db = '${this.name}' AND id <> CONNECTION_ID()
+             AND command = 'Query' AND time >= 1`,
+    );
+  }
+
+  /** Runs a script through `psql` or `mariadb`. */
+  async script(text: string) {
+    if (this.kind === 'postgres') await this.run('psql', ['-Xq', '-v', 'ON_ERROR_STOP=1'], text);
+    else await this.run('mariadb', [], text);
+  }
+
+  /** Takes a dump with the database's own tool. */
+  async backUp() {
+    return this.kind === 'postgres'
+      ? this.run('pg_dump', ['--clean', '--if-exists'])
+      : this.run('mariadb-dump', ['--single-transaction', '--skip-add-locks']);
+  }
+
+  /** Loads a dump over what is there, under whoever is connected. */
+  async restore(dump: string) {
+    if (this.kind === 'mariadb') return this.script(dump);
+    // With every table locked in the readers' own order, the dump cannot deadlock with them.
+    const tables = await this.query(
+      `SELECT tablename FROM pg_tables WHERE schemaname = 'public'
+       ORDER BY tablename NOT LIKE '%source_epoch', tablename`,
+    );
+    const lock = `DO $$ BEGIN LOOP BEGIN
+        LOCK ${tables.map((table) => table.tablename).join(', ')} NOWAIT; EXIT;
+      EXCEPTION WHEN lock_not_available THEN PERFORM pg_sleep(0.002); END; END LOOP; END $$;`;
+    return this.script(`BEGIN; ${lock}\n${dump}\nCOMMIT;`);
+  }
+
+  async recreateEmpty() {
+    const force = this.kind === 'postgres' ? 'WITH (FORCE)' : '';
+    await once(this.serverUrl, `DROP DATABASE ${this.name} ${force}`);
+    await once(this.serverUrl, `CREATE DATABASE ${this.name}`);
+  }
+
+  private async run(name: ProgramName, flags: string[], input?: string) {
+    const { path, env } = await locateProgram(name);
+    const { hostname, port, username, password } = new URL(this.url);
+    const args =
+      this.kind === 'postgres'
+        ? [...flags, this.url]
+        : ['--no-defaults', '--default-character-set=utf8mb4', ...flags]
+            .concat(`--host=${hostname}`, `--port=${port}`, `--user=${username}`)
+            .concat(this.name);
+    const options = { env: { ...env, MYSQL_PWD: password }, maxBuffer: 2 ** 28 };
+    const running = promisify(execFile)(path, args, options);
+    running.child.stdin?.end(input);
+    return (await running).stdout;
+  }
+}
+
+async function once(url: string, text: string, values?: unknown[]) {
+  const client = await openClient(url);
+  try {
+    return await client.query(text, values);
+  } finally {
+    await client.end();
+  }
+}
