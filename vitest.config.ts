@@ -23,7 +23,11 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
-          include: ['{cli,services,shared}/**/*.test.ts', 'test/simulation/**/*.test.ts'],
+          include: [
+            '{cli,services,shared}/**/*.test.ts',
+            'test/simulation/**/*.test.ts',
+            'test/soak/**/*.test.ts',
+          ],
         },
       },
       withServers('integration', 'integration/**'),
