@@ -18,7 +18,7 @@ import {
 import { Wakeup } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { raiseEpoch } from './epoch.js';
-import { contains, type Journal, type JournalStatus } from './journal.js';
+import { contains, lookUp, type Journal, type JournalStatus } from './journal.js';
 
 const MAX_BATCH_ENTRIES = 1000;
 const TAIL_CHECK_INTERVAL_MS = 1000;
@@ -68,7 +68,10 @@ export class Relay {
   private offered: readonly Entry[] = [];
   private mayBeBehind = true;
   private nextTailCheckMs = 0;
-  /** The newest entry that was sent or seen on the stream. It was in the journal then. */
+  /**
+   * The newest entry that was sent, or seen on the stream, or that began an epoch. It was in the journal
+   * then. It gives way only to an entry that comes after it, or the proof of a restore would be lost.
+   */
   private witnessed: Position | undefined;
   private starting = true;
   private lastForeignSequence: number | undefined;
@@ -85,8 +88,9 @@ export class Relay {
   }
 
   async step(signal: AbortSignal): Promise<void> {
-    // Whatever fails below leaves no cursor, so the next step reads the tail.
-    const known = this.cursor;
+    // Whatever fails below leaves no cursor, so the next step reads the tail. So does a busy relay from
+    // time to time: a rebuilt database can continue the chain, and only its status has the new origin.
+    const known = this.options.clock.nowMs() < this.nextTailCheckMs ? this.cursor : undefined;
     this.cursor = undefined;
     const cursor = known ?? (await this.locate());
     const entries = await this.nextEntries(cursor);
@@ -119,9 +123,10 @@ export class Relay {
   }
 
   private async publish(cursor: Cursor, entries: readonly Entry[]): Promise<Cursor | undefined> {
-    const { definition, stream, clock } = this.options;
+    const { definition, stream } = this.options;
     const { sequence, origin } = cursor;
     const position = positionOf(entries.at(-1) ?? cursor.position);
+    if (await this.passesLostEntry([cursor.position, ...entries], position)) return undefined;
     this.witness(position);
 
     const messages = entries.map((entry) => encodeDelta(definition, entry, { origin }));
@@ -130,7 +135,6 @@ export class Relay {
     this.published = position;
     this.counts.published += entries.length;
     this.mayBeBehind ||= !cursor.agreed;
-    this.nextTailCheckMs = clock.nowMs() + TAIL_CHECK_INTERVAL_MS;
 
     if (!outcome.first) {
       // Someone took the first place, and the rest fitted after it: a rival, or a foreign writer.
@@ -142,6 +146,14 @@ export class Relay {
     return { sequence: sequence + entries.length, position, agreed: true, origin };
   }
 
+  /** A batch that starts behind the witnessed entry, as a refill does, may be of another history. */
+  private async passesLostEntry(batch: readonly Position[], last: Position): Promise<boolean> {
+    const { witnessed } = this;
+    if (witnessed === undefined || last.version <= witnessed.version) return false;
+    if (batch.some((position) => samePosition(position, witnessed))) return false;
+    return !(await contains(this.options.journal, witnessed));
+  }
+
   /** Works out from the stream's tail where to go on. */
   private async locate(): Promise<Cursor> {
     const { journal, stream, clock } = this.options;
@@ -151,13 +163,18 @@ export class Relay {
     const { sequence, message } = await stream.tail();
     let status = await journal.status();
     const delta = deltaIn(message);
-    const tailIsOurs = delta !== undefined && (await contains(journal, delta));
+    // One read, so that a restore cannot come between the answers.
+    const asked = [delta, this.witnessed, this.published].filter((one) => one !== undefined);
+    const isJournalled = await lookUp(journal, asked);
+    const tailIsOurs = delta !== undefined && isJournalled(delta);
+    if (this.published !== undefined && !isJournalled(this.published)) this.published = undefined;
 
-    const lost = await this.findLostEntry(tailIsOurs ? undefined : delta, status);
+    const lost = this.findLostEntry(isJournalled, delta, status.head);
     if (lost !== undefined) status = await this.startNewEpoch(lost);
     this.starting = false;
     this.nextTailCheckMs = clock.nowMs() + TAIL_CHECK_INTERVAL_MS;
     const { origin, head, epochStart } = status;
+    const refillStart = Math.max(epochStart, head.version - STREAM_RETENTION + 1);
     const from = async (version: number): Promise<Cursor> => {
       const position = await this.positionAt(version - 1);
       return { sequence, position, agreed: false, origin };
@@ -170,14 +187,14 @@ export class Relay {
       return { sequence, position, agreed: true, origin };
     }
     if (lost !== undefined) {
-      const cursor = await from(epochStart);
+      const cursor = await from(refillStart);
       this.published = cursor.position;
       this.lastForeignSequence = sequence;
       return cursor;
     }
     if (message === undefined) {
       if (head.version > 0) this.counts.refills += 1;
-      return from(Math.max(epochStart, head.version - STREAM_RETENTION + 1));
+      return from(refillStart);
     }
     // Never outbid a foreign tail: two databases on one stream would raise their epochs for ever.
     this.countForeign(sequence, delta, origin);
@@ -186,35 +203,35 @@ export class Relay {
   }
 
   /** The epoch row is restored with the backup, so only what was published can reveal a restore. */
-  private async findLostEntry(
-    strangeTail: Delta | undefined,
-    { head }: JournalStatus,
-  ): Promise<Position | undefined> {
+  private findLostEntry(
+    isJournalled: (position: Position) => boolean,
+    tail: Delta | undefined,
+    head: Position,
+  ): Position | undefined {
     const { witnessed } = this;
-    if (witnessed !== undefined && !samePosition(witnessed, head)) {
-      return (await contains(this.options.journal, witnessed)) ? undefined : witnessed;
-    }
-    if (!this.starting || strangeTail === undefined) return undefined;
-    const lead = strangeTail.epoch - head.epoch;
-    return lead >= 0 && lead <= MAX_PLAUSIBLE_EPOCH_LEAD ? positionOf(strangeTail) : undefined;
+    if (witnessed !== undefined) return isJournalled(witnessed) ? undefined : witnessed;
+    if (!this.starting || tail === undefined || isJournalled(tail)) return undefined;
+    const lead = tail.epoch - head.epoch;
+    return lead >= 0 && lead <= MAX_PLAUSIBLE_EPOCH_LEAD ? positionOf(tail) : undefined;
   }
 
   private async startNewEpoch(lost: Position): Promise<JournalStatus> {
     const { journal, log } = this.options;
     const reason = `the journal lacks ${describePosition(lost)}, which was published`;
     // A rival that noticed first has already left the lost epoch behind.
-    const entry = await journal.withHeadLock(async (locked) =>
+    const { head, raised } = await journal.withHeadLock(async (locked) =>
       locked.head.epoch > lost.epoch
-        ? undefined
-        : raiseEpoch(locked, { actor: 'relay', reason, lost }),
+        ? { head: locked.head, raised: false }
+        : { head: await raiseEpoch(locked, { actor: 'relay', reason, lost }), raised: true },
     );
-    if (entry !== undefined) {
+    if (raised) {
       this.counts.restores += 1;
-      log.warn({ lost, epoch: entry.epoch }, 'the database was restored, so a new epoch begins');
+      log.warn({ lost, epoch: head.epoch }, 'the database was restored, so a new epoch begins');
     }
-    const status = await journal.status();
-    this.witnessed = this.published = undefined;
-    return status;
+    // A second restore can undo the new epoch before anything of it has been published.
+    this.witnessed = positionOf(head);
+    this.published = undefined;
+    return journal.status();
   }
 
   private async positionAt(version: number): Promise<Position> {
