@@ -66,7 +66,7 @@ class Turn {
   ) {}
 
   handle(event: Event): void {
-    const { probe, journal, track, limits } = this.state;
+    const { probe, journal, track } = this.state;
     switch (event.type) {
       case 'tick':
         break;
@@ -83,14 +83,9 @@ class Turn {
           track: track && { ...track, trail: undefined },
         });
         break;
-      case 'journal-read': {
-        if (event.readId !== journal.readId) break;
-        const pauseMs = event.deltas.length === 0 ? limits.probeIntervalMs : 0;
-        const notBeforeMs = this.moment.nowMs + pauseMs;
-        this.set({ journal: { ...journal, busy: false, notBeforeMs } });
-        this.follow(event.deltas, 'journal');
+      case 'journal-read':
+        if (event.readId === journal.readId) this.onJournalPage(event.deltas);
         break;
-      }
       default:
         if (event.attempt === this.state.attempt) this.onAttemptEvent(event);
     }
@@ -174,6 +169,16 @@ class Turn {
     const buffer = { deltas: withBatch(bootstrap.buffer.deltas, deltas), bytes };
     if (bytes <= limits.maxBufferBytes) this.set({ bootstrap: { ...bootstrap, buffer } });
     else this.goOnWithoutConsumer(bootstrap);
+  }
+
+  private onJournalPage(deltas: readonly Delta[]): void {
+    this.follow(deltas, 'journal');
+    const { journal, track, limits } = this.state;
+    if (track === undefined) return;
+    // A page that was empty, or was dropped as of an earlier epoch, would only come again.
+    const reachedItsEnd = (deltas.at(-1)?.version ?? Infinity) <= track.position.version;
+    const notBeforeMs = this.moment.nowMs + (reachedItsEnd ? 0 : limits.probeIntervalMs);
+    this.set({ journal: { ...journal, busy: false, notBeforeMs } });
   }
 
   private onAnswer(answer: ProbeAnswer, probe: SentProbe & { vets: number | undefined }): void {
