@@ -1,0 +1,140 @@
+import {
+  ControlFeedSubscriber,
+  Replica,
+  type ReplicaUpdate,
+} from '../../services/control-feed-subscriber/index.js';
+import {
+  hasCode,
+  type JsonObject,
+  type Quarantine,
+  type SourceDefinition,
+} from '../../shared/feed/index.js';
+import { security } from '../../shared/sources/index.js';
+import { SimulatedFeedReader } from './model/feed-reader.js';
+import { Process } from './model/process.js';
+import { SimulatedStreamReader } from './model/stream-reader.js';
+import { check } from './oracle/ledger.js';
+import { ReplicaWatch } from './oracle/replica-watch.js';
+import { isAtMost } from './plan.js';
+import type { World } from './world.js';
+import { NEWER_NAME } from './writers.js';
+
+const olderSecurity: SourceDefinition = {
+  ...security,
+  schema: security.schema.refine(({ companyName }) => !companyName.includes(NEWER_NAME)),
+};
+
+/** One life of a process with a production subscriber and replica, under the oracle's eye. */
+export class Follower {
+  readonly process: Process;
+  readonly replica: Replica;
+  readonly subscriber: ControlFeedSubscriber;
+  private readonly feed: SimulatedFeedReader;
+  private readonly watch: ReplicaWatch;
+  private hasBeenReady = false;
+  private notedQuarantine: Quarantine | undefined;
+  private cancelLastLook: (() => void) | undefined;
+
+  constructor(
+    readonly name: string,
+    private readonly world: World,
+  ) {
+    const { timeline, random, network, broker, ledger, front, plan } = world;
+    const { maxStalenessMs, maxBufferBytes } = plan;
+    const isOlder = random.chance(0.3);
+    const clock = (this.process = new Process(name, timeline, random));
+    this.replica = new Replica(security.name, clock);
+    this.watch = new ReplicaWatch(name, this.replica, ledger, {
+      maxStalenessMs,
+      accepts: (record) => !(isOlder && record.includes(NEWER_NAME)),
+    });
+    this.feed = new SimulatedFeedReader(network.link(clock, 'source'), front);
+    this.subscriber = new ControlFeedSubscriber({
+      definition: isOlder ? olderSecurity : security,
+      id: name,
+      feed: this.feed,
+      stream: new SimulatedStreamReader(network.link(clock, 'broker'), broker),
+      clock,
+      log: clock.log,
+      maxStalenessMs,
+      maxBufferBytes,
+      apply: (update) => {
+        try {
+          this.apply(update);
+        } catch (error) {
+          timeline.fail(error);
+        }
+      },
+    });
+    this.subscriber.start();
+  }
+
+  check(): void {
+    const { name, replica, subscriber } = this;
+    const { timeline, plan } = this.world;
+    this.watch.check(timeline.nowMs);
+    this.noteMilestones();
+
+    if (subscriber.lastQuarantine !== this.notedQuarantine) {
+      this.notedQuarantine = subscriber.lastQuarantine;
+      timeline.note(`quarantine for ${subscriber.lastQuarantine?.reason}`, name);
+      check(plan.severity === 'damage', () => `${name} quarantined a feed that was not bad`);
+      check(!replica.isReady, () => `${name} answers reads in quarantine`);
+    }
+    if (isAtMost(plan.severity, 'broker')) {
+      check(replica.isReady || !this.hasBeenReady, () => `${name} went down with its source up`);
+      this.hasBeenReady = replica.isReady;
+    }
+    if (plan.severity === 'none') {
+      check(subscriber.counts.deltas.journal === 0, () => `${name} needed the journal`);
+    }
+  }
+
+  sync(): void {
+    const { timeline, plan } = this.world;
+    const calledMs = timeline.nowMs;
+    const onSynced = () => {
+      timeline.note('sync resolved', this.name);
+      this.watch.checkSync(calledMs);
+    };
+    const onRefused = (error: unknown) => {
+      if (plan.severity === 'none' || !hasCode(error, 'REPLICA_NOT_READY')) throw error;
+      timeline.note('sync timed out', this.name);
+    };
+    this.subscriber
+      .sync()
+      .then(onSynced, onRefused)
+      .catch((error: unknown) => timeline.fail(error));
+  }
+
+  /** For the tally of rare paths. */
+  private noteMilestones(): void {
+    const { counts, phase } = this.subscriber;
+    this.noteOnce('delta by the journal', counts.deltas.journal > 0);
+    this.noteOnce('record refused', counts.refusedRecords > 0);
+    this.noteOnce('replica went stale', phase === 'stale');
+  }
+
+  private noteOnce(kind: string, hasHappened: boolean): void {
+    const { timeline } = this.world;
+    if (hasHappened && timeline.count(kind) === 0) timeline.note(kind, this.name);
+  }
+
+  private apply(update: ReplicaUpdate<JsonObject>): void {
+    const { timeline } = this.world;
+    this.replica.apply(update);
+    if (update.type === 'replace') {
+      this.watch.checkSnapshot(update.position, this.feed.lastSnapshotAskedMs);
+    }
+    if (update.type !== 'vouch') {
+      this.watch.moved(timeline.nowMs);
+      const { epoch, version } = update.position;
+      timeline.note(`replica ${update.type}`, `${this.name} to ${epoch}/${version}`);
+      return;
+    }
+    // A replica is at its stalest in its last ready millisecond, so a step must fall there.
+    this.cancelLastLook?.();
+    const leftMs = update.untilMs - this.process.nowMs() - 1;
+    if (leftMs > 0) this.cancelLastLook = timeline.after(leftMs, () => undefined);
+  }
+}

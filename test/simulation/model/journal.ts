@@ -1,0 +1,71 @@
+import type { Entry, Position } from '../../../shared/feed/index.js';
+import type { Journal, JournalStatus, LockedJournal } from '../../../shared/outbox/journal.js';
+import { STATEMENT_TIMEOUT_MS } from '../../../shared/sql/database.js';
+import type { Database, Transaction } from './database.js';
+import type { Link } from './network.js';
+
+/** Stands in for `SqlJournal`. Each statement is a round trip, so anything can come between two. */
+export class SimulatedJournal implements Journal {
+  constructor(
+    private readonly link: Link,
+    private readonly database: Database,
+  ) {}
+
+  query<T>(read: (database: Database) => T | Promise<T>): Promise<T> {
+    return this.link.call(STATEMENT_TIMEOUT_MS, () => read(this.database));
+  }
+
+  status(): Promise<JournalStatus> {
+    return this.query((database) => database.status());
+  }
+
+  hasOutboxRows(): Promise<boolean> {
+    return this.query(({ tables }) => tables.outbox.length > 0);
+  }
+
+  entriesAfter(version: number, limit: number): Promise<Entry[]> {
+    return this.query(({ tables }) => tables.journal.slice(version, version + limit));
+  }
+
+  positionsAt(versions: readonly number[]): Promise<Position[]> {
+    return this.query(({ tables }) =>
+      tables.journal
+        .filter(({ version }) => versions.includes(version))
+        .map(({ epoch, version, hash }) => ({ epoch, version, hash })),
+    );
+  }
+
+  async withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>): Promise<T> {
+    const { timeline } = this.database;
+    let transaction: Transaction | undefined;
+    const statement = <Result>(run: (open: Transaction) => Result) =>
+      this.query(() => {
+        transaction!.hearClient();
+        return run(transaction!);
+      });
+
+    try {
+      const head = await this.query(async (database) => {
+        transaction = database.begin();
+        await transaction.lock('the head');
+        transaction.hearClient();
+        timeline.note('head locked', this.link.client.name);
+        return database.head;
+      });
+      const result = await work({
+        head,
+        now: new Date(timeline.nowMs),
+        readOutbox: (limit) => statement((open) => open.readOutbox(limit)),
+        append: (entries) => statement((open) => open.append(entries)),
+        removeOutboxRows: (ids) => statement((open) => open.remove(ids)),
+        recordEvidence: () => statement(() => undefined),
+      });
+      await statement((open) => open.commit());
+      return result;
+    } catch (error) {
+      // This can be lost too, and then only the server's timeout frees the lock.
+      this.link.channel()(() => transaction?.rollBack());
+      throw error;
+    }
+  }
+}

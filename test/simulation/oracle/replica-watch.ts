@@ -1,0 +1,108 @@
+import type { Replica } from '../../../services/control-feed-subscriber/index.js';
+import { check, type History, type Ledger, type Place } from './ledger.js';
+
+export interface Promises {
+  readonly maxStalenessMs: number;
+  /** Whether this replica's schema takes the record. If not, it must withhold the key. */
+  accepts(record: string): boolean;
+}
+
+/** Holds one replica to what it promises, by reading it as a gateway would. */
+export class ReplicaWatch {
+  private hasChanged = true;
+  private judgedAgainst: History | undefined;
+  private currentUntilMs = -Infinity;
+  private onHistoryUntilMs = -Infinity;
+
+  constructor(
+    private readonly name: string,
+    private readonly replica: Replica,
+    private readonly ledger: Ledger,
+    private readonly promises: Promises,
+  ) {}
+
+  /** Called whenever the records change, which can be several times in one step. */
+  moved(nowMs: number): void {
+    this.hasChanged = true;
+    this.noteHistory(nowMs);
+  }
+
+  check(nowMs: number): void {
+    const { name, replica, ledger } = this;
+    this.noteHistory(nowMs);
+    if (!replica.isReady) return;
+
+    const { position } = replica.unchecked;
+    check(position !== undefined, () => `${name} is ready with no position`);
+    if (this.hasChanged) this.checkContents(position);
+    if (this.hasChanged || this.judgedAgainst !== ledger.history) {
+      this.currentUntilMs = ledger.currentUntilMs(position);
+      this.judgedAgainst = ledger.history;
+      this.hasChanged = false;
+    }
+
+    const oldestMs = nowMs - this.promises.maxStalenessMs;
+    check(
+      this.currentUntilMs > oldestMs,
+      () => `${name} is stale: it is ready, and has been out of date since ${this.currentUntilMs}`,
+    );
+    check(
+      this.onHistoryUntilMs > oldestMs,
+      () => `${name} is ready on a history that was replaced at ${this.onHistoryUntilMs}`,
+    );
+  }
+
+  /** Ready or not: what a replica holds is also used for recovery. */
+  checkSnapshot(position: Place, askedMs: number): void {
+    check(
+      this.ledger.journalledUntilMs(position) >= askedMs,
+      () => `${this.name} installed a snapshot of a history that was gone when it asked`,
+    );
+  }
+
+  checkSync(calledMs: number): void {
+    const { position } = this.replica.unchecked;
+    check(
+      position !== undefined && this.ledger.currentUntilMs(position) >= calledMs,
+      () => `${this.name} resolved the sync() of ${calledMs} without all that was committed before`,
+    );
+  }
+
+  /**
+   * A relay that slept through a restore can still send a lost entry that links. No replica could
+   * refuse that, so the bound runs from when the replica was last in the journal.
+   */
+  private noteHistory(nowMs: number): void {
+    const { position } = this.replica.unchecked;
+    if (position === undefined) return;
+    const untilMs = Math.min(nowMs, this.ledger.journalledUntilMs(position));
+    this.onHistoryUntilMs = Math.max(this.onHistoryUntilMs, untilMs);
+  }
+
+  private checkContents(position: Place): void {
+    const table = this.replica.current();
+    const expected = [...this.ledger.foldAt(position)].map(([key, { version, record }]) =>
+      line(
+        key,
+        version,
+        record !== undefined && this.promises.accepts(record) ? record : undefined,
+      ),
+    );
+    const actual = [...table.entries()].map(([key, { version, record }]) =>
+      line(key, version, record && JSON.stringify(record, Object.keys(record).sort())),
+    );
+    const withheld = expected.filter((text) => text.endsWith('withheld')).length;
+    expected.push(`(${expected.length - withheld} present, ${withheld} withheld)`);
+    actual.push(`(${table.present} present, ${table.withheld} withheld)`);
+
+    const [serves, fold] = [actual, expected].map((lines) => lines.sort().join('\n'));
+    check(
+      serves === fold,
+      () => `${this.name} is wrong at version ${position.version}:\n${serves}\nThe fold:\n${fold}`,
+    );
+  }
+}
+
+function line(key: string, version: number, record: string | undefined): string {
+  return `${key} ${version} ${record ?? 'withheld'}`;
+}

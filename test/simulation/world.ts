@@ -1,0 +1,107 @@
+import { Follower } from './follower.js';
+import { LoadBalancer } from './front.js';
+import { Broker } from './model/broker.js';
+import { Database, emptyTables, type Commit, type Tables } from './model/database.js';
+import { Network } from './model/network.js';
+import type { Random } from './model/random.js';
+import { Timeline } from './model/timeline.js';
+import { check, Ledger, type History } from './oracle/ledger.js';
+import type { Plan } from './plan.js';
+import { Publisher } from './publisher.js';
+import { Writers } from './writers.js';
+
+export interface Backup {
+  readonly tables: Tables;
+  readonly history: History;
+}
+
+/** Everything in one run: the servers, the processes, and the oracle that watches them. */
+export class World {
+  readonly timeline = new Timeline();
+  readonly ledger = new Ledger();
+  readonly broker = new Broker(this.timeline);
+  readonly database = new Database(this.timeline, emptyTables('first'), (c) => this.onCommit(c));
+  readonly front = new LoadBalancer(this);
+  readonly writers = new Writers(this);
+  readonly network: Network;
+  /** A dead process keeps its place until it is started again. */
+  readonly publishers: Publisher[] = [];
+  readonly followers: Follower[] = [];
+  readonly backups: Backup[] = [];
+  private lives = 0;
+  private restores = 0;
+
+  constructor(
+    readonly random: Random,
+    readonly plan: Plan,
+  ) {
+    this.network = new Network(this.timeline, random, plan.maxLatencyMs);
+  }
+
+  startPublisher(place: number): void {
+    this.publishers[place]?.process.kill();
+    this.publishers[place] = this.newPublisher(this.database);
+  }
+
+  newPublisher(database: Database): Publisher {
+    const name = `publisher-${(this.lives += 1)}`;
+    this.timeline.note('started', `${name} on ${database.tables.origin}`);
+    return new Publisher(name, this, database);
+  }
+
+  startFollower(place: number): void {
+    const name = `replica-${(this.lives += 1)}`;
+    this.timeline.note('started', name);
+    this.followers[place]?.process.kill();
+    this.followers[place] = new Follower(name, this);
+  }
+
+  backUp(): Backup {
+    const backup = { tables: this.database.tables, history: this.ledger.history };
+    this.backups.push(backup);
+    return backup;
+  }
+
+  restore({ tables, history }: Backup): void {
+    this.restores += 1;
+    this.database.restore(tables);
+    this.ledger.restored(history, this.timeline.nowMs);
+    const { epoch, version } = this.database.head;
+    this.timeline.note('restored', `${tables.origin} at ${epoch}/${version}`);
+  }
+
+  /** Takes one step, and then checks all that must always hold. */
+  async step(): Promise<void> {
+    await this.timeline.step();
+    for (const follower of this.followers) if (follower.process.isAlive) follower.check();
+    for (const { process, relay } of this.publishers) {
+      // Once for what it finds at start, and once for each restore. More would be outbidding.
+      const allowed = this.plan.severity === 'damage' ? 1 + this.restores : 0;
+      check(relay.counts.restores <= allowed, () => `${process.name} raised the epoch for nothing`);
+    }
+  }
+
+  async runFor(durationMs: number): Promise<void> {
+    const { timeline } = this;
+    const untilMs = timeline.nowMs + durationMs;
+    timeline.after(durationMs, () => undefined);
+    while (timeline.nowMs < untilMs) await this.step();
+  }
+
+  private onCommit({ inserted, appended }: Commit): void {
+    const { timeline, ledger, writers } = this;
+    try {
+      for (const { id, key, actor } of inserted) {
+        timeline.note('committed', `${actor} as row ${id}, of ${JSON.stringify(key)}`);
+        ledger.committed(actor, writers.intentions.get(actor)!, timeline.nowMs);
+      }
+      for (const entry of appended) {
+        const { epoch, version, op, hash, actor } = entry;
+        timeline.note('journalled', `${epoch}/${version} ${hash.slice(0, 8)} ${op} by ${actor}`);
+        ledger.journalled(entry);
+      }
+    } catch (error) {
+      timeline.fail(error);
+    }
+  }
+}
