@@ -52,7 +52,7 @@ function repeatedFields(definition: SourceDefinition, record: string): string {
   const fields: unknown = JSON.parse(record);
   if (!isJsonObject(fields)) return '';
   return definition.repeatedFields
-    .filter((name) => fields[name] !== undefined && !RESERVED_FIELDS.has(name))
+    .filter((name) => Object.hasOwn(fields, name) && !RESERVED_FIELDS.has(name))
     .map((name) => `,${JSON.stringify(name)}:${JSON.stringify(fields[name])}`)
     .join('');
 }

@@ -1,6 +1,6 @@
-import { messageOf } from './error.js';
+import { ControlfeedError, messageOf } from './error.js';
 import { MAX_NESTING_DEPTH } from './limits.js';
-import { accept, quote, refuse, type Parsed } from './parsed.js';
+import { accept, quote, refuse, type Parsed, type Refusal } from './parsed.js';
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 
@@ -8,7 +8,27 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** A refusal of input that is past a limit, and may be right in every other way. */
+export function overLimit(reason: string): Refusal & { readonly overLimit: true } {
+  return { ...refuse(reason), overLimit: true };
+}
+
+/** The error that tells a caller of a refusal. `where` names the input. */
+export function errorOf(refusal: Refusal, where?: string): ControlfeedError {
+  const message = where === undefined ? refusal.reason : `${where}: ${refusal.reason}`;
+  return new ControlfeedError('overLimit' in refusal ? 'TOO_LARGE' : 'INVALID_INPUT', message);
+}
+
 class NotJson extends Error {}
+class TooDeep extends Error {}
+
+export const TOO_DEEP = `it nests deeper than ${MAX_NESTING_DEPTH} levels`;
+
+export function nestsTooDeep(value: unknown, depth = 1): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (depth > MAX_NESTING_DEPTH) return true;
+  return Object.values(value).some((member) => nestsTooDeep(member, depth + 1));
+}
 
 /** The canonical form of RFC 8785, whose number and string forms are `JSON.stringify`'s. */
 export function canonicalJson(value: unknown): Parsed<string> {
@@ -16,6 +36,7 @@ export function canonicalJson(value: unknown): Parsed<string> {
     return accept(write(value, 1));
   } catch (error) {
     if (error instanceof NotJson) return refuse(error.message);
+    if (error instanceof TooDeep) return overLimit(TOO_DEEP);
     throw error;
   }
 }
@@ -32,9 +53,7 @@ function write(value: unknown, depth: number): string {
       return String(value);
     case 'object':
       if (value === null) return 'null';
-      if (depth > MAX_NESTING_DEPTH) {
-        throw new NotJson(`it nests deeper than ${MAX_NESTING_DEPTH} levels`);
-      }
+      if (depth > MAX_NESTING_DEPTH) throw new TooDeep();
       if (Array.isArray(value)) {
         return `[${Array.from(value, (item) => write(item, depth + 1)).join(',')}]`;
       }

@@ -1,7 +1,7 @@
 import { Buffer } from 'node:buffer';
 import type { SourceDefinition } from './definition.js';
 import { messageOf } from './error.js';
-import { canonicalJson, isJsonObject, parseExactJson, type JsonObject } from './json.js';
+import { canonicalJson, isJsonObject, overLimit, parseExactJson, type JsonObject } from './json.js';
 import { keyFault } from './key.js';
 import { MAX_RECORD_BYTES } from './limits.js';
 import { accept, describeIssues, quote, refuse, type Parsed } from './parsed.js';
@@ -60,7 +60,7 @@ function check<R extends JsonObject>(
   expectedKey?: string,
 ): Parsed<CheckedRecord<R>> {
   const bytes = Buffer.byteLength(canonical);
-  if (bytes > MAX_RECORD_BYTES) return refuse(tooLarge(bytes));
+  if (bytes > MAX_RECORD_BYTES) return overLimit(tooLarge(bytes));
   const record = conform(definition, value, expectedKey);
   if (!record.ok) return record;
   const key = definition.keyOf(record.value);

@@ -4,7 +4,14 @@ import { z } from 'zod';
 import type { Position } from './chain.js';
 import { hashSchema } from './delta.js';
 import { ControlfeedError } from './error.js';
-import { decodeUtf8, isJsonObject, parseJson, type JsonObject } from './json.js';
+import {
+  decodeUtf8,
+  isJsonObject,
+  nestsTooDeep,
+  parseJson,
+  TOO_DEEP,
+  type JsonObject,
+} from './json.js';
 import { compareKeys, keyFault } from './key.js';
 import { MAX_RECORD_BYTES } from './limits.js';
 import { describeIssues, quote, type Parsed } from './parsed.js';
@@ -80,9 +87,7 @@ export class SnapshotReader {
     const end = bytes.lastIndexOf(NEWLINE) + 1;
     this.unfinishedLine = bytes.subarray(end);
     if (end > 0) this.readLines(bytes.subarray(0, end));
-    if (this.unfinishedLine.length > MAX_LINE_BYTES) {
-      throw this.invalid(`the next line is longer than ${MAX_LINE_BYTES} bytes`);
-    }
+    if (this.unfinishedLine.length > MAX_LINE_BYTES) throw this.tooLong();
   }
 
   finish(): Position {
@@ -94,9 +99,11 @@ export class SnapshotReader {
   private readLines(bytes: Uint8Array): void {
     const text = this.must(decodeUtf8(bytes));
     for (let start = 0, end; (end = text.indexOf('\n', start)) !== -1; start = end + 1) {
+      const json = text.slice(start, end);
+      if (isTooLong(json)) throw this.tooLong();
       this.lineNumber += 1;
       if (this.complete) throw this.invalid('it goes on after its checksum');
-      const line = this.must(parseJson(text.slice(start, end)));
+      const line = this.must(parseJson(json));
       if (!isJsonObject(line)) throw this.invalid('the line is not an object');
 
       if (this.position === undefined) this.position = this.readHeader(line);
@@ -123,6 +130,7 @@ export class SnapshotReader {
       throw this.invalid(`${quote(key)} has no version`);
     }
     if (version > watermark) throw this.invalid(`${quote(key)} is newer than the watermark`);
+    if (nestsTooDeep(record)) throw this.invalid(`${quote(key)}: ${TOO_DEEP}`);
 
     if (withheld === true) this.onRow({ key, version, record: undefined });
     else if (isJsonObject(record)) this.onRow({ key, version, record });
@@ -144,10 +152,19 @@ export class SnapshotReader {
     return parsed.value;
   }
 
+  private tooLong(): ControlfeedError {
+    return this.invalid(`the next line is longer than ${MAX_LINE_BYTES} bytes`);
+  }
+
   private invalid(reason: string): ControlfeedError {
     return new ControlfeedError(
       'SNAPSHOT_INVALID',
       `the snapshot is invalid at line ${this.lineNumber}: ${reason}`,
     );
   }
+}
+
+/** A UTF-16 unit takes at most three bytes, so most lines need no measuring. */
+function isTooLong(line: string): boolean {
+  return 3 * line.length > MAX_LINE_BYTES && Buffer.byteLength(line) > MAX_LINE_BYTES;
 }

@@ -1,0 +1,55 @@
+import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { defineSource } from './definition.js';
+
+const options = {
+  name: 'limits',
+  schema: z.object({
+    desk: z.enum(['a|b', 'c']),
+    book: z.int(),
+    ceiling: z.number().nullable(),
+    active: z.boolean().optional(),
+    either: z.union([z.string(), z.int()]),
+  }),
+  key: ['book', 'desk'],
+  table: {
+    name: 'limits',
+    columns: { desk: 'desk', book: 'book_id', ceiling: 'amount', active: 'active', either: 'e' },
+  },
+  settings: { databaseUrl: 'DATABASE_URL', serviceUrl: 'LIMITS_URL' },
+  port: 1,
+} as const;
+
+test('columns take their types from the schema', () => {
+  expect(defineSource(options).table.columns).toEqual([
+    { field: 'desk', name: 'desk', type: 'string', nullable: false },
+    { field: 'book', name: 'book_id', type: 'integer', nullable: false },
+    { field: 'ceiling', name: 'amount', type: 'number', nullable: true },
+    { field: 'active', name: 'active', type: 'boolean', nullable: false },
+    { field: 'either', name: 'e', type: 'json', nullable: false },
+  ]);
+});
+
+test("a key's fields keep the order in which they were named", () => {
+  const source = defineSource(options);
+  expect(source.table.keyColumns.map(({ name }) => name)).toEqual(['book_id', 'desk']);
+  expect(source.keyOf({ desk: 'a|b', book: 7, ceiling: null, either: 1 })).toBe('7|a\\|b');
+});
+
+const tableWith = (columns: object) => ({ table: { name: 'limits', columns } });
+
+test.each<[object, string]>([
+  [{ name: 'Limits' }, '"Limits" must be up to 32 lower-case letters'],
+  [{ name: 'a.b' }, '"a.b" must be'],
+  [{ tablePrefix: 'p'.repeat(33) }, 'must be up to 32'],
+  [{ table: { ...options.table, name: 'my limits' } }, 'name "my limits" must be'],
+  [tableWith({ desk: 'desk', book: 'book"' }), 'name "book"" must be'],
+  [{ key: { column: 'a-b', of: String } }, 'name "a-b" must be'],
+  [{ key: [] }, 'the key needs a field'],
+  [tableWith({ desk: 'desk' }), 'every key field needs a column'],
+  [{ key: ['ceiling'] }, 'key field ceiling must be text or an integer'],
+])('%j is refused', (change, fault) => {
+  expect(() => defineSource({ ...options, ...change })).toThrow(
+    expect.objectContaining({ code: 'INVALID_SETTING', message: expect.stringContaining(fault) }),
+  );
+});
