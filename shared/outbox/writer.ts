@@ -1,21 +1,32 @@
 import pLimit from 'p-limit';
-import { asError, ControlfeedError, hasCode, invariant, type Clock } from '../feed/index.js';
+import {
+  asError,
+  ControlfeedError,
+  hasCode,
+  invariant,
+  InvariantError,
+  type Clock,
+} from '../feed/index.js';
 import type { Change, Outcome } from './changes.js';
 
 export const MAX_MERGED_CHANGES = 500;
 const MAX_MERGED_BYTES = 1024 * 1024;
-const MAX_WAITING_CHANGES = 10_000;
+/** Below a server's limit on connections, so that a client is told before it is cut off. */
+const MAX_WAITING_CHANGES = 5000;
 /** Writes that wait for a row lock hold a connection each. The rest of the pool stays free. */
 const MAX_LOCK_WAITERS = 4;
 const MAX_ATTEMPTS = 3;
-/** A write that has not begun after this long is refused. */
-const MAX_QUEUED_MS = 3000;
+/** No attempt at a locked row begins later than this after the first has given way. */
+const MAX_LOCK_QUEUE_MS = 3000;
+/** A write that has waited this long for others is refused. */
+const MAX_QUEUED_MS = 10_000;
 
 /** One transaction. With `wait` it queues for row locks, and without it gives way at once. */
 export type Commit = (changes: readonly Change[], wait: boolean) => Promise<Outcome[]>;
 
 interface Write {
   readonly change: Change;
+  readonly deadlineMs: number;
   resolve(outcome: Outcome): void;
   reject(error: Error): void;
 }
@@ -42,7 +53,8 @@ export class Writer {
       return Promise.reject(new ControlfeedError('TOO_MANY_REQUESTS', message));
     }
     return new Promise((resolve, reject) => {
-      this.queue.push({ change, resolve, reject });
+      const deadlineMs = this.clock.nowMs() + MAX_QUEUED_MS;
+      this.queue.push({ change, deadlineMs, resolve, reject });
       if (this.draining) return;
       this.draining = true;
       // Requests that arrived in this turn of the event loop get to join.
@@ -67,37 +79,51 @@ export class Writer {
   private takeBatch(): Write[] {
     const batch = new Map<string, Write>();
     let bytes = 0;
-    this.queue = this.queue.filter((write) => {
+    this.queue = this.refuseOverdue(this.queue).filter((write) => {
       const { change } = write;
       if (batch.size >= MAX_MERGED_CHANGES || bytes >= MAX_MERGED_BYTES) return true;
       if (batch.has(change.key)) return true;
       batch.set(change.key, write);
-      if ('canonical' in change) bytes += change.canonical.length;
+      if ('canonical' in change) bytes += Buffer.byteLength(change.canonical);
       return false;
     });
     return [...batch.values()];
   }
 
+  /** Returns the others. */
+  private refuseOverdue(writes: readonly Write[]): Write[] {
+    const nowMs = this.clock.nowMs();
+    return writes.filter((write) => {
+      if (nowMs < write.deadlineMs) return true;
+      const message = `the write waited ${MAX_QUEUED_MS} ms for the database, and was not made`;
+      write.reject(new ControlfeedError('DATABASE_BUSY', message));
+      return false;
+    });
+  }
+
   private async merge(batch: readonly Write[]): Promise<void> {
+    const [first] = batch;
+    if (first === undefined) return;
     try {
       await this.settle(batch, false);
     } catch (error) {
-      const [only] = batch;
-      if (!isAboutOneRow(error) || only === undefined) throw error;
+      if (concernsEveryChange(error)) throw error;
       if (batch.length > 1) {
-        const half = Math.ceil(batch.length / 2);
-        await this.merge(batch.slice(0, half));
-        await this.merge(batch.slice(half));
+        const middle = Math.ceil(batch.length / 2);
+        for (const half of [batch.slice(0, middle), batch.slice(middle)]) {
+          // If the lock is on a whole table, MySQL makes each half wait seconds to hear so.
+          await this.merge(isRace(error) ? this.refuseOverdue(half) : half);
+        }
       } else if (isRace(error)) {
-        this.waitAlone(only);
+        this.waitAlone(first);
       } else {
-        only.reject(error);
+        first.reject(asError(error));
       }
     }
   }
 
   private waitAlone(write: Write): void {
-    const deadlineMs = this.clock.nowMs() + MAX_QUEUED_MS;
+    const deadlineMs = this.clock.nowMs() + MAX_LOCK_QUEUE_MS;
     this.lockWaiters(async () => {
       for (let attempt = 1; this.clock.nowMs() < deadlineMs; attempt++) {
         try {
@@ -127,9 +153,10 @@ function isRace(error: unknown): boolean {
   return hasCode(error, 'DATABASE_BUSY', 'DUPLICATE_ROW');
 }
 
-function isAboutOneRow(error: unknown): error is ControlfeedError {
+/** Anything else may be one change's doing, even an error that its `amend` threw. */
+function concernsEveryChange(error: unknown): boolean {
   return (
-    isRace(error) ||
-    hasCode(error, 'INVALID_INPUT', 'VALUE_REFUSED', 'ROW_REFERENCED', 'DATABASE_ERROR')
+    error instanceof InvariantError ||
+    hasCode(error, 'DATABASE_UNAVAILABLE', 'DATABASE_NOT_MIGRATED')
   );
 }
