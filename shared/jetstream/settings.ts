@@ -1,5 +1,13 @@
-import { credsAuthenticator, type ConnectionOptions } from 'nats';
+import { X509Certificate } from 'node:crypto';
+import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
+import {
+  credsAuthenticator,
+  type Authenticator,
+  type ConnectionOptions,
+  type TlsOptions,
+} from 'nats';
 import { z } from 'zod';
+import { messageOf } from '../feed/index.js';
 import {
   invalidSetting,
   listOf,
@@ -30,22 +38,43 @@ export function readBrokerSettings(settings: Settings): BrokerSettings {
   const urls = settings.secret('NATS_ADDRESS', listOf(address).optional()) ?? [
     settings.get('NATS_BROKER_HOST', address.prefault('127.0.0.1')),
   ];
-  const ca = settings.file('NATS_CA_FILE')?.toString();
-  const cert = settings.file('NATS_CERT_FILE')?.toString();
-  const key = settings.file('NATS_KEY_FILE')?.toString();
-  if ((cert === undefined) !== (key === undefined)) {
-    throw invalidSetting('NATS_CERT_FILE and NATS_KEY_FILE', 'set both or neither');
-  }
-  const needsTls = (ca ?? cert) !== undefined || urls.some((url) => url.protocol === 'tls:');
+  const tls = readTls(settings, urls);
 
   return {
     connection: {
       servers: urls.map((url) => `${url.hostname}:${url.port || 4222}`),
       ...readCredentials(settings, urls),
-      ...(needsTls ? { tls: { ca, cert, key } } : {}),
+      ...(tls === undefined ? {} : { tls }),
     },
     namespace: settings.get('CONTROLFEED_NAMESPACE', namespace.default('traderx')),
     streamReplicas: settings.get('NATS_STREAM_REPLICAS', wholeNumber(1, 5).default(1)),
+  };
+}
+
+function readTls(settings: Settings, urls: readonly URL[]): TlsOptions | undefined {
+  const ca = settings.file('NATS_CA_FILE')?.toString();
+  const cert = settings.file('NATS_CERT_FILE')?.toString();
+  const key = settings.file('NATS_KEY_FILE')?.toString();
+  const identity = 'NATS_CERT_FILE and NATS_KEY_FILE';
+  if ((cert === undefined) !== (key === undefined)) {
+    throw invalidSetting(identity, 'set both or neither');
+  }
+  if ((ca ?? cert) === undefined && urls.every((url) => url.protocol !== 'tls:')) return undefined;
+  // The client would take an empty file for none, and trust every public authority instead.
+  if (ca !== undefined) load('NATS_CA_FILE', () => new X509Certificate(ca));
+  if (cert !== undefined) load(identity, () => createSecureContext({ cert, key }));
+
+  // The client hands these to Node, which would check an IP address's certificate for `localhost`.
+  const options = { ca, cert, key, checkServerIdentity: namesOneOf(urls) };
+  return options;
+}
+
+/** The client does not say which server it dialled. All of them are trusted with the same secrets. */
+function namesOneOf(urls: readonly URL[]): typeof checkServerIdentity {
+  const hosts = urls.map(({ hostname }) => hostname.replace(/^\[|\]$/g, ''));
+  return (_name: string, certificate: PeerCertificate) => {
+    const faults = hosts.map((host) => checkServerIdentity(host, certificate));
+    return faults.includes(undefined) ? undefined : faults[0];
   };
 }
 
@@ -60,15 +89,30 @@ function readCredentials(settings: Settings, urls: readonly URL[]): ConnectionOp
   if (token !== undefined && user !== undefined) {
     throw invalidSetting('NATS_TOKEN and NATS_USER', 'set only one');
   }
-  if (creds !== undefined) return { authenticator: credsAuthenticator(Buffer.from(`${creds}\n`)) };
+  if (creds !== undefined) return { authenticator: load('NATS_CREDS', () => parseCreds(creds)) };
   if (token !== undefined) return { token };
   if (user !== undefined) return { user, pass };
 
   // The client ignores what other NATS tools read from a URL: `user:password@`, or `token@`.
   const url = urls.find(({ username }) => username !== '');
   if (url === undefined) return {};
-  const name = decodeURIComponent(url.username);
+  const decode = (text: string): string => load('NATS_ADDRESS', () => decodeURIComponent(text));
   return url.password === ''
-    ? { token: name }
-    : { user: name, pass: decodeURIComponent(url.password) };
+    ? { token: decode(url.username) }
+    : { user: decode(url.username), pass: decode(url.password) };
+}
+
+function parseCreds(text: string): Authenticator {
+  const authenticator = credsAuthenticator(Buffer.from(`${text.replaceAll('\r\n', '\n')}\n`));
+  // It reads its text only when it is called, which would otherwise be at each dial, for ever.
+  authenticator();
+  return authenticator;
+}
+
+function load<T>(name: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw invalidSetting(name, `cannot be used (${messageOf(error)})`);
+  }
 }

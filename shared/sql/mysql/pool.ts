@@ -11,6 +11,13 @@ import {
 } from '../dialect.js';
 import { TLS_PARAMETERS, tlsOf } from '../tls.js';
 
+/** The driver keeps a waiter that has given up, so its queue would grow all through an outage. */
+const MAX_WAITING_CALLS = 5000;
+
+const KEY_RETRIEVAL = 'allowPublicKeyRetrieval';
+const PARAMETERS = [...TLS_PARAMETERS, KEY_RETRIEVAL];
+const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
+
 /** What has been set on one connection. These servers have no settings that end with a transaction. */
 interface SessionState {
   readonly isMariaDb: boolean;
@@ -20,9 +27,9 @@ interface SessionState {
 const sessions = new WeakMap<object, SessionState>();
 
 export function createPool(url: URL): Pool {
-  const unknown = [...url.searchParams.keys()].find((name) => !TLS_PARAMETERS.includes(name));
+  const unknown = [...url.searchParams.keys()].find((name) => !PARAMETERS.includes(name));
   if (unknown !== undefined) {
-    const message = `the parameter ${quote(unknown)} is not one of ${TLS_PARAMETERS.join(', ')}`;
+    const message = `the parameter ${quote(unknown)} is not one of ${PARAMETERS.join(', ')}`;
     throw new ControlfeedError('INVALID_SETTING', message);
   }
   const database = decodeURIComponent(url.pathname.slice(1));
@@ -35,6 +42,9 @@ export function createPool(url: URL): Pool {
     ...address,
     stream: (): Socket => {
       const socket = connect({ ...address, noDelay: true, keepAlive: true });
+      // The driver gives TLS no name for an IP address. Node then checks the certificate against
+      // this field, which it sets itself only for a host name, and failing that against `localhost`.
+      Object.assign(socket, { _host: address.host });
       sockets.add(socket);
       // The driver only half-closes, and would then wait for ever on a peer that has gone silent.
       socket.once('finish', () => socket.destroy());
@@ -44,6 +54,7 @@ export function createPool(url: URL): Pool {
     password: decodeURIComponent(url.password),
     database,
     connectionLimit: POOL_SIZE,
+    queueLimit: MAX_WAITING_CALLS,
     connectTimeout: CONNECT_TIMEOUT_MS,
     charset: 'utf8mb4_general_ci',
     timezone: 'Z',
@@ -52,6 +63,9 @@ export function createPool(url: URL): Pool {
     jsonStrings: true,
     trace: false,
     flags: ['-LOCAL_FILES'],
+    // Without TLS, MySQL has the password encrypted with a key that anyone on the way could replace.
+    allowPublicKeyRetrieval:
+      LOOPBACK.test(address.host) || url.searchParams.get(KEY_RETRIEVAL) === 'true',
     ssl: tls && {
       ...tls.files,
       rejectUnauthorized: tls.verifyAuthority,

@@ -11,6 +11,8 @@ import {
 import type { Row } from '../row.js';
 import { TLS_PARAMETERS, tlsOf } from '../tls.js';
 
+const MAX_WAITING_CALLS = 5000;
+
 // SET LOCAL ends with its transaction, so nothing is left on a connection that PgBouncer shares.
 // The TCP limit covers a client that stops reading in the middle of a large result.
 const SILENCE = `SET LOCAL idle_in_transaction_session_timeout = '${SILENT_CLIENT_TIMEOUT_SECONDS}s';
@@ -55,7 +57,14 @@ export function createPool(url: URL): Pool {
   pool.on('error', ignore);
   pool.on('connect', (client) => client.on('error', ignore));
 
-  return { acquire: async () => wrap(await pool.connect()), close: () => pool.end() };
+  return {
+    async acquire() {
+      if (pool.waitingCount >= MAX_WAITING_CALLS)
+        throw new Error('the queue for a connection is full');
+      return wrap(await pool.connect());
+    },
+    close: () => pool.end(),
+  };
 }
 
 function wrap(client: pg.PoolClient): Connection {
