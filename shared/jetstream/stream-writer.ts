@@ -2,7 +2,6 @@ import { headers, type MsgHdrs, type StreamInfo } from 'nats';
 import { z } from 'zod';
 import {
   ControlfeedError,
-  messageOf,
   type PublishOutcome,
   type StreamWriter,
   type Tail,
@@ -61,9 +60,16 @@ export class JetStreamWriter implements StreamWriter {
       // Only the ends are acknowledged. Each message expects the one before it, so the last can be
       // stored only if every place before it is filled.
       const acks: Promise<boolean>[] = [];
-      for (const [at, message] of messages.entries()) {
-        if (at === 0 || at === messages.length - 1) acks.push(this.send(link, after + at, message));
-        else link.connection.publish(this.address.subject, message, expecting(after + at));
+      try {
+        for (const [at, message] of messages.entries()) {
+          const isEnd = at === 0 || at === messages.length - 1;
+          if (isEnd) acks.push(this.send(link, after + at, message));
+          else link.connection.publish(this.address.subject, message, expecting(after + at));
+        }
+      } catch (error) {
+        // The first message is under way, and its failure would end the process if no one heard it.
+        await Promise.allSettled(acks);
+        throw error;
       }
       const [first = true, last = first] = await Promise.all(acks);
       return { first, last };
@@ -91,7 +97,8 @@ export class JetStreamWriter implements StreamWriter {
     } catch (error) {
       if (!isApiError(error, SUBJECTS_OVERLAP)) throw error;
       const { stream, subject } = this.address;
-      const message = `the stream ${stream} cannot be made for ${subject}: ${messageOf(error)}`;
+      const rival = await manager.streams.find(subject);
+      const message = `the stream ${stream} cannot be made for ${subject}: the stream ${rival} holds that subject`;
       throw new ControlfeedError('STREAM_UNUSABLE', message, { cause: error });
     }
   }
