@@ -32,7 +32,10 @@ const querystring = z.strictObject({
 });
 
 export async function addImportRoute(app: App, source: Source<Security>): Promise<void> {
-  let running = 0;
+  // An import has its place until its client has gone and its work has stopped, in either order.
+  const connected = new Set<FastifyRequest>();
+  const working = new Set<FastifyRequest>();
+  const running = (): number => new Set([...connected, ...working]).size;
 
   await app.register((scope: App, _options, done) => {
     // Clients label a file in many ways, and the reader goes by its bytes.
@@ -60,34 +63,47 @@ export async function addImportRoute(app: App, source: Source<Security>): Promis
             const message = 'send the file itself as the body, as curl --data-binary does';
             throw new ControlfeedError('UNSUPPORTED_MEDIA_TYPE', message);
           }
-          if (running >= MAX_IMPORTS) {
+          if (running() >= MAX_IMPORTS) {
             const message = `${MAX_IMPORTS} imports are running already; try again when one is done`;
             throw new ControlfeedError('TOO_MANY_REQUESTS', message);
           }
-          running += 1;
-          reply.raw.once('close', () => (running -= 1));
+          const closing = closingOf(reply);
+          if (!closing.aborted) connected.add(request);
+          closing.addEventListener('abort', () => connected.delete(request));
           next();
         },
       },
       async (request, reply) => {
         const { body, query, actor } = request;
         source.assertStarted();
+        working.add(request);
         // A long import is silent on the socket. Each of its steps has a deadline of its own.
-        const wantsProgress = request.headers.accept?.includes(NDJSON) === true;
-        if (!wantsProgress) request.raw.socket.setTimeout(0);
+        const { socket } = request.raw;
+        socket.setTimeout(0);
+        try {
+          const bytes = body instanceof Uint8Array ? body : new Uint8Array();
+          const steps = importStocks(source, await readStockList(bytes, query), {
+            ...query,
+            actor,
+          });
+          if (request.headers.accept?.includes(NDJSON) === true) {
+            // Not awaited: from here the work goes at the client's pace, and ends when that leaves.
+            // eslint-disable-next-line @typescript-eslint/return-await
+            return sendChunks(reply, NDJSON, linesOf(steps, request));
+          }
 
-        const list = await readStockList(
-          body instanceof Uint8Array ? body : new Uint8Array(),
-          query,
-        );
-        const steps = importStocks(source, list, { ...query, actor });
-        if (wantsProgress) return sendChunks(reply, NDJSON, linesOf(steps, request));
-
-        const report = await finish(steps, closingOf(reply));
-        if (report.refused === undefined) return report;
-        reply.code(409);
-        const refusal = new ControlfeedError('CONFLICT', `nothing was changed: ${report.refused}`);
-        return { ...errorBody(refusal, request), ...report };
+          const report = await finish(steps, closingOf(reply));
+          if (report.refused === undefined) return report;
+          reply.code(409);
+          const refusal = new ControlfeedError(
+            'CONFLICT',
+            `nothing was changed: ${report.refused}`,
+          );
+          return { ...errorBody(refusal, request), ...report };
+        } finally {
+          working.delete(request);
+          socket.setTimeout(app.server.timeout);
+        }
       },
     );
     done();

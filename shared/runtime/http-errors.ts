@@ -1,5 +1,6 @@
-import { STATUS_CODES } from 'node:http';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import { maxHeaderSize, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import type { ConnectionError, FastifyReply, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { ControlfeedError, ERROR_STATUS, messageOf, type ErrorCode } from '../feed/index.js';
@@ -22,10 +23,28 @@ const FASTIFY_CODES: Readonly<Record<number, ErrorCode>> = {
   415: 'UNSUPPORTED_MEDIA_TYPE',
 };
 
+interface Failure {
+  readonly code: ErrorCode;
+  readonly message: string;
+}
+
+const NOT_HTTP: Failure = { code: 'INVALID_INPUT', message: 'the request is not valid HTTP' };
+const UNREADABLE: Readonly<Record<string, Failure>> = {
+  HPE_HEADER_OVERFLOW: {
+    code: 'TOO_LARGE',
+    message: `the headers are over ${maxHeaderSize} bytes`,
+  },
+  ERR_HTTP_REQUEST_TIMEOUT: { code: 'TIMEOUT', message: 'the request took too long to arrive' },
+};
+
 export function errorBody(thrown: unknown, request: FastifyRequest): z.infer<typeof errorSchema> {
-  const { code, message } = classify(thrown, request);
+  const body = bodyOf(classify(thrown, request));
+  if (body.statusCode === 500) request.log.error({ error: thrown }, 'a request failed');
+  return body;
+}
+
+function bodyOf({ code, message }: Failure): z.infer<typeof errorSchema> {
   const statusCode = ERROR_STATUS[code];
-  if (statusCode === 500) request.log.error({ error: thrown }, 'a request failed');
   return { statusCode, error: STATUS_CODES[statusCode] ?? 'Error', message, code };
 }
 
@@ -36,7 +55,20 @@ export function sendError(thrown: unknown, request: FastifyRequest, reply: Fasti
   void reply.code(body.statusCode).type('application/json').send(JSON.stringify(body));
 }
 
-function classify(error: unknown, request: FastifyRequest): { code: ErrorCode; message: string } {
+/** Answers what Node could not read as a request, where there is only the socket to write to. */
+export function refuseUnreadable(error: ConnectionError, socket: Socket): void {
+  const body = bodyOf(UNREADABLE[error.code] ?? NOT_HTTP);
+  const json = JSON.stringify(body);
+  if (socket.writable) {
+    socket.write(
+      `HTTP/1.1 ${body.statusCode} ${body.error}\r\nconnection: close\r\n` +
+        `content-type: application/json\r\ncontent-length: ${json.length}\r\n\r\n${json}`,
+    );
+  }
+  socket.destroy();
+}
+
+function classify(error: unknown, request: FastifyRequest): Failure {
   if (error instanceof ControlfeedError) return error;
 
   if (hasZodFastifySchemaValidationErrors(error)) {

@@ -17,7 +17,7 @@ import {
   validatorCompiler,
   type ZodTypeProvider,
 } from 'fastify-type-provider-zod';
-import { ControlfeedError, decodeUtf8, parseExactJson, quote } from '../feed/index.js';
+import { ControlfeedError, decodeUtf8, errorOf, parseExactJson, quote } from '../feed/index.js';
 import {
   allowsOrigin,
   authorise,
@@ -25,7 +25,7 @@ import {
   type AccessSettings,
   type Role,
 } from './access.js';
-import { sendError } from './http-errors.js';
+import { refuseUnreadable, sendError } from './http-errors.js';
 import { VERSION } from './version.js';
 
 declare module 'fastify' {
@@ -52,6 +52,8 @@ export type App = FastifyInstance<
 export const MAX_BODY_BYTES = 64 * 1024;
 const MAX_PARAMETER_CHARACTERS = 1024;
 const MAX_CONNECTIONS = 10_000;
+/** Each holds a page until its client reads it. By route, so that lists cannot crowd out snapshots. */
+const MAX_STREAMS_PER_ROUTE = 500;
 /** How long a client may take to send a request, and how long it may leave an answer unread. */
 const REQUEST_TIMEOUT_MS = 120_000;
 const IDLE_SOCKET_TIMEOUT_MS = 90_000;
@@ -70,6 +72,7 @@ export async function createApp(
     connectionTimeout: IDLE_SOCKET_TIMEOUT_MS,
     return503OnClosing: false,
     frameworkErrors: sendError,
+    clientErrorHandler: refuseUnreadable,
     routerOptions: {
       ignoreTrailingSlash: true,
       ignoreDuplicateSlashes: true,
@@ -139,8 +142,10 @@ function parseBody(
   const text = decodeUtf8(body);
   const json = text.ok ? parseExactJson(text.value.replace(/^\uFEFF/, '')) : text;
   if (json.ok) done(null, json.value.value);
-  else done(new ControlfeedError('INVALID_INPUT', `body: ${json.reason}`));
+  else done(errorOf(json, 'body'));
 }
+
+const streamsByRoute = new WeakMap<object, Set<Readable>>();
 
 /**
  * Streams an answer at the client's pace. A failure before the first chunk is an ordinary error
@@ -151,7 +156,20 @@ export function sendChunks(
   contentType: string,
   chunks: AsyncIterable<string | Uint8Array>,
 ): Promise<never> {
-  return send(reply.type(contentType), Readable.from(chunks, { objectMode: false }));
+  const { config: route } = reply.routeOptions;
+  const streams = streamsByRoute.get(route) ?? new Set();
+  if (streams.size >= MAX_STREAMS_PER_ROUTE) {
+    const message = `${MAX_STREAMS_PER_ROUTE} answers are being sent already; try again shortly`;
+    throw new ControlfeedError('TOO_MANY_REQUESTS', message);
+  }
+  const stream = Readable.from(chunks, { objectMode: false });
+  streamsByRoute.set(route, streams.add(stream));
+  whenClosed(reply, () => {
+    streams.delete(stream);
+    // Fastify would read it to the end after answering a HEAD request.
+    stream.destroy();
+  });
+  return send(reply.type(contentType), stream);
 }
 
 /** Sends JSON text, or a value whose shape the compiler cannot know, such as a stored row. */
@@ -168,9 +186,25 @@ function send(reply: FastifyReply, body: unknown): Promise<never> {
 /** Aborts when the answer has been sent, or the client has gone. */
 export function closingOf(reply: FastifyReply): AbortSignal {
   const closing = new AbortController();
-  if (reply.raw.destroyed) closing.abort();
-  else reply.raw.once('close', () => closing.abort());
+  whenClosed(reply, () => closing.abort());
   return closing.signal;
+}
+
+/** Calls back once. An answer that is queued behind another is never told that its socket closed. */
+function whenClosed(reply: FastifyReply, callback: () => void): void {
+  const { socket } = reply.request.raw;
+  if (reply.raw.destroyed || socket.destroyed) {
+    callback();
+    return;
+  }
+  let open = true;
+  const close = (): void => {
+    socket.off('close', close);
+    if (open) callback();
+    open = false;
+  };
+  reply.raw.once('close', close);
+  socket.setMaxListeners(0).once('close', close);
 }
 
 /** The text of one JSON array, from pages of its items. */
