@@ -1,14 +1,15 @@
 import {
+  conform,
   ControlfeedError,
+  isJsonObject,
   type Clock,
   type JsonObject,
-  type Position,
 } from '../../../shared/feed/index.js';
-import { MAX_MERGED_CHANGES, type Source } from '../../../shared/outbox/index.js';
+import { MAX_MERGED_CHANGES, type Source, type Write } from '../../../shared/outbox/index.js';
 import { Wakeup } from '../../../shared/runtime/clock.js';
 import type { Log } from '../../../shared/runtime/log.js';
 import { risk, securityControlKey, type Control } from '../../../shared/sources/index.js';
-import type { ReadonlyTable } from '../index.js';
+import type { Held, ReadonlyTable } from '../index.js';
 import { restricts, type GatewayReplicaStore } from './store.js';
 
 /** Long enough for the journal fallback, if the stream has just gone silent. */
@@ -25,16 +26,16 @@ export interface ControlsOptions {
   readonly log: Log;
 }
 
-interface Acknowledged {
+interface Committed {
   readonly control: Control;
-  /** A head that covered it. */
-  readonly position: Position;
+  /** A version from before it was written. */
+  readonly after: number;
 }
 
 /** Makes halts and disables durable, and keeps them in force when their database is restored. */
 export class Controls {
   readonly counts = { writtenBack: 0 };
-  private readonly unseen = new Map<string, Acknowledged>();
+  private readonly unseen = new Map<string, Committed>();
   private readonly wakeup: Wakeup;
 
   constructor(private readonly options: ControlsOptions) {
@@ -42,20 +43,18 @@ export class Controls {
   }
 
   /** Once this resolves the control is durable, and this gateway admits nothing against it. */
-  async set(control: Control, actor: string): Promise<void> {
-    await this.options.source.write({ op: 'put', record: control }, actor);
-    await this.takeEffect(control);
+  set(control: Control, actor: string): Promise<void> {
+    return this.commit(control, { op: 'put', record: control }, actor);
   }
 
   /** The same for the halt alone: whether the security is enabled stays as it is. */
-  async setHalted(ticker: string, halted: boolean, actor: string): Promise<void> {
+  setHalted(ticker: string, halted: boolean, actor: string): Promise<void> {
+    const control = { ticker, enabled: true, halted };
     const amend = (row: JsonObject | undefined): Control => ({
-      ticker,
+      ...control,
       enabled: row?.enabled !== false,
-      halted,
     });
-    await this.options.source.write({ op: 'amend', key: securityControlKey(ticker), amend }, actor);
-    await this.takeEffect(amend(undefined));
+    return this.commit(control, { op: 'amend', key: securityControlKey(ticker), amend }, actor);
   }
 
   /**
@@ -64,8 +63,8 @@ export class Controls {
    */
   async checkSnapshot(snapshot: ReadonlyTable<Control>): Promise<void> {
     const { table, position } = this.options.store.controls.unchecked;
-    const lost = [...table.entries()].flatMap(([key, { record }]) =>
-      record !== undefined && !covers(snapshot.get(key)?.record, record) ? [record] : [],
+    const lost = [...table.entries()].flatMap(
+      ([key, held]) => lostBy(key, held, snapshot.get(key)) ?? [],
     );
     if (position === undefined || lost.length === 0) return;
     // In one unbroken history, a restriction that has gone was lifted on purpose.
@@ -80,33 +79,57 @@ export class Controls {
 
   /** Sees acknowledged controls into the replica. Admission is closed while there are any. */
   async step(signal: AbortSignal): Promise<void> {
-    const { source, store, sync } = this.options;
     const [next] = this.unseen;
     if (next === undefined) {
       await this.wakeup.wait(IDLE_WAIT_MS, signal);
       return;
     }
-    const [key, acknowledged] = next;
-    await sync(OWN_WRITE_TIMEOUT_MS);
-    if (restricts(acknowledged.control) && !(await source.contains(acknowledged.position))) {
-      await this.writeBack(acknowledged.control);
-      await sync(OWN_WRITE_TIMEOUT_MS);
-    }
-    if (this.unseen.get(key) === acknowledged) this.unseen.delete(key);
-    store.unseenControls = this.unseen.size;
+    const [name, committed] = next;
+    await this.bringIntoForce(committed);
+    if (this.unseen.get(name) === committed) this.unseen.delete(name);
+    this.options.store.unseenControls = this.unseen.size;
   }
 
-  private async takeEffect(control: Control): Promise<void> {
-    const { source, store, sync } = this.options;
-    const position = await source.head();
+  private async commit(control: Control, write: Write<Control>, actor: string): Promise<void> {
+    const { source, store } = this.options;
+    const before = store.controls.unchecked.position?.version ?? 0;
+    const outcome = await source.write(write, actor);
+    const committed = { control, after: outcome === 'unchanged' ? 0 : before };
     try {
-      await sync(OWN_WRITE_TIMEOUT_MS);
+      await this.bringIntoForce(committed);
     } catch {
       // The control is durable, and the replica may be ready without it.
-      this.unseen.set(risk.keyOf(control), { control, position });
+      this.unseen.set(JSON.stringify(control), committed);
       store.unseenControls = this.unseen.size;
       this.wakeup.wake();
     }
+  }
+
+  /** A current replica that lacks the control shows that it was lifted since, or that a restore took it. */
+  private async bringIntoForce({ control, after }: Committed): Promise<void> {
+    const { store, sync } = this.options;
+    await sync(OWN_WRITE_TIMEOUT_MS);
+    if (covers(store.controls.unchecked.table.get(risk.keyOf(control))?.record, control)) return;
+    if (await this.isJournalled(control, after)) return;
+    await this.writeBack(control);
+    await sync(OWN_WRITE_TIMEOUT_MS);
+  }
+
+  private async isJournalled(control: Control, after: number): Promise<boolean> {
+    const page = await this.options.source.readJournal({
+      key: risk.keyOf(control),
+      after,
+      limit: 1000,
+    });
+    let last = after;
+    for (const text of page) {
+      const entry: unknown = JSON.parse(text);
+      if (!isJsonObject(entry)) continue;
+      const found = conform(risk, entry.record);
+      if (found.ok && covers(found.value, control)) return true;
+      last = Number(entry.version);
+    }
+    return last > after && this.isJournalled(control, last);
   }
 
   /** Adds to the restrictions that the row has, and never takes one away. */
@@ -121,6 +144,25 @@ export class Controls {
     this.counts.writtenBack += 1;
     this.options.log.warn({ key }, 'wrote back a control that the risk database had lost');
   }
+}
+
+/** The restriction to write back, if the key was closed to orders and the snapshot would open it. */
+function lostBy(
+  key: string,
+  held: Held<Control>,
+  found: Held<Control> | undefined,
+): Control | undefined {
+  if (held.record !== undefined)
+    return covers(found?.record, held.record) ? undefined : held.record;
+  // A withheld control admits nothing, and may have been a halt.
+  if (found !== undefined && (found.record === undefined || restricts(found.record)))
+    return undefined;
+  const name = key.slice(key.indexOf(':') + 1);
+  const closed = key.startsWith('account:')
+    ? { accountId: Number(name), enabled: false }
+    : { ticker: name, enabled: true, halted: true };
+  const control = conform(risk, closed, key);
+  return control.ok ? control.value : undefined;
 }
 
 /** Whether `found` has every restriction that `held` has. */

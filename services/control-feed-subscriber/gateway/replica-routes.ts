@@ -34,7 +34,7 @@ const readQuery = z.object({
   sync: z.stringbool().default(false).describe('First wait for all that was committed before'),
 });
 
-export function addReplicaRoutes(app: App, feeds: readonly Feed[]): void {
+export function addReplicaRoutes(app: App, feeds: readonly Feed[], admits: () => boolean): void {
   const config = { role: 'read' } as const;
   const tags = ['replica'];
 
@@ -54,7 +54,7 @@ export function addReplicaRoutes(app: App, feeds: readonly Feed[]): void {
     () => {
       const sources = feeds.map((feed) => [feed.replica.source, statusOf(feed)] as const);
       return {
-        ready: sources.every(([, { ready }]) => ready),
+        ready: admits() && sources.every(([, { ready }]) => ready),
         sources: Object.fromEntries(sources),
       };
     },

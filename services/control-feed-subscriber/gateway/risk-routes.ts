@@ -2,7 +2,7 @@ import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { ControlfeedError, decodeUtf8 } from '../../../shared/feed/index.js';
 import { errorResponses, errorSchema } from '../../../shared/runtime/http-errors.js';
-import { sendChunks, type App } from '../../../shared/runtime/http.js';
+import { closingOf, sendChunks, type App } from '../../../shared/runtime/http.js';
 import type { Metrics } from '../../../shared/runtime/metrics.js';
 import { fields } from '../../../shared/sources/index.js';
 import { controlSnapshot, controlSnapshotSchema } from './control-snapshot.js';
@@ -10,6 +10,8 @@ import type { Controls } from './controls.js';
 import { REJECTIONS, type GatewayReplicaStore } from './store.js';
 
 const MAX_OPERATOR_CHARACTERS = 128;
+/** Each holds a reference to every record. */
+const MAX_LISTINGS = 8;
 
 const tags = ['risk'];
 const rejected = z.object({ decision: z.literal('REJECTED'), reason: z.enum(REJECTIONS) });
@@ -49,6 +51,7 @@ export function addAdmissionRoutes(app: App, store: GatewayReplicaStore, metrics
     },
   );
 
+  let listings = 0;
   app.get(
     '/risk/control/snapshot',
     {
@@ -59,7 +62,16 @@ export function addAdmissionRoutes(app: App, store: GatewayReplicaStore, metrics
         response: { 200: controlSnapshotSchema, ...errorResponses },
       },
     },
-    (_, reply) => sendChunks(reply, 'application/json', controlSnapshot(store)),
+    (_, reply) => {
+      if (listings >= MAX_LISTINGS) {
+        const message = `${MAX_LISTINGS} of these are being sent already; try again shortly`;
+        throw new ControlfeedError('TOO_MANY_REQUESTS', message);
+      }
+      const closing = closingOf(reply);
+      listings += Number(!closing.aborted);
+      closing.addEventListener('abort', () => (listings -= 1));
+      return sendChunks(reply, 'application/json', controlSnapshot(store));
+    },
   );
 }
 

@@ -96,7 +96,7 @@ function assemble(context: ServiceContext, definitions: readonly SourceDefinitio
     follow(replica, { definition, feed: remote(definition), apply: (u) => replica.apply(u) });
   }
 
-  addReplicaRoutes(app, feeds);
+  addReplicaRoutes(app, feeds, () => store.isReady);
   addAdmissionRoutes(app, store, metrics);
   addControlRoutes(app, controls);
   for (const { subscriber } of feeds) {
