@@ -6,6 +6,7 @@ import { DEFINITIONS } from './definitions.js';
 
 /** Everything in a stop has a deadline, so this is reached only through a bug. */
 const STOP_TIMEOUT_MS = 20_000;
+const EXIT_GRACE_MS = 1000;
 
 const SERVICES = {
   account: accountService,
@@ -30,5 +31,7 @@ export async function serve(name: ServiceName): Promise<void> {
     process.exit(1);
   }, STOP_TIMEOUT_MS).unref();
   await service.stop();
+  // A connection attempt that the network has swallowed would keep the process for minutes.
+  setTimeout(() => process.exit(), EXIT_GRACE_MS).unref();
   if (cause instanceof Error) throw cause;
 }

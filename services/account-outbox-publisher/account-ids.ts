@@ -1,12 +1,12 @@
 import { invariant } from '../../shared/feed/index.js';
 import { Rounds } from '../../shared/runtime/rounds.js';
-import { read, sql, type Database, type Session } from '../../shared/sql/index.js';
+import { list, read, sql, type Database, type Session } from '../../shared/sql/index.js';
 
-const MAX_WAITING = 10_000;
+const MAX_WAITING = 5000;
 const SCAN_IDS = 1000;
 
 /**
- * Hands out ids from a counter, passing over those that are taken. None is handed out twice, so a new
+ * Hands out ids from a counter, passing over any that is or ever was in use, so that a new
  * account never inherits the controls or the history of a deleted one.
  */
 export class AccountIds {
@@ -33,14 +33,30 @@ async function reserve(session: Session, count: number): Promise<number[]> {
   const [counter = {}] = await session.query(sql`SELECT next_id FROM account_next_id FOR UPDATE`);
   let next = read.integer(counter, 'next_id');
   const ids: number[] = [];
-  while (ids.length < count) {
-    const end = next + SCAN_IDS;
-    const rows = await session.query(
-      sql`SELECT id FROM accounts WHERE id >= ${next} AND id < ${end}`,
+  for (let span = count; ids.length < count; span *= 4) {
+    const candidates = Array.from(
+      { length: Math.min(SCAN_IDS, span) },
+      (_, offset) => next + offset,
     );
-    const taken = new Set(rows.map((row) => read.integer(row, 'id')));
-    for (; next < end && ids.length < count; next++) if (!taken.has(next)) ids.push(next);
+    const used = await findUsed(session, candidates);
+    for (const id of candidates) {
+      if (ids.length === count) break;
+      if (!used.has(String(id))) ids.push(id);
+      next = id + 1;
+    }
   }
   await session.execute(sql`UPDATE account_next_id SET next_id = ${next}`);
   return ids;
+}
+
+async function findUsed(session: Session, ids: readonly number[]): Promise<Set<string>> {
+  const keys = list(ids.map(String));
+  const present = await session.query(sql`SELECT id FROM accounts WHERE id IN (${keys})`);
+  const journalled = await session.query(sql`
+    SELECT record_key FROM account_control_outbox WHERE record_key IN (${keys})
+    UNION ALL SELECT record_key FROM account_control_latest WHERE record_key IN (${keys})`);
+  return new Set([
+    ...present.map((row) => String(row.id)),
+    ...journalled.map((row) => read.text(row, 'record_key')),
+  ]);
 }

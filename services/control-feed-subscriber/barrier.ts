@@ -1,6 +1,6 @@
 import { ControlfeedError, type Clock } from '../../shared/feed/index.js';
 
-const MAX_WAITERS = 10_000;
+const MAX_WAITERS = 5000;
 
 interface Waiter {
   readonly probeId: number;

@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
-import { connect, NatsError, type JetStreamManager, type NatsConnection } from 'nats';
+import { NatsError, type JetStreamManager, type NatsConnection } from 'nats';
 import { ControlfeedError, messageOf } from '../feed/index.js';
 import { sleep } from '../runtime/clock.js';
 import type { Runtime } from '../runtime/service.js';
+import { dialOnce } from './dial.js';
 import type { BrokerSettings } from './settings.js';
 
 export const REQUEST_TIMEOUT_MS = 2000;
@@ -96,10 +97,9 @@ export class Broker {
   }
 
   private async dial(): Promise<Link> {
-    const connection = await connect({
+    const connection = await dialOnce({
       ...this.settings.connection,
       name: 'controlfeed',
-      reconnect: false,
       timeout: CONNECT_TIMEOUT_MS,
       pingInterval: PING_INTERVAL_MS,
       maxPingOut: MAX_PINGS_OUT,
@@ -122,6 +122,7 @@ function explain(error: unknown): string {
   if (error instanceof NatsError && error.code === '503' && error.api_error === undefined) {
     return 'nothing answered; JetStream is off, or the stream has no leader';
   }
+  if (error instanceof NatsError && error.message === 'tls') return 'the server offers no TLS';
   return messageOf(error);
 }
 

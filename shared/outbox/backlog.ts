@@ -7,7 +7,7 @@ export class Backlog {
   rows = 0;
   /** On this process's clock, so that the lag goes on rising while the database cannot be asked. */
   private oldestMs: number | undefined;
-  private firstHeadSeen: number | undefined;
+  private noted: number | undefined;
 
   constructor(
     private readonly database: Database,
@@ -19,10 +19,10 @@ export class Backlog {
     return this.oldestMs === undefined ? 0 : (this.clock.nowMs() - this.oldestMs) / 1000;
   }
 
-  /** Until the relay has reached the stream, only entries made since this process started count. */
+  /** `published` is how far this process's relay knows the stream to be, if it can see the stream. */
   async measure(head: number, published: number | undefined): Promise<void> {
     const { outbox, journal } = this.tables;
-    const through = published ?? (this.firstHeadSeen ??= head);
+    const through = await this.shareProgress(published);
     const [row = {}] = await this.database.query(sql`
       SELECT ${this.database.dialect.now} AS now,
         (SELECT COUNT(*) FROM ${outbox}) AS outbox_rows,
@@ -35,5 +35,21 @@ export class Backlog {
       .filter((time) => time instanceof Date)
       .map((time) => now - time.getTime() || 0);
     this.oldestMs = ages.length === 0 ? undefined : this.clock.nowMs() - Math.max(0, ...ages);
+  }
+
+  /**
+   * Leaves a note for a process that cannot see the stream, such as one that restarts during an outage.
+   * It is for these figures only: no relay ever takes it for a cursor.
+   */
+  private async shareProgress(published: number | undefined): Promise<number> {
+    const { database, tables } = this;
+    if (published === undefined) {
+      const [row = {}] = await database.query(sql`SELECT published FROM ${tables.backlog}`);
+      return read.integer(row, 'published');
+    }
+    if (published !== this.noted)
+      await database.execute(sql`UPDATE ${tables.backlog} SET published = ${published}`);
+    this.noted = published;
+    return published;
   }
 }

@@ -2,6 +2,7 @@ import {
   checkRecord,
   ControlfeedError,
   encodeDelta,
+  errorOf,
   hasCode,
   messageOf,
   positionOf,
@@ -213,7 +214,7 @@ export class Source<R extends JsonObject = JsonObject> {
 
   private check(record: R): CheckedRecord<R> {
     const checked = checkRecord(this.definition, record);
-    if (!checked.ok) throw new ControlfeedError('INVALID_INPUT', checked.reason);
+    if (!checked.ok) throw errorOf(checked);
     return checked.value;
   }
 
@@ -233,7 +234,7 @@ export class Source<R extends JsonObject = JsonObject> {
   private async migrateThenStart(signal: AbortSignal): Promise<'done'> {
     const { database, definition, migrate } = this.setup;
     if (migrate) {
-      const steps = await migrateSource(database, definition);
+      const steps = await migrateSource(database, definition, signal);
       if (steps > 0) this.log.info({ steps }, 'migrated the database');
     } else if (!(await isSourceMigrated(database, definition))) {
       const message = 'the database is not migrated; run `controlfeed migrate`';

@@ -8,6 +8,7 @@ export interface Tables {
   readonly head: Statement;
   readonly deadLetter: Statement;
   readonly evidence: Statement;
+  readonly backlog: Statement;
   readonly replica: Statement;
   readonly firstStart: Statement;
 }
@@ -20,6 +21,7 @@ export function tablesOf({ tablePrefix: prefix }: SourceDefinition): Tables {
     head: identifier(`${prefix}_source_epoch`),
     deadLetter: identifier(`${prefix}_control_dead_letter`),
     evidence: identifier(`${prefix}_control_evidence`),
+    backlog: identifier(`${prefix}_control_backlog`),
     replica: identifier(`${prefix}_control_replica`),
     firstStart: identifier(`${prefix}_control_first_start`),
   };

@@ -17,7 +17,14 @@ import {
   validatorCompiler,
   type ZodTypeProvider,
 } from 'fastify-type-provider-zod';
-import { ControlfeedError, decodeUtf8, errorOf, parseExactJson, quote } from '../feed/index.js';
+import {
+  ControlfeedError,
+  decodeUtf8,
+  errorOf,
+  isJsonObject,
+  parseExactJson,
+  quote,
+} from '../feed/index.js';
 import {
   allowsOrigin,
   authorise,
@@ -92,6 +99,11 @@ export async function createApp(
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, parseBody);
 
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => {
+    const message = 'send the body with Content-Type: application/json';
+    done(body.length === 0 ? null : new ControlfeedError('UNSUPPORTED_MEDIA_TYPE', message));
+  });
+
   await app.register(cors, {
     origin: (origin, done) => done(null, origin !== undefined && allowsOrigin(access, origin)),
     methods: ['GET', 'POST', 'PUT', 'DELETE'],
@@ -103,6 +115,15 @@ export async function createApp(
     const { role = 'operator', tokenHeader } = request.routeOptions.config;
     if (role !== 'anyone' && !request.is404) {
       request.actor = authorise(access, role, tokenOf(request, tokenHeader), request.headers).name;
+    }
+    done();
+  });
+
+  // A template such as `?after=&key=` leaves parameters empty, and means them to be unset.
+  app.addHook('preValidation', (request, _, done) => {
+    const { query } = request;
+    if (isJsonObject(query) && Object.values(query).includes('')) {
+      request.query = Object.fromEntries(Object.entries(query).filter(([, value]) => value !== ''));
     }
     done();
   });

@@ -93,9 +93,17 @@ export function urlOf(...schemes: string[]): z.ZodType<URL, string> {
   const error = `expected a URL that starts with ${schemes.map((s) => `${s}://`).join(' or ')}`;
   const isUsable = (text: string): boolean =>
     URL.canParse(text) && schemes.includes(new URL(text).protocol.slice(0, -1));
-  return z
-    .string({ error: `not set; ${error}` })
-    .refine(isUsable, { error, abort: true })
-    .refine((text) => !/%(?![0-9a-f]{2})/i.test(text), 'a % in a URL must be written %25')
-    .transform((text) => new URL(text));
+  return (
+    z
+      .string({ error: `not set; ${error}` })
+      .refine(isUsable, { error, abort: true })
+      .refine((text) => !/%(?![0-9a-f]{2})/i.test(text), 'a % in a URL must be written %25')
+      .transform((text) => new URL(text))
+      // Such a URL has a password where its host or path should be, and those are shown in errors.
+      .refine(
+        ({ pathname, hash, searchParams }) =>
+          ![pathname, hash, ...searchParams.keys()].join().includes('@'),
+        'a / ? # or @ in a user name or password must be percent-encoded',
+      )
+  );
 }

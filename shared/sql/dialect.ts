@@ -3,6 +3,8 @@ import type { Row } from './row.js';
 import type { SqlValue, Statement, Syntax } from './statement.js';
 
 export const POOL_SIZE = 12;
+/** A driver keeps a waiter that has given up, so its queue would grow all through an outage. */
+export const MAX_WAITING_CALLS = 5000;
 export const CONNECT_TIMEOUT_MS = 2500;
 export const LOCK_TIMEOUT_SECONDS = 3;
 /** The server ends a transaction whose client has been silent this long, and so frees its locks. */

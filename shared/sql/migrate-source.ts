@@ -28,12 +28,13 @@ export function isSourceMigrated(session: Session, definition: SourceDefinition)
 export async function migrateSource(
   database: Database,
   definition: SourceDefinition,
+  signal?: AbortSignal,
 ): Promise<number> {
   const fault =
     (await findForeignTable(database, definition)) ??
     (await findUnfitStorage(database, definition));
   if (fault !== undefined) throw new ControlfeedError('SCHEMA_INCOMPATIBLE', fault);
-  return migrate(database, ledgerOf(definition), tracksOf(definition));
+  return migrate(database, ledgerOf(definition), tracksOf(definition), signal);
 }
 
 /** `CREATE TABLE IF NOT EXISTS` would take another system's table of the same name for ours. */

@@ -1,10 +1,12 @@
 import { ControlfeedError, hasCode, type Migration } from '../feed/index.js';
 import type { Database, HeldSession, Session } from './database.js';
+import { LOCK_TIMEOUT_SECONDS } from './dialect.js';
 import { integer, optionalInteger } from './row.js';
 import { identifier, sql, verbatim, type Statement } from './statement.js';
 
 const MIGRATION_STATEMENT_TIMEOUT_MS = 45_000;
-const MYSQL_LOCK_WAIT_SECONDS = 30;
+/** Each wait for a rival is short, so that a process which is told to stop can. */
+const MAX_LOCK_TRIES = 10;
 /** The first eight bytes of "controlfeed". */
 const POSTGRES_LOCK_ID = '7165066974239419494';
 
@@ -19,6 +21,7 @@ export async function migrate(
   database: Database,
   ledgerName: string,
   tracks: readonly Track[],
+  signal?: AbortSignal,
 ): Promise<number> {
   // Most starts have nothing to do, and then need neither the lock nor the right to create tables.
   if (await isMigrated(database, ledgerName, tracks)) return 0;
@@ -47,10 +50,17 @@ export async function migrate(
     }
     return count;
   };
-  return database.hold(
-    (session) => exclusively(session, () => apply(session)),
-    MIGRATION_STATEMENT_TIMEOUT_MS,
-  );
+  for (let tries = 1; ; tries++) {
+    try {
+      return await database.hold(
+        (session) => exclusively(session, () => apply(session)),
+        MIGRATION_STATEMENT_TIMEOUT_MS,
+      );
+    } catch (error) {
+      if (!hasCode(error, 'DATABASE_BUSY') || tries === MAX_LOCK_TRIES || signal?.aborted)
+        throw error;
+    }
+  }
 }
 
 /** Throws `SCHEMA_INCOMPATIBLE` if newer code has made a change that this code cannot run on. */
@@ -90,10 +100,7 @@ async function stepsApplied(session: Session, ledger: Statement, track: Track): 
 async function exclusively<T>(session: HeldSession, work: () => Promise<T>): Promise<T> {
   if (session.dialect.name === 'postgres') {
     return session.transaction('write', async () => {
-      await session.query(sql`SET LOCAL lock_timeout = '30s'`);
       await session.query(sql`SELECT pg_advisory_xact_lock(${POSTGRES_LOCK_ID}::bigint)`);
-      // Waiting any longer for a table would hold up every writer that queues behind.
-      await session.query(sql`SET LOCAL lock_timeout = '3s'`);
       return work();
     });
   }
@@ -101,7 +108,7 @@ async function exclusively<T>(session: HeldSession, work: () => Promise<T>): Pro
   // Named locks span the server, and their names are short.
   const lock = sql`CONCAT('controlfeed:', CRC32(DATABASE()))`;
   const [row = {}] = await session.query(
-    sql`SELECT COALESCE(GET_LOCK(${lock}, ${MYSQL_LOCK_WAIT_SECONDS}), 0) AS taken`,
+    sql`SELECT COALESCE(GET_LOCK(${lock}, ${LOCK_TIMEOUT_SECONDS}), 0) AS taken`,
   );
   if (integer(row, 'taken') !== 1) {
     throw new ControlfeedError('DATABASE_BUSY', 'another process is still migrating the database');

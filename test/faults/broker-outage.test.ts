@@ -35,6 +35,13 @@ describe.each(DATABASES)('with %s', (kind) => {
       expect(await copy.metric('replica_deltas_total', { via: 'journal' })).toBeGreaterThan(0);
     }
 
+    const newPublisher = await site.start('refdata');
+    await eventually(async () =>
+      expect(await newPublisher.metric('outbox_publish_lag_seconds')).toBeGreaterThan(
+        2 * BOUND_SECONDS,
+      ),
+    );
+
     await nats.start();
     for (const copy of [gateway, second, born]) await streaming(copy);
     await stop();

@@ -89,8 +89,10 @@ describe.each(DATABASES)('the account routes on %s', (kind) => {
       await create(-1),
     ]).toEqual([65000, 65002, 65003, 65004]);
     await copies[0].ok('DELETE', '/account/65004');
+    await create(65005);
+    await copies[0].ok('DELETE', '/account/65005');
     const ids = await Promise.all(range(40).map((n) => create(null, copies[n % 2])));
-    expect(ids.toSorted()).toEqual(range(40).map((n) => 65005 + n));
+    expect(ids.toSorted()).toEqual(range(40).map((n) => 65006 + n));
   });
 
   test('refuse bad input by its field', async () => {

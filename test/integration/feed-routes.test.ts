@@ -133,6 +133,7 @@ describe.each(DATABASES)("a source's feed on %s", (kind) => {
       { actor: 'ana', time: '2026-03-01T12:00:00.000Z' },
     ]);
     expect(await versions('after=1&limit=2')).toEqual([2, 3]);
+    expect(await versions('after=&limit=&key=&since=&until=')).toEqual([1, 2, 3, 4]);
     expect(await versions('key=EVEN')).toEqual([2, 4]);
     expect(await versions('key=even')).toEqual([]);
     expect(await versions('since=2026-03-02T13:00:00%2B01:00&until=2026-03-04')).toEqual([2, 3]);

@@ -218,7 +218,7 @@ describe('a full queue refuses the next request, and serves those in it', () => 
     await refdata.head();
   });
 
-  test('10,000 sync reads, while plain reads go on', async () => {
+  test('5,000 sync reads, while plain reads go on', async () => {
     const { refdata, env } = await publisher();
     await refdata.putStock('A', 'x');
     const feed = embeddedReplicas(env)('one');
@@ -229,7 +229,7 @@ describe('a full queue refuses the next request, and serves those in it', () => 
       ['?sync=true', tooMany('reads are waiting')],
       ['', { status: 200 }],
     ] as const) {
-      const crowd = gateway.crowd(10_000, () => feed.subscriber.sync());
+      const crowd = gateway.crowd(5000, () => feed.subscriber.sync());
       expect(await gateway.get(`/replica/security/A${query}`)).toMatchObject(answer);
       await crowd;
     }

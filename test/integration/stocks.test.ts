@@ -29,6 +29,9 @@ describe.each(DATABASES)('the stock routes on %s', (kind) => {
     expect((await refdata.put('/stocks/A%20B', { companyName: 'x' })).body.message).toMatch(
       /^ticker/,
     );
+    const plain = { 'content-type': 'text/plain' };
+    expect((await refdata.post('/stocks', ibm, plain)).status).toBe(415);
+    expect((await refdata.call('DELETE', '/stocks/C', '', plain)).status).toBe(404);
     expect((await refdata.call('DELETE', '/stocks/IBM', '')).status).toBe(204);
     for (const ticker of ['IBM', '%00', 'X'.repeat(300)]) {
       expect((await refdata.delete(`/stocks/${ticker}`)).status).toBe(404);

@@ -33,7 +33,11 @@ export async function openClient(url: string): Promise<Client> {
       end: () => client.end(),
     };
   }
-  const client = await mysql.createConnection({ uri: url, charset: 'utf8mb4' });
+  const client = await mysql.createConnection({
+    uri: url,
+    charset: 'utf8mb4',
+    allowPublicKeyRetrieval: true,
+  });
   client.on('error', () => undefined);
   return {
     async query(text, values) {

@@ -133,8 +133,8 @@ export class Site {
 
   /** The first copy of each service gets the port that the settings name. */
   async copy(name: ServiceName, env: Env = {}) {
-    const first = this.firstPorts.get(name);
-    this.firstPorts.delete(name);
+    const first = env.PORT === undefined ? this.firstPorts.get(name) : undefined;
+    if (first !== undefined) this.firstPorts.delete(name);
     const PORT = String(first ?? (await freePort()));
     return new Copy(name, { ...this.env, PORT, ...env }, this.processes);
   }

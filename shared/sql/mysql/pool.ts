@@ -4,15 +4,13 @@ import { ControlfeedError, quote } from '../../feed/index.js';
 import {
   CONNECT_TIMEOUT_MS,
   LOCK_TIMEOUT_SECONDS,
+  MAX_WAITING_CALLS,
   POOL_SIZE,
   SILENT_CLIENT_TIMEOUT_SECONDS,
   type Connection,
   type Pool,
 } from '../dialect.js';
 import { TLS_PARAMETERS, tlsOf } from '../tls.js';
-
-/** The driver keeps a waiter that has given up, so its queue would grow all through an outage. */
-const MAX_WAITING_CALLS = 5000;
 
 const KEY_RETRIEVAL = 'allowPublicKeyRetrieval';
 const PARAMETERS = [...TLS_PARAMETERS, KEY_RETRIEVAL];

@@ -72,6 +72,12 @@ export function createSourceTables(prefix: string): string[] {
      ) ${OPTIONS}`,
     `INSERT IGNORE INTO ${prefix}_control_first_start VALUES (1, NULL, FALSE)`,
 
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_backlog (
+       singleton SMALLINT PRIMARY KEY CHECK (singleton = 1),
+       published BIGINT NOT NULL
+     ) ${OPTIONS}`,
+    `INSERT IGNORE INTO ${prefix}_control_backlog VALUES (1, 0)`,
+
     `CREATE TABLE IF NOT EXISTS ${prefix}_source_epoch (
        singleton SMALLINT PRIMARY KEY CHECK (singleton = 1),
        epoch BIGINT NOT NULL,

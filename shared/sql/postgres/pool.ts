@@ -2,6 +2,7 @@ import pg from 'pg';
 import {
   CONNECT_TIMEOUT_MS,
   LOCK_TIMEOUT_SECONDS,
+  MAX_WAITING_CALLS,
   POOL_SIZE,
   SILENT_CLIENT_TIMEOUT_SECONDS,
   type Connection,
@@ -10,8 +11,6 @@ import {
 } from '../dialect.js';
 import type { Row } from '../row.js';
 import { TLS_PARAMETERS, tlsOf } from '../tls.js';
-
-const MAX_WAITING_CALLS = 5000;
 
 // SET LOCAL ends with its transaction, so nothing is left on a connection that PgBouncer shares.
 // The TCP limit covers a client that stops reading in the middle of a large result.

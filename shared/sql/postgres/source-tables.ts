@@ -69,6 +69,11 @@ export function createSourceTables(prefix: string): string[] {
        finished boolean NOT NULL)`,
     `INSERT INTO ${prefix}_control_first_start VALUES (1, NULL, false) ON CONFLICT DO NOTHING`,
 
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_backlog (
+       singleton smallint PRIMARY KEY CHECK (singleton = 1),
+       published bigint NOT NULL)`,
+    `INSERT INTO ${prefix}_control_backlog VALUES (1, 0) ON CONFLICT DO NOTHING`,
+
     `CREATE TABLE IF NOT EXISTS ${prefix}_source_epoch (
        singleton smallint PRIMARY KEY CHECK (singleton = 1),
        epoch bigint NOT NULL,
