@@ -1,2 +1,3 @@
 export { Replica, type Held, type ReadonlyTable, type ReplicaUpdate } from './replica.js';
 export { ControlFeedSubscriber, type SubscriberOptions } from './subscriber.js';
+export { answerAudit } from './audit.js';

@@ -1,11 +1,16 @@
-import { GENESIS, sha256, type Position } from './chain.js';
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { GENESIS, sha256, type Entry, type Position } from './chain.js';
+import { hashSchema, positionSchema } from './delta.js';
 import { invariant } from './error.js';
-import { canonicalJson } from './json.js';
+import type { Repair } from './finding-life.js';
+import type { Finding, Uncovered } from './finding.js';
+import { canonicalJson, parseJson, type JsonObject } from './json.js';
+import { accept, refuse, type Parsed } from './parsed.js';
 
 /** A source's history was replaced, or an operator said so. */
 export interface EpochEvidence {
   readonly kind: 'epoch';
-  readonly actor: string;
   readonly reason: string;
   /** The head before, and the `epoch` entry. */
   readonly from: Position;
@@ -14,23 +19,85 @@ export interface EpochEvidence {
   readonly lost?: Position;
 }
 
-export type Evidence = EpochEvidence;
-
-/** One link of a source's second chain. `content` is canonical JSON, and holds the number and time. */
-export interface SealedEvidence {
-  readonly number: number;
-  readonly content: string;
-  readonly hash: string;
+/** A store was compared with the fold. Each store's spans join end to end. */
+export interface RunEvidence {
+  readonly kind: 'run';
+  readonly store: string;
+  readonly from: Position;
+  readonly to: Position;
+  readonly seal: string;
+  readonly full: boolean;
+  readonly keys: number;
+  /** Those that are new or have changed, each with the repair that was sent for it. */
+  readonly findings: readonly (Finding & { readonly repair?: Repair })[];
 }
 
+export type Evidence = { readonly actor: string } & (
+  | EpochEvidence
+  | RunEvidence
+  | { readonly kind: 'uncovered'; readonly spans: readonly Uncovered[] }
+  | { readonly kind: 'forget'; readonly stores: readonly string[] }
+  | { readonly kind: 'policy'; readonly maxAttempts: number }
+  /** `rows` are the business rows that were overwritten, with every column. */
+  | { readonly kind: 're-fold'; readonly finding: Finding; readonly rows: readonly JsonObject[] }
+  | { readonly kind: 'resume' | 'adopt'; readonly finding: Finding }
+);
+
+/** One link of a source's second chain. `content` is canonical JSON, and holds the number and time. */
+export const sealedEvidenceSchema = z.object({
+  number: z.int().positive(),
+  content: z.string(),
+  hash: hashSchema,
+});
+export type SealedEvidence = Readonly<z.infer<typeof sealedEvidenceSchema>>;
+
+export type EvidenceLink = Pick<SealedEvidence, 'number' | 'hash'>;
+export const BEFORE_EVIDENCE: EvidenceLink = { number: 0, hash: GENESIS.hash };
+
 export function sealEvidence(
-  previous: Pick<SealedEvidence, 'number' | 'hash'> | undefined,
+  previous: EvidenceLink | undefined,
   evidence: Evidence,
   time: Date,
 ): SealedEvidence {
-  const number = (previous?.number ?? 0) + 1;
+  const before = previous ?? BEFORE_EVIDENCE;
+  const number = before.number + 1;
   const content = canonicalJson({ ...evidence, number, time: time.toISOString() });
   invariant(content.ok, 'evidence is JSON');
-  const hash = sha256(`${previous?.hash ?? GENESIS.hash}\n${content.value}`);
-  return { number, content: content.value, hash };
+  return { number, content: content.value, hash: sha256(`${before.hash}\n${content.value}`) };
+}
+
+const tableRunSchema = z.object({
+  kind: z.literal('run'),
+  store: z.literal('table'),
+  from: positionSchema,
+  to: positionSchema,
+  seal: z.string(),
+});
+export type TableRun = z.infer<typeof tableRunSchema>;
+
+/** Checks one link. If it records a run over the table, whose spans cover the journal, gives that. */
+export function checkEvidence(
+  previous: EvidenceLink,
+  next: SealedEvidence,
+): Parsed<TableRun | undefined> {
+  if (next.number !== previous.number + 1)
+    return refuse(`evidence ${previous.number + 1} is missing`);
+  if (next.hash !== sha256(`${previous.hash}\n${next.content}`)) {
+    return refuse(`evidence ${next.number} does not match its hash`);
+  }
+  const content = parseJson(next.content);
+  return content.ok ? accept(tableRunSchema.safeParse(content.value).data) : content;
+}
+
+/** Digests the times and actors of a span of entries, which the feed's chain leaves out. */
+export class Seal {
+  private readonly hash = createHash('sha256');
+
+  add({ version, time, actor }: Entry): void {
+    this.hash.update(`${JSON.stringify([version, time, actor])}\n`);
+  }
+
+  finish(): string {
+    return this.hash.digest('hex');
+  }
 }

@@ -1,5 +1,11 @@
 import { setMaxListeners } from 'node:events';
-import { NatsError, type JetStreamManager, type NatsConnection } from 'nats';
+import {
+  NatsError,
+  type JetStreamManager,
+  type Msg,
+  type NatsConnection,
+  type Subscription,
+} from 'nats';
 import { ControlfeedError, messageOf } from '../feed/index.js';
 import { sleep } from '../runtime/clock.js';
 import type { Runtime } from '../runtime/service.js';
@@ -36,6 +42,7 @@ export class Broker {
   private current: Link | undefined;
   private lastFailure = 'not connected yet';
   private readonly waiting = new Set<() => void>();
+  private readonly standing = new Set<(connection: NatsConnection) => void>();
 
   constructor(
     readonly settings: BrokerSettings,
@@ -66,6 +73,23 @@ export class Broker {
     }
   }
 
+  /** Subscribes on this connection and on every later one. Returns the way to stop. */
+  subscribeAlways(subject: string, onMessage: (message: Msg) => void): () => void {
+    let subscription: Subscription | undefined;
+    const subscribe = (connection: NatsConnection): void => {
+      if (connection.isClosed()) return;
+      subscription = connection.subscribe(subject, {
+        callback: (error, message) => (error === null ? onMessage(message) : undefined),
+      });
+    };
+    this.standing.add(subscribe);
+    if (this.current !== undefined) subscribe(this.current.connection);
+    return () => {
+      this.standing.delete(subscribe);
+      subscription?.unsubscribe();
+    };
+  }
+
   private nextLink(): Promise<Link | undefined> {
     return new Promise((resolve) => {
       const finish = (): void => {
@@ -85,7 +109,11 @@ export class Broker {
 
   private async stayConnected(signal: AbortSignal): Promise<void> {
     try {
-      const { lost } = (this.current ??= await this.dial());
+      if (this.current === undefined) {
+        this.current = await this.dial();
+        for (const subscribe of this.standing) subscribe(this.current.connection);
+      }
+      const { lost } = this.current;
       for (const finish of this.waiting) finish();
       await sleep(this.runtime.clock, WATCH_INTERVAL_MS, signal, lost);
       lost.throwIfAborted();

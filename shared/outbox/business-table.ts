@@ -15,7 +15,7 @@ import {
   type SqlValue,
   type Statement,
 } from '../sql/index.js';
-import { columnValue, recordIn } from './columns.js';
+import { columnValue, recordIn, rowAsJson } from './columns.js';
 
 const PAGE_ROWS = 1000;
 
@@ -43,7 +43,7 @@ export class BusinessTable {
 
   async get(session: Session, key: string): Promise<JsonObject | undefined> {
     try {
-      const rows = await this.select(session, sql`WHERE ${this.hasKey([key])}`);
+      const rows = await this.rowsOf(session, [key]);
       return rows.find((row) => row.key === key)?.record;
     } catch (error) {
       // A key that its column could not hold is not in the table.
@@ -61,6 +61,28 @@ export class BusinessTable {
     const lock = wait ? sql`FOR UPDATE` : sql`FOR UPDATE NOWAIT`;
     const rows = await this.select(session, sql`WHERE ${this.hasKey(keys)} ${lock}`);
     return new Map(rows.map(({ key, record }) => [key, record]));
+  }
+
+  /** A collation may also match rows whose keys differ in case or spaces. Each comes with its own key. */
+  rowsOf(session: Session, keys: readonly string[]): Promise<TableRow[]> {
+    const usable = keys.filter((key) => this.couldHold(key));
+    return usable.length === 0
+      ? Promise.resolve([])
+      : this.select(session, sql`WHERE ${this.hasKey(usable)}`);
+  }
+
+  /** Locks a key's rows, or fails at once. `whole` has every column, mapped or not. */
+  async lockWhole(
+    session: Session,
+    key: string,
+  ): Promise<{ record: JsonObject; whole: JsonObject }[]> {
+    const rows = await session.query(
+      sql`SELECT * FROM ${this.name} WHERE ${this.hasExactly(session, key)} FOR UPDATE NOWAIT`,
+    );
+    return rows.map((row) => ({
+      record: recordIn(this.table.columns, row),
+      whole: rowAsJson(row),
+    }));
   }
 
   /** The rows after a key, in the table's own order. */
@@ -114,6 +136,39 @@ export class BusinessTable {
   async delete(session: Session, keys: readonly string[]): Promise<void> {
     if (keys.length === 0) return;
     await session.execute(sql`DELETE FROM ${this.name} WHERE ${this.hasKey(keys)}`);
+  }
+
+  async deleteExactly(session: Session, key: string): Promise<void> {
+    await session.execute(sql`DELETE FROM ${this.name} WHERE ${this.hasExactly(session, key)}`);
+  }
+
+  async updateExactly(session: Session, row: TableRow): Promise<void> {
+    const assignments = [...this.columns].map(
+      ([name, valueOf]) => sql`${identifier(name)} = ${valueOf(row)}`,
+    );
+    await session.execute(
+      sql`UPDATE ${this.name} SET ${list(assignments)} WHERE ${this.hasExactly(session, row.key)}`,
+    );
+  }
+
+  /** A `delete` in the outbox may name any text, and the database would refuse it for a number. */
+  private couldHold(key: string): boolean {
+    const parts = this.partsOf(key);
+    return (
+      parts.length === this.keyColumns.length &&
+      this.table.keyColumns.every(
+        ({ type }, at) => type !== 'integer' || /^-?\d{1,18}$/.test(parts[at] ?? ''),
+      )
+    );
+  }
+
+  /** In a table with no unique key, `a` and `A` can both be there and be equal to the collation. */
+  private hasExactly({ dialect }: Session, key: string): Statement {
+    const parts = this.partsOf(key);
+    const exactly = this.table.keyColumns.flatMap(({ name, type }, at) =>
+      type === 'string' ? [sql`${dialect.exact(identifier(name))} = ${parts[at] ?? ''}`] : [],
+    );
+    return list([this.hasKey([key]), ...exactly], ' AND ');
   }
 
   private async select(session: Session, rest: Statement): Promise<TableRow[]> {

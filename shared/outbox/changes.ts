@@ -163,7 +163,8 @@ export class ChangeSet {
       WHERE record_key IN (${list(keys)})
       UNION ALL
       SELECT 1, record_key, ${content} FROM ${outbox}
-      JOIN (SELECT MAX(id) AS id FROM ${outbox} WHERE ${key} IN (${list(keys)}) GROUP BY ${key})
+      JOIN (SELECT MAX(id) AS id FROM ${outbox} 
+        WHERE ${key} IN (${list(keys)}) AND expected_hash IS NULL GROUP BY ${key})
         AS newest USING (id)
       ORDER BY pending`);
 

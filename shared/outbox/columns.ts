@@ -1,5 +1,6 @@
 import {
   canonicalJson,
+  decodeUtf8,
   parseExactJson,
   survivesParsing,
   type Column,
@@ -43,4 +44,17 @@ function fieldValue({ type }: Column, stored: unknown): unknown {
   }
   // Drivers give BIGINT and DECIMAL as text, so that they are not rounded.
   return /^-?\d/.test(value) && survivesParsing(value) ? Number(value) : value;
+}
+
+/** Every column of a row, in a form that JSON can carry without loss. */
+export function rowAsJson(row: Row): JsonObject {
+  const plain = (value: unknown): unknown => {
+    if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+    if (typeof value === 'number') return Number.isFinite(value) ? value : String(value);
+    if (value instanceof Date) return value.toJSON();
+    if (!Buffer.isBuffer(value)) return JSON.stringify(value);
+    const text = decodeUtf8(value);
+    return text.ok ? text.value : { base64: value.toString('base64') };
+  };
+  return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, plain(value)]));
 }

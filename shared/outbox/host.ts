@@ -1,11 +1,19 @@
 import type { JsonObject, SourceDefinition } from '../feed/index.js';
 import { Broker, JetStreamWriter, readBrokerSettings } from '../jetstream/index.js';
+import { sleep } from '../runtime/clock.js';
 import type { ServiceContext } from '../runtime/service.js';
 import { onOrOff, wholeNumber } from '../runtime/settings.js';
 import { openDatabase } from '../sql/index.js';
+import { Books } from './reconciliation/books.js';
+import { exportReconcilerMetrics } from './reconciliation/metrics.js';
+import { Registrar } from './reconciliation/registrar.js';
+import { addReconciliationRoutes } from './reconciliation/routes.js';
 import { addFeedRoutes } from './routes.js';
 import { declareSourceMetrics } from './source-metrics.js';
 import { Source } from './source.js';
+import { SqlJournal } from './sql-journal.js';
+
+const MIGRATION_WAIT_MS = 100;
 
 export function connectBroker(context: ServiceContext): Broker {
   const broker = new Broker(readBrokerSettings(context.settings), context);
@@ -27,6 +35,10 @@ export function hostSource<R extends JsonObject>(
   );
   const migrate = settings.get('MIGRATE_ON_START', onOrOff.default(true));
   const seeds = settings.get('SEED', onOrOff.default(true));
+  const policy = {
+    maxAttempts: settings.get('REPAIR_MAX_ATTEMPTS', wholeNumber(1, 100).default(3)),
+    maxTableRows: settings.get('REPAIR_MAX_TABLE_ROWS', wholeNumber(0, 10_000).default(100)),
+  };
   const database = openDatabase(settings, definition.settings.databaseUrl);
   context.onStop(() => database.close());
 
@@ -41,5 +53,23 @@ export function hostSource<R extends JsonObject>(
   });
   addFeedRoutes(context.app, source);
   declareSourceMetrics(context.metrics, source);
+
+  const { name } = definition;
+  const journal = new SqlJournal(database, definition);
+  const books = new Books(database, source.tables);
+  const registrar = new Registrar({
+    definition,
+    database,
+    journal,
+    policy,
+    log: context.log.child({ source: name }),
+  });
+  addReconciliationRoutes(context.app, name, registrar, books);
+  const refreshMetrics = exportReconcilerMetrics(context, name, books);
+  context.supervisor.run(`${name} reconciler metrics`, (signal) =>
+    source.status === undefined
+      ? sleep(context.clock, MIGRATION_WAIT_MS, signal)
+      : refreshMetrics(signal),
+  );
   return source;
 }

@@ -5,3 +5,11 @@ export { localReader } from './local-reader.js';
 export { addFeedRoutes } from './routes.js';
 export { Source, type SourceSetup, type Write } from './source.js';
 export { MAX_MERGED_CHANGES } from './writer.js';
+
+// What a reconciler needs to read a source's tables for itself.
+export { BusinessTable } from './business-table.js';
+export { columnValue } from './columns.js';
+export { readEntries, readLatestEntries, readNewestEntry, readStatus } from './journal-reads.js';
+export { batchesOf, Books } from './reconciliation/books.js';
+export { SqlJournal } from './sql-journal.js';
+export { tablesOf, type Tables } from './tables.js';

@@ -77,20 +77,56 @@ export async function readEntries(
     where: list(conditions, ' AND '),
     limit,
   });
-  return rows.map((row) => {
-    const { epoch, version, hash } = positionIn(row);
-    const op = read.text(row, 'op');
-    if (!isOp(op)) throw inconsistent(`the entry at version ${version} has an unknown op`);
-    return {
-      epoch,
-      version,
-      op,
-      key: read.text(row, 'record_key'),
-      digest: read.text(row, 'digest'),
-      hash,
-      record: read.optionalText(row, 'record'),
-      time: read.instant(row, 'written_at'),
-      actor: read.text(row, 'actor'),
-    };
-  });
+  return rows.map(entryIn);
+}
+
+/** From the journal itself, whatever `latest` says. */
+export async function readNewestEntry(
+  session: Session,
+  tables: Tables,
+  key: string,
+  through: number = Number.MAX_SAFE_INTEGER,
+): Promise<Entry | undefined> {
+  const [row] = await session.query(sql`
+    SELECT * FROM ${tables.journal}
+    WHERE record_key = ${key} AND version <= ${through} ORDER BY version DESC LIMIT 1`);
+  return row && entryIn(row);
+}
+
+/** The entries that `latest` names for these keys. One is absent if its row there is not a true copy. */
+export async function readLatestEntries(
+  session: Session,
+  tables: Tables,
+  keys: readonly string[],
+): Promise<{ key: string; entry: Entry | undefined }[]> {
+  if (keys.length === 0) return [];
+  const { exact } = session.dialect;
+  const rows = await session.query(sql`
+    SELECT latest.record_key AS latest_key, entry.* FROM ${tables.latest} AS latest
+    LEFT JOIN ${tables.journal} AS entry ON entry.version = latest.version
+      AND ${exact(sql`CONCAT(entry.record_key, entry.op, entry.digest)`)}
+        = ${exact(sql`CONCAT(latest.record_key, latest.op, latest.digest)`)}
+      AND ${exact(sql`COALESCE(entry.record, '')`)} = ${exact(sql`COALESCE(latest.record, '')`)}
+    WHERE latest.record_key IN (${list(keys)})`);
+  return rows.map((row) => ({
+    key: read.text(row, 'latest_key'),
+    entry: row.version === null ? undefined : entryIn(row),
+  }));
+}
+
+function entryIn(row: Row): Entry {
+  const { epoch, version, hash } = positionIn(row);
+  const op = read.text(row, 'op');
+  if (!isOp(op)) throw inconsistent(`the entry at version ${version} has an unknown op`);
+  return {
+    epoch,
+    version,
+    op,
+    key: read.text(row, 'record_key'),
+    digest: read.text(row, 'digest'),
+    hash,
+    record: read.optionalText(row, 'record'),
+    time: read.instant(row, 'written_at'),
+    actor: read.text(row, 'actor'),
+  };
 }

@@ -29,6 +29,7 @@ export interface LockedJournal {
   readonly now: Date;
   /** The committed rows with the lowest ids. `complete` says that there were no more. */
   readOutbox(limit: number): Promise<{ rows: OutboxRow[]; complete: boolean }>;
+  newestEntry(key: string): Promise<Entry | undefined>;
   /** Adds entries after the head, and brings `latest` and the head up to them. */
   append(entries: readonly Entry[]): Promise<void>;
   removeOutboxRows(ids: readonly number[], deadLetters: readonly DeadLetter[]): Promise<void>;
@@ -45,6 +46,8 @@ export interface OutboxRow {
   readonly recordBytes: number;
   readonly actor: string;
   readonly time: Date;
+  /** A repair's fence: the hash of the key's newest entry, or empty if it should have none. */
+  readonly expectedHash?: string;
 }
 
 export interface DeadLetter {

@@ -1,6 +1,7 @@
 import {
   accept,
   ControlfeedError,
+  digestOf,
   keyFault,
   nextEntry,
   parseRecord,
@@ -107,7 +108,11 @@ export class Sequencer {
     for (const row of rows) {
       const previous = entries.at(-1) ?? journal.head;
       const { time, actor } = row;
-      const change = readChange(definition, row);
+      const change =
+        row.expectedHash === undefined
+          ? readChange(definition, row)
+          : await readRepair(definition, row, journal, entries);
+      if (change === undefined) continue;
       if (change.ok) {
         entries.push(nextEntry(previous, { ...change.value, key: row.key, time, actor }));
         continue;
@@ -137,6 +142,23 @@ export class Sequencer {
       coveredId: complete ? Infinity : (rows.at(-1)?.id ?? 0),
     };
   }
+}
+
+/** Gives nothing if the key has moved on since the repair was proposed, so that it undoes no newer write. */
+async function readRepair(
+  definition: SourceDefinition,
+  row: OutboxRow,
+  journal: LockedJournal,
+  batch: readonly Entry[],
+): Promise<Parsed<Pick<Entry, 'op' | 'record'>> | undefined> {
+  if (keyFault(row.key) !== undefined) return undefined;
+  const newest =
+    batch.findLast(({ key }) => key === row.key) ?? (await journal.newestEntry(row.key));
+  if ((newest?.hash ?? '') !== row.expectedHash) return undefined;
+  if (row.op !== 're-emit') return readChange(definition, row);
+  // A record that was changed in the journal must not be given a good digest.
+  if (newest !== undefined && digestOf(newest.record) !== newest.digest) return undefined;
+  return accept({ op: newest?.op ?? 'delete', record: newest?.record });
 }
 
 function readChange(

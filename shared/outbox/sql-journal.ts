@@ -6,7 +6,13 @@ import {
   type SourceDefinition,
 } from '../feed/index.js';
 import { list, read, sql, tuples, type Database, type Session } from '../sql/index.js';
-import { inconsistent, positionIn, readEntries, readStatus } from './journal-reads.js';
+import {
+  inconsistent,
+  positionIn,
+  readEntries,
+  readNewestEntry,
+  readStatus,
+} from './journal-reads.js';
 import type { DeadLetter, Journal, JournalStatus, LockedJournal, OutboxRow } from './journal.js';
 import { readRecordPage } from './record-page.js';
 import { tablesOf, type Tables } from './tables.js';
@@ -42,15 +48,19 @@ export class SqlJournal implements Journal {
   }
 
   withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>): Promise<T> {
-    return this.database.transaction('write', async (session) => {
-      const [row] = await session.query(sql`
-        SELECT epoch, version, hash, ${session.dialect.now} AS now
-        FROM ${this.tables.head} WHERE singleton = 1 FOR UPDATE`);
-      if (row === undefined) throw inconsistent('the head row is missing');
-      const now = read.instant(row, 'now');
-      return work(new LockedSqlJournal(session, this.tables, positionIn(row), now));
-    });
+    return this.database.transaction('write', async (session) =>
+      work(await lockHead(session, this.tables)),
+    );
   }
+}
+
+/** Takes the head lock for the rest of the session's transaction. */
+export async function lockHead(session: Session, tables: Tables): Promise<LockedJournal> {
+  const [row] = await session.query(sql`
+    SELECT epoch, version, hash, ${session.dialect.now} AS now
+    FROM ${tables.head} WHERE singleton = 1 FOR UPDATE`);
+  if (row === undefined) throw inconsistent('the head row is missing');
+  return new LockedSqlJournal(session, tables, positionIn(row), read.instant(row, 'now'));
 }
 
 class LockedSqlJournal implements LockedJournal {
@@ -67,7 +77,7 @@ class LockedSqlJournal implements LockedJournal {
       table: this.tables.outbox,
       orderBy: 'id',
       columns: sql`LEFT(op, 32) AS op, LEFT(record_key, 256) AS record_key,
-        LEFT(actor, 255) AS actor, written_at`,
+        LEFT(actor, 255) AS actor, written_at, expected_hash`,
       where: sql`TRUE`,
       limit,
     });
@@ -80,10 +90,15 @@ class LockedSqlJournal implements LockedJournal {
         record: read.optionalText(row, 'record'),
         recordBytes: read.optionalInteger(row, 'record_bytes') ?? 0,
         actor: read.optionalText(row, 'actor') ?? '',
+        expectedHash: read.optionalText(row, 'expected_hash'),
         // MySQL lets a writer store a zero date.
         time: Number.isNaN(Number(row.written_at)) ? this.now : read.instant(row, 'written_at'),
       })),
     };
+  }
+
+  newestEntry(key: string): Promise<Entry | undefined> {
+    return readNewestEntry(this.session, this.tables, key);
   }
 
   async append(entries: readonly Entry[]): Promise<void> {

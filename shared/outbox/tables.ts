@@ -11,6 +11,8 @@ export interface Tables {
   readonly backlog: Statement;
   readonly replica: Statement;
   readonly firstStart: Statement;
+  readonly cursor: Statement;
+  readonly finding: Statement;
 }
 
 export function tablesOf({ tablePrefix: prefix }: SourceDefinition): Tables {
@@ -24,5 +26,7 @@ export function tablesOf({ tablePrefix: prefix }: SourceDefinition): Tables {
     backlog: identifier(`${prefix}_control_backlog`),
     replica: identifier(`${prefix}_control_replica`),
     firstStart: identifier(`${prefix}_control_first_start`),
+    cursor: identifier(`${prefix}_control_cursor`),
+    finding: identifier(`${prefix}_control_finding`),
   };
 }

@@ -47,7 +47,7 @@ export interface Dialect extends Syntax {
   readonly databaseName: Statement;
   readonly schemaName: Statement;
   /** Text that compares byte for byte, trailing spaces included. */
-  exact(column: Statement): Statement;
+  readonly exact: (text: Statement) => Statement;
   /** Ends an INSERT so that a row with the same key is overwritten. */
   orUpdate(keyColumn: string, columns: readonly string[]): Statement;
   /** Deletes by primary key, and touches no other row, not even to look at it. */

@@ -4,3 +4,4 @@ export { isSourceMigrated, migrateSource } from './migrate-source.js';
 export * as read from './row.js';
 export type { Row } from './row.js';
 export { identifier, list, sql, Statement, tuples, verbatim, type SqlValue } from './statement.js';
+export { findVeiledTable, grantReader } from './reader-role.js';

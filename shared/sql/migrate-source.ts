@@ -9,6 +9,12 @@ import { sql } from './statement.js';
 function tracksOf({ tablePrefix: prefix, table }: SourceDefinition): Track[] {
   const engine = [
     { postgres: postgres.createSourceTables(prefix), mysql: mysql.createSourceTables(prefix) },
+    // Older code would take a repair in the outbox for a bad row, and withhold its key.
+    {
+      postgres: postgres.addReconciliation(prefix),
+      mysql: mysql.addReconciliation(prefix),
+      oldestCode: 2,
+    },
   ];
   return [
     { name: 'table', migrations: table.migrations },

@@ -1,12 +1,18 @@
 import { onTestFinished } from 'vitest';
 import {
+  answerAudit,
   ControlFeedSubscriber,
   Replica,
   type SubscriberOptions,
 } from '../../services/control-feed-subscriber/index.js';
 import { FeedClient, ServiceClient } from '../../shared/client/index.js';
 import type { SourceDefinition } from '../../shared/feed/index.js';
-import { Broker, JetStreamReader, readBrokerSettings } from '../../shared/jetstream/index.js';
+import {
+  answerAudits,
+  Broker,
+  JetStreamReader,
+  readBrokerSettings,
+} from '../../shared/jetstream/index.js';
 import { systemClock as clock } from '../../shared/runtime/clock.js';
 import { silentLog as log } from '../../shared/runtime/log.js';
 import { Metrics } from '../../shared/runtime/metrics.js';
@@ -56,13 +62,15 @@ export function embeddedReplicas(env: Env, definition: SourceDefinition = securi
         options.apply?.(update);
       },
     });
+    const stopAnswering = answerAudits(broker, definition.name, id, (q) => answerAudit(replica, q));
     const stop = async () => {
+      stopAnswering();
       stops.delete(stop);
       subscriber.stop();
       await client.close();
     };
     stops.add(stop);
     subscriber.start();
-    return { replica, subscriber, stop };
+    return { replica, subscriber, stop, stopAnswering };
   };
 }

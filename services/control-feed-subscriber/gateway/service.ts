@@ -7,12 +7,12 @@ import {
   type JsonObject,
   type SourceDefinition,
 } from '../../../shared/feed/index.js';
-import { JetStreamReader } from '../../../shared/jetstream/index.js';
+import { answerAudits, JetStreamReader } from '../../../shared/jetstream/index.js';
 import { connectBroker, hostSource, localReader } from '../../../shared/outbox/index.js';
 import type { Service, ServiceContext } from '../../../shared/runtime/service.js';
 import { wholeNumber } from '../../../shared/runtime/settings.js';
 import { account, risk, security } from '../../../shared/sources/index.js';
-import { ControlFeedSubscriber, Replica, type SubscriberOptions } from '../index.js';
+import { answerAudit, ControlFeedSubscriber, Replica, type SubscriberOptions } from '../index.js';
 import { declareReplicaMetrics, type Feed } from '../replica-metrics.js';
 import { Controls } from './controls.js';
 import { addReplicaRoutes } from './replica-routes.js';
@@ -52,6 +52,7 @@ function assemble(context: ServiceContext, definitions: readonly SourceDefinitio
     const common = { id, stream, clock, log: log.child({ source }), maxStalenessMs };
     const subscriber = new ControlFeedSubscriber({ ...common, ...options });
     feeds.push({ replica, subscriber });
+    context.onStop(answerAudits(broker, source, id, (question) => answerAudit(replica, question)));
     declareReplicaMetrics(metrics, { replica, subscriber });
     context.readyUnless(() => (replica.isReady ? undefined : `${source} is ${subscriber.phase}`));
     return subscriber;

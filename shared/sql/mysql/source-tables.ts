@@ -90,3 +90,40 @@ export function createSourceTables(prefix: string): string[] {
        VALUES (1, ${GENESIS.epoch}, ${GENESIS.version}, '${GENESIS.hash}', 1, UUID())`,
   ];
 }
+
+export function addReconciliation(prefix: string): string[] {
+  return [
+    ...unlessPresent(
+      `columns WHERE table_name = '${prefix}_control_outbox' AND column_name = 'expected_hash'`,
+      `ALTER TABLE ${prefix}_control_outbox ADD COLUMN expected_hash VARCHAR(64)`,
+    ),
+    ...unlessPresent(
+      `statistics WHERE table_name = '${prefix}_control_evidence' AND index_name = 'by_kind'`,
+      `CREATE INDEX by_kind ON ${prefix}_control_evidence (kind, number)`,
+    ),
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_cursor (
+       store VARBINARY(160) PRIMARY KEY,
+       state MEDIUMTEXT NOT NULL,
+       changed_at DATETIME(6) NOT NULL
+     ) ${OPTIONS}`,
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_finding (
+       id VARBINARY(16) PRIMARY KEY,
+       store VARBINARY(160) NOT NULL,
+       class VARCHAR(32) NOT NULL,
+       status VARCHAR(16) NOT NULL,
+       state LONGTEXT NOT NULL,
+       INDEX by_status (status, store)
+     ) ${OPTIONS}`,
+  ];
+}
+
+/** MySQL has no IF NOT EXISTS for columns and indexes, and a step must be safe to run again. */
+function unlessPresent(lookUp: string, statement: string): string[] {
+  const found = `EXISTS (SELECT 1 FROM information_schema.${lookUp} AND table_schema = DATABASE())`;
+  return [
+    `SET @controlfeed_step = IF(${found}, 'DO 0', '${statement}')`,
+    'PREPARE controlfeed_step FROM @controlfeed_step',
+    'EXECUTE controlfeed_step',
+    'DEALLOCATE PREPARE controlfeed_step',
+  ];
+}

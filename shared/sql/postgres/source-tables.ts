@@ -86,3 +86,23 @@ export function createSourceTables(prefix: string): string[] {
        ON CONFLICT DO NOTHING`,
   ];
 }
+
+export function addReconciliation(prefix: string): string[] {
+  return [
+    `ALTER TABLE ${prefix}_control_outbox ADD COLUMN IF NOT EXISTS expected_hash text`,
+    `CREATE INDEX IF NOT EXISTS ${prefix}_control_evidence_by_kind
+       ON ${prefix}_control_evidence (kind, number)`,
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_cursor (
+       store text COLLATE "C" PRIMARY KEY,
+       state text NOT NULL,
+       changed_at timestamptz NOT NULL)`,
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_finding (
+       id text COLLATE "C" PRIMARY KEY,
+       store text COLLATE "C" NOT NULL,
+       class text NOT NULL,
+       status text NOT NULL,
+       state text NOT NULL)`,
+    `CREATE INDEX IF NOT EXISTS ${prefix}_control_finding_by_status
+       ON ${prefix}_control_finding (status, store)`,
+  ];
+}

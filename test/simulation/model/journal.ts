@@ -56,6 +56,7 @@ export class SimulatedJournal implements Journal {
         head,
         now: new Date(timeline.nowMs),
         readOutbox: (limit) => statement((open) => open.readOutbox(limit)),
+        newestEntry: () => Promise.reject(new Error('the simulation sends no repairs')),
         append: (entries) => statement((open) => open.append(entries)),
         removeOutboxRows: (ids) => statement((open) => open.remove(ids)),
         recordEvidence: () => statement(() => undefined),

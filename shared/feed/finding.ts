@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import { sha256 } from './chain.js';
+import { positionSchema } from './delta.js';
+
+/** The list is closed: every difference between a store and the fold is one of these. */
+export const FINDING_CLASSES = [
+  'missing',
+  'orphan',
+  'duplicate',
+  'state-mismatch',
+  'digest-mismatch',
+  'stale-frontier',
+  'dead-lettered',
+] as const;
+export type FindingClass = (typeof FINDING_CLASSES)[number];
+
+export const FINDING_STATUSES = ['open', 'repaired', 'halted'] as const;
+
+/** More than this in one store is not drift but a disaster, and the run stops short. */
+export const MAX_FINDINGS_PER_RUN = 10_000;
+
+export const storeSchema = z
+  .string()
+  .regex(/^(table|stream|lake|replica:[\w.:@-]{1,128})$/, 'must name a store');
+
+/** A difference that one run saw. */
+export const observationSchema = z.object({
+  class: z.enum(FINDING_CLASSES),
+  key: z.string().describe('Empty if it is about the whole store, or about an unusable key'),
+  detail: z.string().max(1000),
+  entry: z
+    .object({ version: z.int().nonnegative(), hash: z.string().max(64) })
+    .describe(
+      "The key's newest entry at the store's position: version 0 and no hash if it has none",
+    ),
+});
+export type Observation = Readonly<z.infer<typeof observationSchema>>;
+
+export const findingSchema = observationSchema.extend({
+  id: z.string(),
+  source: z.string(),
+  store: storeSchema,
+  status: z.enum(FINDING_STATUSES),
+  attempts: z.int(),
+  repairing: z.boolean().describe('A repair was sent, and the store has not passed it yet'),
+  firstSeen: z.iso.datetime(),
+  changed: z.iso.datetime(),
+  overwritten: z
+    .object({ record: z.record(z.string(), z.unknown()).nullable() })
+    .optional()
+    .describe('The hand edit that a repair undid: its row, or null if it was a delete'),
+});
+export type Finding = Readonly<z.infer<typeof findingSchema>>;
+
+export function findingId(
+  source: string,
+  store: string,
+  what: Pick<Observation, 'class' | 'key'>,
+): string {
+  return sha256(JSON.stringify([source, store, what.class, what.key])).slice(0, 16);
+}
+
+/** The last key that each sweep has covered: the journal's keys, and the store's in its own order. */
+export const sweepSchema = z.object({
+  journal: z.string().optional(),
+  store: z.string().optional(),
+});
+export type Sweep = Readonly<z.infer<typeof sweepSchema>>;
+
+/** How far a store has been verified. */
+export const cursorSchema = z.object({
+  store: storeSchema,
+  revision: z.int().describe('Rises with every run, and is what a report must name'),
+  position: positionSchema,
+  sweep: sweepSchema,
+  lagSeconds: z.number(),
+});
+export type Cursor = Readonly<z.infer<typeof cursorSchema>>;
+
+export const runReportSchema = z.object({
+  store: storeSchema,
+  revision: z
+    .int()
+    .nonnegative()
+    .describe('Of the cursor that the run began at; 0 if there was none'),
+  from: positionSchema,
+  to: positionSchema,
+  seal: z.string().max(64).describe('Covers the times and actors of the entries in the span'),
+  sweep: sweepSchema,
+  full: z.boolean(),
+  keys: z.int().nonnegative().describe('How many were compared'),
+  lagSeconds: z.number().nonnegative(),
+  observations: z.array(observationSchema).max(MAX_FINDINGS_PER_RUN),
+  cleared: z.array(z.string().max(16)).describe('Findings that were looked for and are gone'),
+  repairTables: z.boolean(),
+});
+export type RunReport = Readonly<z.infer<typeof runReportSchema>>;
+
+export const uncoveredSchema = z.object({
+  store: storeSchema,
+  from: z.int().nullable().describe('The verified version, if that could be read'),
+  to: z.int().nullable().describe('The head, if that could be read'),
+  reason: z.string().max(1000),
+});
+export type Uncovered = Readonly<z.infer<typeof uncoveredSchema>>;
+
+/** The end of a run over one source. */
+export const runSummarySchema = z.object({
+  uncovered: z.array(uncoveredSchema),
+  gone: z.array(storeSchema).describe('Replicas that are to be forgotten'),
+});
+export type RunSummary = Readonly<z.infer<typeof runSummarySchema>>;

@@ -1,0 +1,71 @@
+import {
+  auditAnswerSchema,
+  auditQuestionSchema,
+  ControlfeedError,
+  describeIssues,
+  messageOf,
+  parseJson,
+  sha256,
+  type AuditAnswer,
+  type AuditQuestion,
+} from '../feed/index.js';
+import type { Broker } from './broker.js';
+
+const AUDIT_TIMEOUT_MS = 5000;
+/** A replica's first duty is to its reads. */
+const MAX_QUESTIONS_AT_ONCE = 64;
+
+/** Outside `<namespace>.control`, which a stream may capture. An id can hold dots, so it is hashed. */
+function subjectOf(broker: Broker, source: string, replicaId: string): string {
+  return `${broker.settings.namespace}.audit.${source}.${sha256(replicaId).slice(0, 32)}`;
+}
+
+/** Answers reconcilers over NATS, so that a replica needs no port. Returns the way to stop. */
+export function answerAudits(
+  broker: Broker,
+  source: string,
+  replicaId: string,
+  answer: (question: AuditQuestion) => Promise<AuditAnswer>,
+): () => void {
+  let answering = 0;
+  const reply = async (text: string): Promise<AuditAnswer> => {
+    const json = parseJson(text);
+    const question = auditQuestionSchema.safeParse(json.ok ? json.value : undefined);
+    if (!question.success) return { error: describeIssues(question.error) };
+    if (answering >= MAX_QUESTIONS_AT_ONCE) return { error: 'it has too many questions already' };
+    answering += 1;
+    try {
+      return await answer(question.data);
+    } catch (error) {
+      return { error: messageOf(error) };
+    } finally {
+      answering -= 1;
+    }
+  };
+
+  return broker.subscribeAlways(subjectOf(broker, source, replicaId), (message) => {
+    reply(message.string())
+      .then((body) => message.respond(JSON.stringify(body)))
+      // The connection has closed. The asker's deadline tells it so.
+      .catch(() => undefined);
+  });
+}
+
+export function askReplica(
+  broker: Broker,
+  source: string,
+  replicaId: string,
+  question: AuditQuestion,
+): Promise<AuditAnswer> {
+  return broker.use(async ({ connection }) => {
+    const subject = subjectOf(broker, source, replicaId);
+    const reply = await connection
+      .request(subject, JSON.stringify(question), { timeout: AUDIT_TIMEOUT_MS })
+      .catch((cause: unknown) => {
+        throw new ControlfeedError('REPLICA_SILENT', 'the replica does not answer over NATS', {
+          cause,
+        });
+      });
+    return auditAnswerSchema.parse(reply.json());
+  });
+}

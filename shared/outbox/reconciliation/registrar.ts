@@ -1,0 +1,235 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  clear,
+  ControlfeedError,
+  describePosition,
+  findingId,
+  GENESIS,
+  hasCode,
+  observe,
+  repairFor,
+  resume,
+  samePosition,
+  type Finding,
+  type RunReport,
+  type RunSummary,
+  type SourceDefinition,
+} from '../../feed/index.js';
+import type { Log } from '../../runtime/log.js';
+import type { Database, Session } from '../../sql/index.js';
+import { lookUp, type Journal, type LockedJournal } from '../journal.js';
+import { lockHead } from '../sql-journal.js';
+import { tablesOf, type Tables } from '../tables.js';
+import { Books } from './books.js';
+import { Repairs } from './repairs.js';
+
+export interface RepairPolicy {
+  /** How many repairs of one finding may fail before it halts. */
+  readonly maxAttempts: number;
+  /** A run that finds more hand edits than this rewrites none: that many are no accident. */
+  readonly maxTableRows: number;
+}
+
+export interface RegistrarOptions {
+  readonly definition: SourceDefinition;
+  readonly database: Database;
+  readonly journal: Journal;
+  readonly policy: RepairPolicy;
+  readonly log: Log;
+}
+
+/** The source's side of reconciliation. It alone moves cursors, keeps findings, repairs and writes evidence. */
+export class Registrar {
+  private readonly tables: Tables;
+
+  constructor(private readonly options: RegistrarOptions) {
+    this.tables = tablesOf(options.definition);
+  }
+
+  /** Returns the findings that the run saw, as they stand after their repairs. */
+  async recordRun(report: RunReport, actor: string): Promise<Finding[]> {
+    const isJournalled = await lookUp(this.options.journal, [report.from, report.to]);
+    const stranger = [report.from, report.to].find((position) => !isJournalled(position));
+    if (stranger !== undefined || report.to.version < report.from.version) {
+      const message = `the journal has no span that ends at ${describePosition(stranger ?? report.to)}`;
+      throw new ControlfeedError('VALUE_REFUSED', message);
+    }
+    const findings = await this.locked((journal, books, session) =>
+      this.applyReport(report, actor, journal, books, session),
+    );
+
+    const edits = findings.filter((finding) => repairFor(finding) === 're-fold');
+    if (!report.repairTables || edits.length === 0) return findings;
+    const { policy, log } = this.options;
+    if (edits.length > policy.maxTableRows) {
+      log.warn(
+        { rows: edits.length },
+        'more rows differ than REPAIR_MAX_TABLE_ROWS, so none is rewritten',
+      );
+      return findings;
+    }
+    const repaired = new Map<string, Finding>();
+    for (const finding of edits) repaired.set(finding.id, await this.refold(finding, actor));
+    return findings.map((finding) => repaired.get(finding.id) ?? finding);
+  }
+
+  finishRun({ uncovered, gone }: RunSummary, actor: string): Promise<void> {
+    return this.locked(async (journal, books) => {
+      const last = await books.lastRun();
+      const succeededAt = uncovered.length === 0 ? journal.now.toISOString() : last.succeededAt;
+      await books.saveCursor({ succeededAt, uncovered });
+      if (uncovered.length > 0 && !isDeepStrictEqual(uncovered, last.uncovered)) {
+        await journal.recordEvidence({ kind: 'uncovered', actor, spans: uncovered });
+      }
+      const stores = gone.filter((store) => store.startsWith('replica:'));
+      if (stores.length === 0) return;
+      await books.forget(stores);
+      await journal.recordEvidence({ kind: 'forget', actor, stores });
+    });
+  }
+
+  resume(id: string, actor: string): Promise<Finding> {
+    return this.locked(async (journal, books) => {
+      const finding = resume(await find(books, id), journal.now);
+      await books.saveFindings([finding]);
+      await journal.recordEvidence({ kind: 'resume', actor, finding });
+      return finding;
+    });
+  }
+
+  adopt(id: string, actor: string): Promise<Finding> {
+    const { database, definition } = this.options;
+    return database.transaction('write', async (session) => {
+      const books = new Books(session, this.tables);
+      const before = await find(books, id);
+      if (before.store !== 'table' || (before.status === 'repaired' && !before.overwritten)) {
+        throw new ControlfeedError('CONFLICT', 'the finding has no business row to adopt');
+      }
+      // A dead letter with an unusable key has no row either. Adopting it says that it has been seen.
+      if (before.key !== '') await new Repairs(definition, session, actor).adopt(before);
+
+      const journal = await lockHead(session, this.tables);
+      const finding = {
+        ...resume(clear(before, journal.now), journal.now),
+        overwritten: undefined,
+      };
+      await books.saveFindings([finding]);
+      await journal.recordEvidence({ kind: 'adopt', actor, finding: before });
+      return finding;
+    });
+  }
+
+  private async applyReport(
+    report: RunReport,
+    actor: string,
+    journal: LockedJournal,
+    books: Books,
+    session: Session,
+  ): Promise<Finding[]> {
+    const { definition, policy } = this.options;
+    const { store, from, to, seal, full, keys } = report;
+    await moveCursor(books, report);
+
+    const source = definition.name;
+    const seen = new Map(report.observations.map((o) => [findingId(source, store, o), o]));
+    const before = await books.findingsById([...seen.keys(), ...report.cleared]);
+    const circumstances = { source, store, maxAttempts: policy.maxAttempts, now: journal.now };
+    const observed = [...seen].map(([id, observation]) =>
+      observe(before.get(id), observation, circumstances),
+    );
+    const cleared = [...before.values()]
+      .filter(
+        (finding) =>
+          !seen.has(finding.id) && finding.store === store && finding.status !== 'repaired',
+      )
+      .map((finding) => clear(finding, journal.now));
+
+    const repairs = new Repairs(definition, session, actor);
+    await repairs.reEmit(observed.filter((finding) => repairFor(finding) === 're-emit'));
+    const findings: Finding[] = [];
+    const news: (Finding & { repair?: 're-emit' | 'retry' })[] = [...cleared];
+    for (const finding of observed) {
+      const repair = repairFor(finding);
+      if (repair === 'retry') await repairs.retry(finding);
+      const sent = repair === 're-emit' || repair === 'retry';
+      findings.push(sent ? { ...finding, repairing: true } : finding);
+      if (sent) news.push({ ...finding, repairing: true, repair });
+      else if (finding.changed !== before.get(finding.id)?.changed) news.push(finding);
+    }
+    await books.saveFindings([...findings, ...cleared]);
+
+    if (news.length > 0 || to.version > from.version || full) {
+      if ((await books.recordedMaxAttempts()) !== policy.maxAttempts) {
+        await journal.recordEvidence({ kind: 'policy', actor, maxAttempts: policy.maxAttempts });
+      }
+      await journal.recordEvidence({
+        kind: 'run',
+        actor,
+        store,
+        from,
+        to,
+        seal,
+        full,
+        keys,
+        findings: news,
+      });
+    }
+    return findings;
+  }
+
+  /** The row's lock comes before the head's, and the sequencer takes no row locks, so there is no cycle. */
+  private async refold(before: Finding, actor: string): Promise<Finding> {
+    const { database, definition, log } = this.options;
+    try {
+      return await database.transaction('write', async (session) => {
+        const undone = await new Repairs(definition, session, actor).refold(before);
+        if (undone === undefined) return before;
+        const journal = await lockHead(session, this.tables);
+        const repaired = clear({ ...before, repairing: true }, journal.now);
+        const finding = { ...repaired, overwritten: { record: undone.record } };
+        await new Books(session, this.tables).saveFindings([finding]);
+        await journal.recordEvidence({
+          kind: 're-fold',
+          actor,
+          finding: repaired,
+          rows: undone.rows,
+        });
+        return finding;
+      });
+    } catch (error) {
+      // A newer write has the row. The next run looks again, and this was no attempt.
+      if (hasCode(error, 'CONFLICT', 'DATABASE_BUSY', 'DUPLICATE_ROW')) return before;
+      if (!hasCode(error, 'VALUE_REFUSED', 'ROW_REFERENCED')) throw error;
+      log.warn({ finding: before.id, error }, 'the table refused a repair');
+      const finding = { ...before, attempts: before.attempts + 1 };
+      await this.locked((_, books) => books.saveFindings([finding]));
+      return finding;
+    }
+  }
+
+  private locked<T>(
+    work: (journal: LockedJournal, books: Books, session: Session) => Promise<T>,
+  ): Promise<T> {
+    return this.options.database.transaction('write', async (session) =>
+      work(await lockHead(session, this.tables), new Books(session, this.tables), session),
+    );
+  }
+}
+
+/** Compare-and-set, so that of two reconcilers one records a span and the other begins after it. */
+async function moveCursor(books: Books, report: RunReport): Promise<void> {
+  const { store, revision, from, to, sweep, lagSeconds } = report;
+  const cursor = await books.cursor(store);
+  // A replica is verified from where it is first met, and the table from the very start.
+  const start = cursor?.position ?? (store === 'table' ? GENESIS : from);
+  if ((cursor?.revision ?? 0) !== revision || !samePosition(start, from)) {
+    throw new ControlfeedError('CONFLICT', `the cursor of ${store} is not where the run began`);
+  }
+  await books.saveCursor({ store, revision: revision + 1, position: to, sweep, lagSeconds });
+}
+
+async function find(books: Books, id: string): Promise<Finding> {
+  const finding = (await books.findingsById([id])).get(id);
+  if (finding === undefined) throw new ControlfeedError('NOT_FOUND', `there is no finding ${id}`);
+  return finding;
+}
