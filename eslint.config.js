@@ -6,6 +6,7 @@ const services = [
   'account-outbox-publisher',
   'refdata-outbox-publisher',
   'control-feed-subscriber',
+  'reconciler',
 ];
 
 /** What each folder of `shared` may import from the others. Imports run toward `feed`. */
@@ -90,7 +91,7 @@ export default defineConfig(
   },
   {
     // Tests need no annotations, so the rules about `any` do not apply. Floating promises do.
-    files: ['test/**/*.ts', '**/*.test.ts'],
+    files: ['test/**/*.ts', 'bench/**/*.ts', '**/*.test.ts'],
     rules: Object.fromEntries(
       [
         'consistent-type-assertions',

@@ -32,6 +32,7 @@ export default defineConfig({
       },
       withServers('integration', 'integration/**'),
       withServers('faults', 'faults'),
+
       withServers('slow', 'faults/slow'),
     ],
   },

@@ -1,10 +1,12 @@
 #!/usr/bin/env node
 import { fileURLToPath } from 'node:url';
-import { Argument, Command, CommanderError } from 'commander';
+import { Argument, Command, CommanderError, InvalidArgumentError } from 'commander';
 import { ControlfeedError, hasCode } from '../shared/feed/index.js';
 import { VERSION } from '../shared/runtime/version.js';
+import type { FindingsFlags } from './findings.js';
 import type { ImportFlags } from './import.js';
 import type { HaltFlags } from './operator.js';
+import type { ReconcileFlags } from './reconcile.js';
 import type { ServiceName } from './serve.js';
 import { complain } from './terminal.js';
 
@@ -37,7 +39,8 @@ program
 program
   .command('migrate')
   .description('bring the tables up to date in each database that the settings name')
-  .action(async () => (await import('./migrate.js')).migrate());
+  .option('--grant-reader <role>', 'let an existing role read the tables, as the reconciler needs')
+  .action(async (flags: { grantReader?: string }) => (await import('./migrate.js')).migrate(flags));
 
 program
   .command('import')
@@ -80,6 +83,71 @@ program
   .action(async (source: string, flags: { reason: string }) =>
     (await import('./operator.js')).bumpEpoch(source, flags),
   );
+
+program
+  .command('reconcile')
+  .description(
+    'compare every store with the journal; exits 1 with findings, 2 if a span is uncovered',
+  )
+  .option('--full', 'verify everything, from version 1')
+  .option('--repair-tables', 'undo hand edits to business tables')
+  .option('--dry-run', 'only print: no evidence, no cursor, no repair')
+  .option('--every <interval>', 'keep running, as in 60s or 5m', parseInterval)
+  .option('--source <names...>', 'only these sources')
+  .option('--json', 'print each run as a line of JSON')
+  .action(async (flags: ReconcileFlags) => {
+    process.exitCode = await (await import('./reconcile.js')).reconcileCommand(flags);
+  });
+
+program
+  .command('findings')
+  .description('list the findings that are open or halted')
+  .option('--all', 'also the repaired ones')
+  .option('--source <names...>', 'only these sources')
+  .option('--json')
+  .action(async (flags: FindingsFlags) => {
+    process.exitCode = await (await import('./findings.js')).listFindings(flags);
+  });
+
+for (const [act, description] of [
+  ['resume', 'let a halted repair be tried again'],
+  ['adopt', 'make a hand edit the truth, even one that was undone, and send it to the replicas'],
+] as const) {
+  program
+    .command(act)
+    .description(description)
+    .argument('<id>', 'of a finding')
+    .action(async (id: string) => (await import('./findings.js')).actOnFinding(act, id));
+}
+
+const evidence = program.command('evidence').description("act on a source's evidence chain");
+evidence
+  .command('export')
+  .description('write it to a new file')
+  .argument('<source>')
+  .argument('<file>')
+  .option('--after <number>', 'begin after the last of an earlier report', parseCount)
+  .action(async (source: string, file: string, flags: { after?: number }) =>
+    (await import('./evidence.js')).exportEvidence(source, file, flags),
+  );
+evidence
+  .command('verify')
+  .description('check a report, with no server')
+  .argument('<file>')
+  .action(async (file: string) => (await import('./evidence.js')).verifyEvidence(file));
+
+function parseCount(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Expected a whole number.');
+}
+
+function parseInterval(text: string): number {
+  const unitsMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+  const [, count, unit = ''] = /^([1-9]\d*)([a-z]+)$/.exec(text) ?? [];
+  const ms = Number(count) * (unitsMs[unit] ?? NaN);
+  if (ms <= 7 * 24 * 3_600_000) return ms;
+  throw new InvalidArgumentError('Expected up to a week, with a unit: ms, s, m or h.');
+}
 
 // A reader that has seen enough, such as `head`, must not turn the outcome into a crash.
 for (const stream of [process.stdout, process.stderr]) {

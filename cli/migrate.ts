@@ -1,19 +1,12 @@
-import { ControlfeedError } from '../shared/feed/index.js';
-import { optionalText, Settings } from '../shared/runtime/settings.js';
-import { migrateSource, openDatabase } from '../shared/sql/index.js';
-import { DEFINITIONS } from './definitions.js';
+import { Settings } from '../shared/runtime/settings.js';
+import { grantReader, migrateSource, openDatabase } from '../shared/sql/index.js';
+import { DEFINITIONS, definitionsWithDatabase } from './definitions.js';
 import { say } from './terminal.js';
 
 /** Migrates each source whose database is named in the settings. */
-export async function migrate(): Promise<void> {
+export async function migrate({ grantReader: role }: { grantReader?: string }): Promise<void> {
   const settings = new Settings(process.env);
-  const located = DEFINITIONS.filter(
-    (definition) => settings.secret(definition.settings.databaseUrl, optionalText) !== undefined,
-  );
-  if (located.length === 0) {
-    const names = DEFINITIONS.map((definition) => definition.settings.databaseUrl).join(', ');
-    throw new ControlfeedError('INVALID_SETTING', `set at least one of ${names}`);
-  }
+  const located = definitionsWithDatabase(settings);
 
   for (const definition of DEFINITIONS) {
     const { name, settings: names } = definition;
@@ -25,6 +18,9 @@ export async function migrate(): Promise<void> {
     try {
       const steps = await migrateSource(database, definition);
       say(`${name}: ${steps === 0 ? 'up to date' : `applied ${steps} migrations`}`);
+      if (role === undefined) continue;
+      await grantReader(database, definition, role);
+      say(`${name}: ${role} may read it`);
     } finally {
       await database.close();
     }

@@ -86,6 +86,26 @@ export class System {
     signal.throwIfAborted();
     this.#wasReady = true;
     screen.say(text);
+    await this.#startReconciler({ ...env, ...wiring });
+  }
+
+  /** It starts last, so that its first run finds every replica there. */
+  async #startReconciler(env: NodeJS.ProcessEnv): Promise<void> {
+    const { entry, screen, dataDir, ending } = this.options;
+    const log = new LogFile(join(this.#logDir, 'reconciler.log'));
+    const pidFile = join(dataDir, 'reconciler.pid');
+    const onLine = (line: string, stream: string): void => {
+      log.write(line);
+      const isNews = stream === 'stderr' || /^(FINDING|UNCOVERED) /.test(line);
+      if (isNews && !ending.signal.aborted) screen.warnUnlessRepeated(`[reconciler] ${line}`);
+    };
+    await endOrphan(pidFile, 'SIGTERM');
+    const keeper = this.#keep<Child>('The reconciler', {
+      launch: () => this.#launch(env, [entry, 'reconcile', '--every', '60s'], pidFile, onLine),
+      onDeath: (exit) => this.#onDeath('The reconciler', exit, log.path),
+    });
+    this.#services.push(keeper);
+    await keeper.launched;
   }
 
   async #clearTheWay(): Promise<void> {
@@ -133,28 +153,29 @@ export class System {
     await keeper.launched;
   }
 
-  async #launchService(
-    service: PlannedService,
-    env: NodeJS.ProcessEnv,
-    log: LogFile,
-  ): Promise<Child> {
+  #launchService(service: PlannedService, env: NodeJS.ProcessEnv, log: LogFile): Promise<Child> {
     const { entry, screen, ending } = this.options;
-    const child = await Child.start(
-      { path: process.execPath, env: { ...env, HOST: service.host, PORT: String(service.port) } },
-      [entry, 'serve', service.name],
-      {
-        onLine: (line, stream) => {
-          log.write(line);
-          // Services that stop together warn that they have lost each other.
-          if (ending.signal.aborted && stream === 'stdout') return;
-          const text = describeLogLine(service.name, line);
-          // Services that start together wait for each other. A wait that lasts is reported anyway.
-          if (text === undefined || (!this.#wasReady && STILL_STARTING.test(text))) return;
-          screen.warnUnlessRepeated(text);
-        },
-      },
-    );
-    await writePidFile(this.#pidFile(service), child.pid).catch(async (error: unknown) => {
+    const onLine = (line: string, stream: string): void => {
+      log.write(line);
+      // Services that stop together warn that they have lost each other.
+      if (ending.signal.aborted && stream === 'stdout') return;
+      const text = describeLogLine(service.name, line);
+      // Services that start together wait for each other. A wait that lasts is reported anyway.
+      if (text === undefined || (!this.#wasReady && STILL_STARTING.test(text))) return;
+      screen.warnUnlessRepeated(text);
+    };
+    const own = { ...env, HOST: service.host, PORT: String(service.port) };
+    return this.#launch(own, [entry, 'serve', service.name], this.#pidFile(service), onLine);
+  }
+
+  async #launch(
+    env: NodeJS.ProcessEnv,
+    args: string[],
+    pidFile: string,
+    onLine: (line: string, stream: string) => void,
+  ): Promise<Child> {
+    const child = await Child.start({ path: process.execPath, env }, args, { onLine });
+    await writePidFile(pidFile, child.pid).catch(async (error: unknown) => {
       await child.stop();
       throw error;
     });

@@ -33,7 +33,13 @@ test('`up` runs the whole system, keeps its data, and leaves nothing running', a
   await runCommand(['import', await scratchFile('Ticker|Name\nNEW|New\n')], env);
   await runCommand(['halt', 'IBM'], env);
 
+  await eventually(async () =>
+    expect(await readFile(join(data, 'logs/reconciler.log'), 'utf8')).toMatch(
+      /security table:[^]*Clean\./,
+    ),
+  );
   const pidFiles = [
+    'reconciler',
     'account',
     'refdata',
     'subscriber',

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { link, open, rm } from 'node:fs/promises';
+import { z } from 'zod';
+import {
+  ReportWriter,
+  verifyReport,
+  type ReportSummary,
+} from '../services/reconciler/evidence-report.js';
+import type { ServiceClient } from '../shared/client/index.js';
+import {
+  ControlfeedError,
+  messageOf,
+  sealedEvidenceSchema,
+  type SealedEvidence,
+} from '../shared/feed/index.js';
+import { definitionNamed } from './definitions.js';
+import { say } from './terminal.js';
+import { withClient } from './with-client.js';
+
+const PAGE_TIMEOUT_MS = 30_000;
+
+/** The report is written aside and then linked, so the file is whole or absent, and never replaces one. */
+export async function exportEvidence(
+  source: string,
+  file: string,
+  { after = 0 }: { after?: number },
+): Promise<void> {
+  const definition = definitionNamed(source);
+  const aside = `${file}.${randomUUID()}.partial`;
+  try {
+    const summary = await withClient(definition, (client) =>
+      writeReport(client, source, after, aside),
+    );
+    await link(aside, file);
+    say(`Wrote ${file}: ${describe(summary)}`);
+  } catch (error) {
+    if (error instanceof ControlfeedError) throw error;
+    const exists = error instanceof Error && 'code' in error && error.code === 'EEXIST';
+    const fault = exists ? 'it exists, and a report is never overwritten' : messageOf(error);
+    throw new ControlfeedError('INVALID_INPUT', `cannot write ${file}: ${fault}`);
+  } finally {
+    await rm(aside, { force: true });
+  }
+}
+
+export async function verifyEvidence(file: string): Promise<void> {
+  const summary = await verifyReport(createReadStream(file)).catch((error: unknown) => {
+    if (error instanceof ControlfeedError) throw error;
+    throw new ControlfeedError('INVALID_INPUT', `cannot read ${file}: ${messageOf(error)}`);
+  });
+  say(`${file} is intact: ${describe(summary)}`);
+}
+
+async function writeReport(
+  client: ServiceClient,
+  source: string,
+  after: number,
+  path: string,
+): Promise<ReportSummary> {
+  const schema = z.object({ evidence: z.array(sealedEvidenceSchema) });
+  const pageAfter = async (number: number, limit: number): Promise<SealedEvidence[]> => {
+    const call = {
+      path: `/feeds/${source}/evidence`,
+      query: { after: number, limit },
+      timeoutMs: PAGE_TIMEOUT_MS,
+    };
+    return (await client.json(call, schema)).evidence;
+  };
+  const [before] = after === 0 ? [] : await pageAfter(after - 1, 1);
+  if ((before?.number ?? 0) !== after)
+    throw new ControlfeedError('NOT_FOUND', `there is no evidence ${after}`);
+
+  const writer = new ReportWriter(source, before);
+  const handle = await open(path, 'wx', 0o444);
+  try {
+    await handle.appendFile(writer.firstLine());
+    for (let page; (page = await pageAfter(writer.summary.evidence.to, 1000)).length > 0;) {
+      await handle.appendFile(page.map((evidence) => writer.line(evidence)).join(''));
+    }
+    await handle.appendFile(writer.lastLine());
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+  return writer.summary;
+}
+
+function describe({ source, evidence, verified }: ReportSummary): string {
+  if (evidence.to === evidence.from)
+    return `${source} has no evidence after number ${evidence.from}`;
+  const versions =
+    verified === null || verified.to.version === verified.from.version
+      ? 'no version'
+      : `versions ${verified.from.version + 1} to ${verified.to.version}`;
+  return `evidence ${evidence.from + 1} to ${evidence.to} of ${source}, which verifies ${versions} and ends in ${evidence.hash}`;
+}

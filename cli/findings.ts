@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import type { ReportedFinding } from '../services/reconciler/reconcile.js';
+import { ControlfeedError, findingSchema, hasCode, type Finding } from '../shared/feed/index.js';
+import { definitionNamed, DEFINITIONS } from './definitions.js';
+import { complain, say } from './terminal.js';
+import { withClient } from './with-client.js';
+
+const ACT_TIMEOUT_MS = 15_000;
+
+export interface FindingsFlags {
+  readonly source?: string[];
+  readonly all?: boolean;
+  readonly json?: boolean;
+}
+
+export function describeFinding(finding: ReportedFinding): string {
+  const { id, source, store, key, status, attempts, detail } = finding;
+  const what = key === '' ? finding.class : `${finding.class} ${JSON.stringify(key)}`;
+  return `${id} ${source} ${store} ${what}: ${detail} (${status}, attempts: ${attempts})`;
+}
+
+/** Returns the exit code, which is 1 if a source could not be asked. */
+export async function listFindings({ source, all, json }: FindingsFlags): Promise<number> {
+  const schema = z.object({ findings: z.array(findingSchema) });
+  const findings: Finding[] = [];
+  let unanswered = 0;
+  for (const definition of source?.map(definitionNamed) ?? DEFINITIONS) {
+    await withClient(definition, async (client) => {
+      for (let after: string | undefined; ;) {
+        const query = { after, limit: 1000, repaired: all };
+        const page = await client.json(
+          { path: `/feeds/${definition.name}/findings`, query },
+          schema,
+        );
+        findings.push(...page.findings);
+        after = page.findings.at(-1)?.id;
+        if (after === undefined) return;
+      }
+    }).catch((error: unknown) => {
+      if (!(error instanceof ControlfeedError) || error.code === 'INVALID_SETTING') throw error;
+      complain(`${definition.name}: ${error.message}`);
+      unanswered += 1;
+    });
+  }
+
+  if (json) say(JSON.stringify({ findings }));
+  else if (findings.length + unanswered === 0) say('There are no findings.');
+  else for (const finding of findings) say(describeFinding(finding));
+  return Number(unanswered > 0);
+}
+
+/** An id does not say whose it is, so each source is asked in turn. */
+export async function actOnFinding(act: 'resume' | 'adopt', id: string): Promise<void> {
+  let failure = new ControlfeedError('NOT_FOUND', `no source has the finding ${id}`);
+  for (const definition of DEFINITIONS) {
+    const path = `/feeds/${definition.name}/findings/${encodeURIComponent(id)}/${act}`;
+    try {
+      const call = { method: 'POST', path, timeoutMs: ACT_TIMEOUT_MS } as const;
+      const finding = await withClient(definition, (client) => client.json(call, findingSchema));
+      say(`${act === 'adopt' ? 'Adopted' : 'Resumed'} ${describeFinding(finding)}`);
+      return;
+    } catch (error) {
+      if (hasCode(error, 'SERVICE_UNAVAILABLE')) failure = error;
+      else if (!hasCode(error, 'NOT_FOUND')) throw error;
+    }
+  }
+  throw failure;
+}

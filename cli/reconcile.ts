@@ -1,0 +1,117 @@
+import { reconcile, type Reconciliation, type Target } from '../services/reconciler/reconcile.js';
+import { clientFor } from '../shared/client/index.js';
+import { MAX_AUDIT_KEYS } from '../shared/feed/index.js';
+import { Broker, readBrokerSettings } from '../shared/jetstream/index.js';
+import { sleep, systemClock as clock } from '../shared/runtime/clock.js';
+import { silentLog as log } from '../shared/runtime/log.js';
+import { Metrics } from '../shared/runtime/metrics.js';
+import { Settings, wholeNumber } from '../shared/runtime/settings.js';
+import { Supervisor } from '../shared/runtime/supervisor.js';
+import { openDatabase } from '../shared/sql/index.js';
+import { definitionNamed, definitionsWithDatabase, DEFINITIONS } from './definitions.js';
+import { describeFinding } from './findings.js';
+import { complain, Progress, say } from './terminal.js';
+
+/** Each holds a connection, and some of the pool must be left for the pages that feed them. */
+const MAX_WORKERS = 8;
+
+export interface ReconcileFlags {
+  readonly full?: boolean;
+  readonly repairTables?: boolean;
+  readonly dryRun?: boolean;
+  readonly json?: boolean;
+  /** In milliseconds. */
+  readonly every?: number;
+  readonly source?: string[];
+}
+
+/** Returns the exit code: 0 if clean, 1 with findings, and 2 if a span could not be covered. */
+export async function reconcileCommand(flags: ReconcileFlags): Promise<number> {
+  const settings = new Settings(process.env);
+  const number = (name: string, least: number, most: number, usual: number): number =>
+    settings.get(name, wholeNumber(least, most).default(usual));
+  const tuning = {
+    workers: number('RECONCILER_WORKERS', 1, MAX_WORKERS, 4),
+    pageSize: number('RECONCILER_PAGE_SIZE', 1, MAX_AUDIT_KEYS, MAX_AUDIT_KEYS),
+    sweepKeys: number('RECONCILER_SWEEP_KEYS', 1, 100_000_000, 50_000),
+    boundMs: number('MAX_STALENESS_MS', 100, 86_400_000, 15_000),
+    forgetReplicaAfterMs: number('REPLICA_FORGET_AFTER_MS', 8000, 86_400_000, 300_000),
+  };
+  const brokerSettings = readBrokerSettings(settings);
+  const targets = chooseSources(settings, flags.source).map((definition): Target => ({
+    definition,
+    client: clientFor(definition, settings),
+    database: openDatabase(settings, definition.settings.databaseUrl),
+  }));
+
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stopping.abort());
+  const supervisor = new Supervisor({ clock, log, onFatal: (error) => stopping.abort(error) });
+  const broker = new Broker(brokerSettings, { clock, log, supervisor, metrics: new Metrics() });
+  const progress = new Progress();
+
+  try {
+    for (;;) {
+      const startedMs = clock.nowMs();
+      const { full = false, repairTables = false, dryRun = false } = flags;
+      const result = await reconcile(targets, {
+        ...tuning,
+        full,
+        repairTables,
+        dryRun,
+        broker,
+        clock,
+        signal,
+        onProgress(source, store, { entries, keys }) {
+          if (process.stderr.isTTY)
+            progress.show(`${source} ${store}: ${entries} entries, ${keys} keys`);
+        },
+      }).finally(() => progress.clear());
+      if (flags.json) say(JSON.stringify(result));
+      else describe(result);
+
+      if (flags.every === undefined) return exitCodeOf(result);
+      await sleep(clock, startedMs + flags.every - clock.nowMs(), signal);
+      signal.throwIfAborted();
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    if (flags.every !== undefined) return 0;
+    complain('The run was interrupted. What it recorded stands, and the next begins after that.');
+    return 2;
+  } finally {
+    await supervisor.stop();
+    await Promise.all([
+      broker.close(),
+      ...targets.flatMap((t) => [t.database.close(), t.client.close()]),
+    ]);
+  }
+}
+
+function chooseSources(settings: Settings, names: string[] | undefined): typeof DEFINITIONS {
+  if (names !== undefined) return names.map(definitionNamed);
+  const located = definitionsWithDatabase(settings);
+  for (const { name, settings: needs } of DEFINITIONS.filter((d) => !located.includes(d))) {
+    complain(`${name} is not checked, since ${needs.databaseUrl} is not set`);
+  }
+  return located;
+}
+
+function exitCodeOf({ uncovered, findings }: Reconciliation): number {
+  return uncovered.length > 0 ? 2 : Number(findings.length > 0);
+}
+
+function describe({ spans, uncovered, findings }: Reconciliation): void {
+  for (const { source, store, from, to, keys } of spans) {
+    const versions =
+      to > from ? `versions ${from + 1} to ${to}` : `nothing new after version ${to}`;
+    say(`${source} ${store}: ${versions}${store === 'stream' ? '' : `, ${keys} keys compared`}`);
+  }
+  for (const finding of findings) say(`FINDING ${describeFinding(finding)}`);
+  for (const { source, store, from, to, reason } of uncovered) {
+    say(`UNCOVERED ${source} ${store}, after version ${from ?? '?'} up to ${to ?? '?'}: ${reason}`);
+  }
+  const clean = findings.length + uncovered.length === 0;
+  say(clean ? 'Clean.' : `Findings: ${findings.length}. Uncovered spans: ${uncovered.length}.`);
+}

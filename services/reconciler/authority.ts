@@ -1,0 +1,157 @@
+import {
+  ControlfeedError,
+  describePosition,
+  digestOf,
+  follows,
+  GENESIS,
+  isJsonObject,
+  parseJson,
+  quote,
+  samePosition,
+  type Entry,
+  type Position,
+  type SourceDefinition,
+} from '../../shared/feed/index.js';
+import {
+  readEntries,
+  readLatestEntries,
+  readNewestEntry,
+  readStatus,
+  SqlJournal,
+  tablesOf,
+  type Tables,
+} from '../../shared/outbox/index.js';
+import { read, sql, type Database } from '../../shared/sql/index.js';
+import type { Expected } from './compare.js';
+
+export function broken(fault: string): ControlfeedError {
+  return new ControlfeedError('JOURNAL_INCONSISTENT', fault);
+}
+
+/** The journal as a reconciler reads it: nothing in it is believed before it has been checked. */
+export class Authority {
+  private readonly tables: Tables;
+  private readonly journal: SqlJournal;
+
+  constructor(
+    private readonly database: Database,
+    definition: SourceDefinition,
+  ) {
+    this.tables = tablesOf(definition);
+    this.journal = new SqlJournal(database, definition);
+  }
+
+  async head(): Promise<Position> {
+    return (await readStatus(this.database, this.tables)).head;
+  }
+
+  async contains(position: Position): Promise<boolean> {
+    const found = await this.positionAt(position.version);
+    return found !== undefined && samePosition(found, position);
+  }
+
+  /** The entries after `from` up to `to`, each checked against its digest and the one before it. */
+  async *walk(from: Position, to: Position, pageSize: number): AsyncGenerator<Entry[]> {
+    let previous = from;
+    while (previous.version < to.version) {
+      const limit = Math.min(pageSize, to.version - previous.version);
+      const page = await readEntries(this.database, this.tables, {
+        after: previous.version,
+        limit,
+      });
+      if (page.length === 0) throw broken(`the journal has no version ${previous.version + 1}`);
+      for (const entry of page) {
+        checkLink(previous, entry);
+        previous = entry;
+      }
+      yield page;
+    }
+    if (!samePosition(previous, to))
+      throw broken(`the chain does not lead to ${describePosition(to)}`);
+  }
+
+  /** What the fold has for these keys at a version. `latest` finds the entries, and the journal gives them. */
+  async at(keys: readonly string[], version: number): Promise<Map<string, Expected>> {
+    const expected = new Map<string, Expected>();
+    for (const { key, entry } of await readLatestEntries(this.database, this.tables, keys)) {
+      if (entry === undefined)
+        throw broken(`the row of ${quote(key)} in latest is not a copy of its entry`);
+      const then =
+        entry.version <= version
+          ? entry
+          : await readNewestEntry(this.database, this.tables, key, version);
+      if (then !== undefined) expected.set(key, expectedFrom(then));
+    }
+    return expected;
+  }
+
+  /** Before a store is blamed, makes sure from the journal alone that the fault is not in `latest` or the entry. */
+  async confirm(key: string, version: number, expected: Expected | undefined): Promise<void> {
+    const entry = await readNewestEntry(this.database, this.tables, key, version);
+    if (entry?.hash !== expected?.hash)
+      throw broken(`latest does not have the newest entry of ${quote(key)}`);
+    if (entry === undefined) return;
+    checkLink((await this.positionAt(entry.version - 1)) ?? GENESIS, entry);
+  }
+
+  /** Fails if `latest` has fallen behind any of these entries. */
+  async checkLatestCovers(entries: readonly Entry[]): Promise<void> {
+    const newest = new Map(entries.filter(({ key }) => key !== '').map((e) => [e.key, e.version]));
+    for (const { key, entry } of await readLatestEntries(this.database, this.tables, [
+      ...newest.keys(),
+    ])) {
+      if ((entry?.version ?? 0) >= (newest.get(key) ?? 0)) newest.delete(key);
+    }
+    const [key] = newest.keys();
+    if (key !== undefined) throw broken(`latest does not have the newest entry of ${quote(key)}`);
+  }
+
+  /** Deleted keys included, since a store may still have a row for one. */
+  async keysAfter(after: string | undefined, limit: number): Promise<string[]> {
+    const rows = await this.database.query(sql`
+      SELECT record_key FROM ${this.tables.latest}
+      WHERE record_key > ${after ?? ''} ORDER BY record_key LIMIT ${limit}`);
+    return rows.map((row) => read.text(row, 'record_key'));
+  }
+
+  /** On the database's clock alone. */
+  async ageSeconds(version: number): Promise<number> {
+    const [row] = await this.database.query(sql`
+      SELECT written_at, ${this.database.dialect.now} AS now
+      FROM ${this.tables.journal} WHERE version = ${version}`);
+    if (row === undefined) return 0;
+    return (
+      Math.max(0, Number(read.instant(row, 'now')) - Number(read.instant(row, 'written_at'))) / 1000
+    );
+  }
+
+  private async positionAt(version: number): Promise<Position | undefined> {
+    return version === 0 ? GENESIS : (await this.journal.positionsAt([version]))[0];
+  }
+}
+
+function checkLink(previous: Position, entry: Entry): void {
+  if (entry.version !== previous.version + 1)
+    throw broken(`the journal has no version ${previous.version + 1}`);
+  checkDigest(entry);
+  if (!follows(previous, entry))
+    throw broken(`the entry at version ${entry.version} does not match its hash`);
+}
+
+function checkDigest({ record, digest, version }: Entry): void {
+  if (digestOf(record) !== digest)
+    throw broken(`the record at version ${version} does not match its digest`);
+}
+
+function expectedFrom(entry: Entry): Expected {
+  checkDigest(entry);
+  const { op, version, hash, digest } = entry;
+  const json = entry.record === undefined ? undefined : parseJson(entry.record);
+  return {
+    op,
+    version,
+    hash,
+    digest,
+    record: json?.ok && isJsonObject(json.value) ? json.value : undefined,
+  };
+}

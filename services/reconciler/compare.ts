@@ -1,0 +1,72 @@
+import type { FindingClass, JsonObject, Op } from '../../shared/feed/index.js';
+
+/** A key's newest entry at the store's position. */
+export interface Expected {
+  readonly op: Op;
+  readonly version: number;
+  readonly hash: string;
+  readonly digest: string;
+  readonly record: JsonObject | undefined;
+}
+
+/** One live row of a store. */
+export interface StoredRow {
+  /** `withheld` is on the source's word, and `refused` by the store's own choice. */
+  readonly state: 'present' | 'withheld' | 'refused';
+  /** Absent in a store that keeps none. */
+  readonly version?: number;
+  /** Taken over what the store really holds. */
+  readonly digest: string;
+}
+
+export interface Difference {
+  readonly class: FindingClass;
+  readonly detail: string;
+}
+
+export interface StoreTraits {
+  /** Whether it is the source's own table, whose row for a withheld key is the one that was refused. */
+  readonly ownsData: boolean;
+  /** The digest that the store should show for an entry, which may hold more than it can. */
+  digestFor(entry: Expected): string;
+}
+
+/** Names the one difference, if any, between what the fold has for a key and what a store has. */
+export function compare(
+  expected: Expected | undefined,
+  rows: readonly StoredRow[],
+  store: StoreTraits,
+): Difference | undefined {
+  const [row] = rows;
+  if (rows.length > 1) return { class: 'duplicate', detail: `there are ${rows.length} rows` };
+  if (expected === undefined)
+    return row && { class: 'orphan', detail: 'no entry explains the row' };
+
+  const at = `version ${expected.version}`;
+  if (expected.op === 'delete') {
+    return row && { class: 'state-mismatch', detail: `there is a row, and ${at} deleted the key` };
+  }
+  if (expected.op === 'skip' && store.ownsData) {
+    return { class: 'dead-lettered', detail: `the source set the change at ${at} aside` };
+  }
+  if (row === undefined) return { class: 'missing', detail: `there is no row for ${at}` };
+  if (row.version !== undefined && row.version !== expected.version) {
+    return {
+      class: 'state-mismatch',
+      detail: `the row is at version ${row.version}, and not at ${at}`,
+    };
+  }
+  if (row.state === 'refused' && expected.op === 'put') {
+    return { class: 'dead-lettered', detail: `the store's schema refused ${at}` };
+  }
+  if (row.state !== (expected.op === 'put' ? 'present' : 'withheld')) {
+    return {
+      class: 'state-mismatch',
+      detail: `the row is ${row.state}, and ${at} is a ${expected.op}`,
+    };
+  }
+  if (expected.op === 'put' && row.digest !== store.digestFor(expected)) {
+    return { class: 'digest-mismatch', detail: `the row's content is not that of ${at}` };
+  }
+  return undefined;
+}

@@ -1,0 +1,48 @@
+import {
+  BEFORE_EVIDENCE,
+  checkEvidence,
+  GENESIS,
+  samePosition,
+  Seal,
+  type Position,
+} from '../../shared/feed/index.js';
+import type { Books } from '../../shared/outbox/index.js';
+import { broken, type Authority } from './authority.js';
+
+/**
+ * Verifies again all that earlier runs verified: the evidence chain, and through its spans, which must
+ * join from version 1 to the cursor, every entry with its time and actor, and `latest` against them.
+ */
+export async function verifyHistory(
+  authority: Authority,
+  books: Books,
+  through: Position,
+  pageSize: number,
+  onEntries: (count: number) => void,
+): Promise<void> {
+  let link = BEFORE_EVIDENCE;
+  let reached = GENESIS;
+  for (let page; (page = await books.evidence(link.number, pageSize)).length > 0;) {
+    for (const evidence of page) {
+      const checked = checkEvidence(link, evidence);
+      if (!checked.ok) throw broken(checked.reason);
+      link = evidence;
+      const run = checked.value;
+      if (run === undefined) continue;
+
+      const span = `versions ${run.from.version + 1} to ${run.to.version}`;
+      if (!samePosition(run.from, reached)) throw broken(`the evidence has a hole before ${span}`);
+      const seal = new Seal();
+      for await (const entries of authority.walk(run.from, run.to, pageSize)) {
+        for (const entry of entries) seal.add(entry);
+        await authority.checkLatestCovers(entries);
+        onEntries(entries.length);
+      }
+      if (seal.finish() !== run.seal) throw broken(`a time or an actor was changed in ${span}`);
+      reached = run.to;
+    }
+  }
+  if (reached.version < through.version) {
+    throw broken(`the evidence ends at version ${reached.version}, short of the cursor`);
+  }
+}

@@ -1,0 +1,237 @@
+import { z } from 'zod';
+import type { ServiceClient } from '../../shared/client/index.js';
+import {
+  ControlfeedError,
+  findingId,
+  findingSchema,
+  hasCode,
+  MAX_FINDINGS_PER_RUN,
+  type Finding,
+  type RunReport,
+  type SourceDefinition,
+  type Uncovered,
+} from '../../shared/feed/index.js';
+import { askReplica, type Broker } from '../../shared/jetstream/index.js';
+import { Books, tablesOf } from '../../shared/outbox/index.js';
+import { findVeiledTable, type Database } from '../../shared/sql/index.js';
+import { Authority } from './authority.js';
+import { RollCall } from './roll-call.js';
+import { StoreRun, type Effort, type RunOptions } from './store-run.js';
+import type { Store } from './store.js';
+import { replicaStore } from './stores/replica.js';
+import { streamStore } from './stores/stream.js';
+import { tableStore } from './stores/table.js';
+
+/** How often a store's run begins again because another reconciler recorded first. */
+const MAX_TRIES = 5;
+/** A report may bring thousands of findings and their repairs. */
+const REPORT_TIMEOUT_MS = 60_000;
+const MAX_REASON_CHARACTERS = 1000;
+
+export interface Target {
+  readonly definition: SourceDefinition;
+  /** It needs only SELECT. */
+  readonly database: Database;
+  /** The source's API, which records everything. */
+  readonly client: ServiceClient;
+}
+
+export interface ReconcileOptions extends RunOptions {
+  readonly broker: Broker;
+  /** Only reads: no evidence, no cursor, no repair. */
+  readonly dryRun: boolean;
+  readonly forgetReplicaAfterMs: number;
+  readonly onProgress?: (source: string, store: string, effort: Effort) => void;
+}
+
+export interface Span extends Effort {
+  readonly source: string;
+  readonly store: string;
+  /** The versions after `from`, up to and including `to`. */
+  readonly from: number;
+  readonly to: number;
+}
+
+export type ReportedFinding = Pick<
+  Finding,
+  'id' | 'source' | 'store' | 'class' | 'key' | 'attempts' | 'status' | 'detail'
+>;
+
+export interface Reconciliation {
+  readonly spans: Span[];
+  readonly uncovered: (Uncovered & { readonly source: string })[];
+  readonly findings: ReportedFinding[];
+}
+
+/** One run over every store of every source. Whatever cannot be read is reported, and the rest goes on. */
+export async function reconcile(
+  targets: readonly Target[],
+  options: ReconcileOptions,
+): Promise<Reconciliation> {
+  const result: Reconciliation = { spans: [], uncovered: [], findings: [] };
+  for (const target of targets) await new SourceRun(target, options, result).run();
+  return result;
+}
+
+class SourceRun {
+  private readonly source: string;
+  private readonly authority: Authority;
+  private readonly books: Books;
+  private readonly rollCall: RollCall;
+  private readonly uncovered: Uncovered[] = [];
+
+  constructor(
+    private readonly target: Target,
+    private readonly options: ReconcileOptions,
+    private readonly result: Reconciliation,
+  ) {
+    const { database, definition } = target;
+    this.source = definition.name;
+    this.authority = new Authority(database, definition);
+    this.books = new Books(database, tablesOf(definition));
+    this.rollCall = new RollCall(database, tablesOf(definition), options.clock);
+  }
+
+  async run(): Promise<void> {
+    const { source, uncovered } = this;
+    const gone: string[] = [];
+    await this.attempt('table', async () => gone.push(...(await this.runStores())));
+    if (!this.options.dryRun) {
+      await this.attempt('table', () => this.post('runs', { uncovered, gone }, z.null()));
+    }
+    this.result.uncovered.push(...uncovered.map((span) => ({ source, ...span })));
+  }
+
+  /** Returns the replicas that are to be forgotten. */
+  private async runStores(): Promise<string[]> {
+    const { source, authority, rollCall } = this;
+    const { database, definition } = this.target;
+    const { broker, forgetReplicaAfterMs, signal } = this.options;
+
+    const veiled = await findVeiledTable(database, definition);
+    if (veiled !== undefined) {
+      const message = `row-level security may be hiding rows of ${veiled}; see migrate --grant-reader`;
+      throw new ControlfeedError('FORBIDDEN', message);
+    }
+    const stream = streamStore(broker, source, (position) => authority.contains(position));
+    for (const store of [tableStore(database, definition), stream]) {
+      await this.attempt(store.name, () => this.runStore(store));
+    }
+
+    const replicas = await rollCall.seenWithin(forgetReplicaAfterMs);
+    for (const id of replicas.keys()) {
+      const store = replicaStore(id, (question) => askReplica(broker, source, id, question));
+      await this.attempt(store.name, () =>
+        this.runStore(store).catch(async (error: unknown) => {
+          const unreached = hasCode(error, 'REPLICA_SILENT');
+          if (!unreached || (await rollCall.stillProbes(id, signal))) throw error;
+        }),
+      );
+    }
+    return (await this.books.cursors())
+      .map(({ store }) => store)
+      .filter(
+        (store) => store.startsWith('replica:') && !replicas.has(store.slice('replica:'.length)),
+      );
+  }
+
+  private async runStore(store: Store): Promise<void> {
+    const { source, authority, books, options, result } = this;
+    for (let tries = 1; ; tries++) {
+      const onProgress = (effort: Effort): void => options.onProgress?.(source, store.name, effort);
+      const run = new StoreRun(
+        store,
+        await books.cursor(store.name),
+        authority,
+        books,
+        options,
+        onProgress,
+      );
+      const report = await run.run();
+      try {
+        const findings = options.dryRun ? await this.preview(report) : await this.record(report);
+        for (const { id, class: kind, key, attempts, status, detail } of findings) {
+          result.findings.push({
+            id,
+            source,
+            store: store.name,
+            class: kind,
+            key,
+            attempts,
+            status,
+            detail,
+          });
+        }
+      } catch (error) {
+        if (hasCode(error, 'CONFLICT') && tries < MAX_TRIES) continue;
+        throw error;
+      }
+      if (run.overflowed) {
+        throw new ControlfeedError(
+          'TOO_LARGE',
+          `the run stopped at ${MAX_FINDINGS_PER_RUN} findings`,
+        );
+      }
+      const { from, to } = report;
+      result.spans.push({
+        source,
+        store: store.name,
+        from: from.version,
+        to: to.version,
+        ...run.effort,
+      });
+      return;
+    }
+  }
+
+  private async record(report: RunReport): Promise<ReportedFinding[]> {
+    return (await this.post('spans', report, z.object({ findings: z.array(findingSchema) })))
+      .findings;
+  }
+
+  private async preview({ store, observations }: RunReport): Promise<ReportedFinding[]> {
+    const { source } = this;
+    const seen = observations.map((o) => ({
+      ...o,
+      source,
+      store,
+      id: findingId(source, store, o),
+    }));
+    const known = await this.books.findingsById(seen.map(({ id }) => id));
+    return seen.map((finding) => {
+      const { attempts = 0, status } = known.get(finding.id) ?? {};
+      return { ...finding, attempts, status: status === 'halted' ? status : 'open' };
+    });
+  }
+
+  private post<T>(what: string, body: object, schema: z.ZodType<T>): Promise<T> {
+    const path = `/feeds/${this.source}/reconciliation/${what}`;
+    const { signal } = this.options;
+    return this.target.client.json(
+      { method: 'POST', path, body, signal, timeoutMs: REPORT_TIMEOUT_MS },
+      schema,
+    );
+  }
+
+  /** A failure becomes an uncovered span, with as much of its ends as can still be read. */
+  private async attempt(store: string, work: () => Promise<unknown>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      this.options.signal.throwIfAborted();
+      if (!(error instanceof ControlfeedError)) throw error;
+      if (this.uncovered.some((span) => span.store === store)) return;
+      const [cursor, head] = await Promise.allSettled([
+        this.books.cursor(store),
+        this.authority.head(),
+      ]);
+      const verified = cursor.status === 'fulfilled' ? (cursor.value?.position.version ?? 0) : null;
+      this.uncovered.push({
+        store,
+        from: this.options.full ? 0 : verified,
+        to: head.status === 'fulfilled' ? head.value.version : null,
+        reason: error.message.slice(0, MAX_REASON_CHARACTERS).toWellFormed(),
+      });
+    }
+  }
+}

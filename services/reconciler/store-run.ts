@@ -1,0 +1,225 @@
+import {
+  compareKeys,
+  describePosition,
+  GENESIS,
+  MAX_FINDINGS_PER_RUN,
+  Seal,
+  type Clock,
+  type Cursor,
+  type Finding,
+  type Observation,
+  type Position,
+  type RunReport,
+  type Sweep,
+} from '../../shared/feed/index.js';
+import { batchesOf, type Books } from '../../shared/outbox/index.js';
+import { broken, type Authority } from './authority.js';
+import { compare } from './compare.js';
+import { readFrontier } from './frontier.js';
+import { verifyHistory } from './history.js';
+import type { Contents, Store } from './store.js';
+
+/** How many keys a sweep asks for at once. They are compared a page at a time. */
+const LISTED_KEYS = 10_000;
+
+export interface RunOptions {
+  readonly full: boolean;
+  readonly repairTables: boolean;
+  readonly workers: number;
+  readonly pageSize: number;
+  /** How many keys each of the two sweeps covers in one run. */
+  readonly sweepKeys: number;
+  readonly boundMs: number;
+  readonly clock: Clock;
+  readonly signal: AbortSignal;
+}
+
+export interface Effort {
+  entries: number;
+  keys: number;
+  pages: number;
+  /** The most pages that were being compared at once. */
+  workers: number;
+}
+
+/** One run over one store. It only reads: what it finds is a report for the source to act on. */
+export class StoreRun {
+  readonly effort: Effort = { entries: 0, keys: 0, pages: 0, workers: 0 };
+  /** It stopped at `MAX_FINDINGS_PER_RUN`, so its report moves no cursor. */
+  overflowed = false;
+
+  private readonly observations = new Map<string, Observation>();
+  /** Earlier findings whose keys have yet to be compared again. */
+  private readonly unchecked = new Set<string>();
+  private readonly seal = new Seal();
+  private sweep: Sweep;
+  private comparing = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly cursor: Cursor | undefined,
+    private readonly authority: Authority,
+    private readonly books: Books,
+    private readonly options: RunOptions,
+    private readonly onProgress: (effort: Effort) => void,
+  ) {
+    this.sweep = options.full ? {} : (cursor?.sweep ?? {});
+  }
+
+  async run(): Promise<RunReport> {
+    const { store, cursor, authority, books, options } = this;
+    const { contents } = store;
+    if (cursor !== undefined && !(await authority.contains(cursor.position))) {
+      throw broken(`the cursor, ${describePosition(cursor.position)}, is not in the journal`);
+    }
+    if (options.full && contents?.ownsData) {
+      await verifyHistory(
+        authority,
+        books,
+        cursor?.position ?? GENESIS,
+        options.pageSize,
+        (count) => this.count('entries', count),
+      );
+    }
+
+    const open = await books.findings({ store: store.name, limit: MAX_FINDINGS_PER_RUN });
+    const { position, lagSeconds, stale } = await readFrontier(
+      store,
+      authority,
+      cursor?.position,
+      options,
+    );
+    await this.checkOnChain(position);
+    // A replica has no history before it was first met. The sweep covers what it brought with it.
+    const from = cursor?.position ?? (contents?.ownsData ? GENESIS : position);
+    const to = position.version > from.version ? position : from;
+    if (stale !== undefined) this.note(stale);
+    if (contents !== undefined)
+      await this.compareAll(contents, this.pages(contents, open, from, to));
+
+    return {
+      store: store.name,
+      revision: cursor?.revision ?? 0,
+      from,
+      to: this.overflowed ? from : to,
+      seal: (this.overflowed ? new Seal() : this.seal).finish(),
+      sweep: this.overflowed ? (cursor?.sweep ?? {}) : this.sweep,
+      full: options.full && !this.overflowed,
+      keys: this.effort.keys,
+      lagSeconds,
+      observations: [...this.observations.values()].sort((a, b) => compareKeys(a.key, b.key)),
+      cleared: open
+        .filter(
+          (finding) => !this.observations.has(nameOf(finding)) && !this.unchecked.has(finding.key),
+        )
+        .map(({ id }) => id),
+      repairTables: options.repairTables && !this.overflowed,
+    };
+  }
+
+  /** The keys to compare: those of earlier findings, those with new entries, and a slice of all others. */
+  private async *pages(
+    contents: Contents,
+    open: readonly Finding[],
+    from: Position,
+    to: Position,
+  ): AsyncGenerator<string[]> {
+    const { authority, options } = this;
+    for (const finding of open) {
+      if (finding.key !== '') this.unchecked.add(finding.key);
+      // A dead letter with an unusable key can be looked for nowhere. It stands until an operator acts.
+      else if (finding.class === 'dead-lettered') this.note(finding);
+    }
+    yield* batchesOf([...this.unchecked], options.pageSize);
+
+    for await (const entries of authority.walk(from, to, options.pageSize)) {
+      for (const entry of entries) {
+        this.seal.add(entry);
+        if (!contents.ownsData || entry.op !== 'skip' || entry.key !== '') continue;
+        const { version, hash } = entry;
+        const detail = `the change at version ${version} had an unusable key`;
+        this.note({ class: 'dead-lettered', key: '', detail, entry: { version, hash } });
+      }
+      if (options.full && contents.ownsData) await authority.checkLatestCovers(entries);
+      this.count('entries', entries.length);
+      yield [...new Set(entries.map(({ key }) => key))].filter((key) => key !== '');
+    }
+
+    // Damage behind the cursor has no new entry, and an orphan has none at all. The store has an order
+    // of its own, so each side is swept with its own cursor.
+    for (const [side, lister] of [
+      ['journal', authority],
+      ['store', contents],
+    ] as const) {
+      for (let left = options.full ? Infinity : options.sweepKeys; left > 0;) {
+        const keys = await lister.keysAfter(this.sweep[side], Math.min(left, LISTED_KEYS));
+        this.sweep = { ...this.sweep, [side]: keys.at(-1) };
+        if (keys.length === 0) break;
+        left -= keys.length;
+        yield* batchesOf([...new Set(keys)], options.pageSize);
+      }
+    }
+  }
+
+  private async compareAll(contents: Contents, pages: AsyncGenerator<string[]>): Promise<void> {
+    // The workers share one generator, so the first to leave its loop ends the others' too.
+    const work = async (): Promise<void> => {
+      for await (const keys of pages) {
+        this.options.signal.throwIfAborted();
+        if (this.overflowed) return;
+        if (keys.length > 0) await this.comparePage(contents, keys);
+      }
+    };
+    const outcomes = await Promise.allSettled(Array.from({ length: this.options.workers }, work));
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  /** Always with the fold at the store's own position, and never with the live head. */
+  private async comparePage(contents: Contents, keys: readonly string[]): Promise<void> {
+    const { authority, effort } = this;
+    effort.workers = Math.max(effort.workers, ++this.comparing);
+    const { position, rows, pending } = await contents.read(keys);
+    await this.checkOnChain(position);
+    const fold = await authority.at(keys, position.version);
+
+    for (const key of keys.filter((candidate) => !pending.has(candidate))) {
+      const expected = fold.get(key);
+      const difference = compare(expected, rows.get(key) ?? [], contents);
+      if (difference !== undefined) {
+        const entry = { version: expected?.version ?? 0, hash: expected?.hash ?? '' };
+        const known = this.observations.get(nameOf({ ...difference, key }));
+        if (known?.entry.hash !== entry.hash)
+          await authority.confirm(key, position.version, expected);
+        this.note({ ...difference, key, entry });
+      }
+      if (this.overflowed) break;
+      this.unchecked.delete(key);
+    }
+    this.comparing -= 1;
+    effort.pages += 1;
+    this.count('keys', keys.length);
+  }
+
+  private async checkOnChain(position: Position): Promise<void> {
+    if (await this.authority.contains(position)) return;
+    throw broken(`the store is at ${describePosition(position)}, which is not in the journal`);
+  }
+
+  private note({ class: kind, key, detail, entry }: Observation): void {
+    const observation = { class: kind, key, detail, entry };
+    const known = this.observations.get(nameOf(observation));
+    if (known === undefined && this.observations.size >= MAX_FINDINGS_PER_RUN)
+      this.overflowed = true;
+    else if (entry.version >= (known?.entry.version ?? 0))
+      this.observations.set(nameOf(observation), observation);
+  }
+
+  private count(what: 'entries' | 'keys', more: number): void {
+    this.effort[what] += more;
+    this.onProgress(this.effort);
+  }
+}
+
+function nameOf(what: Pick<Observation, 'class' | 'key'>): string {
+  return `${what.class} ${what.key}`;
+}

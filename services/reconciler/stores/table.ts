@@ -1,0 +1,57 @@
+import {
+  ControlfeedError,
+  sha256,
+  type JsonObject,
+  type SourceDefinition,
+} from '../../../shared/feed/index.js';
+import { BusinessTable, columnValue, readStatus, tablesOf } from '../../../shared/outbox/index.js';
+import { list, read, sql, type Database } from '../../../shared/sql/index.js';
+import type { StoredRow } from '../compare.js';
+import type { Store } from '../store.js';
+
+/** The business table. Its position is the head in the same database snapshot. */
+export function tableStore(database: Database, definition: SourceDefinition): Store {
+  const table = new BusinessTable(definition.table);
+  const tables = tablesOf(definition);
+  const digestOfColumns = (record: JsonObject = {}): string =>
+    sha256(JSON.stringify(definition.table.columns.map((column) => columnValue(column, record))));
+
+  return {
+    name: 'table',
+    async frontier() {
+      const { head, firstStartFinished } = await readStatus(database, tables);
+      if (firstStartFinished) return head;
+      throw new ControlfeedError(
+        'SOURCE_NOT_READY',
+        'the first start has not journalled the table yet',
+      );
+    },
+    contents: {
+      ownsData: true,
+      digestFor: ({ record }) => digestOfColumns(record),
+      keysAfter: async (after, limit) =>
+        (await table.page(database, after, limit)).map(({ key }) => key),
+
+      read: (keys) =>
+        database.transaction('snapshot', async (session) => {
+          const { head } = await readStatus(session, tables);
+          const rows = new Map<string, StoredRow[]>();
+          for (const { key, record } of await table.rowsOf(session, keys)) {
+            rows.set(key, [
+              ...(rows.get(key) ?? []),
+              { state: 'present', digest: digestOfColumns(record) },
+            ]);
+          }
+          const key = session.dialect.exact(sql`record_key`);
+          const pending = await session.query(
+            sql`SELECT DISTINCT ${key} AS record_key FROM ${tables.outbox} WHERE ${key} IN (${list(keys)})`,
+          );
+          return {
+            position: head,
+            rows,
+            pending: new Set(pending.map((row) => read.text(row, 'record_key'))),
+          };
+        }),
+    },
+  };
+}
