@@ -17,8 +17,8 @@ NodeTransport.prototype.dial = async function (this: NodeTransport, address): Pr
 
 NodeTransport.prototype.close = function (this: NodeTransport, error): Promise<void> {
   abandoned.add(this);
-  const { socket }: { socket?: Socket } = this;
-  if (!this.connected) socket?.destroy();
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-condition -- unset until TCP connects
+  if (!this.connected) this.socket?.destroy();
   return close.call(this, error);
 };
 

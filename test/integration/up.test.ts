@@ -19,7 +19,9 @@ test('`up` runs the whole system, keeps its data, and leaves nothing running', a
   const up = async () => {
     const { child, output, exited } = spawnCommand(['up', '--data', data], env);
     const interrupt = () => (child.kill('SIGINT'), exited);
-    onTestFinished(async () => void (await interrupt()));
+    onTestFinished(async () => {
+      await interrupt();
+    });
     await eventually(() => expect(output.stdout + output.stderr).toContain('Press Ctrl-C'));
     return { output, interrupt };
   };

@@ -91,7 +91,7 @@ async function audit(site: Site, definition: SourceDefinition, service: Endpoint
       ),
 
     /** A replica in this process, once its source knows of it. */
-    async embed(id = 'r', itsDefinition = definition, env: Env = {}, options = {}) {
+    embed: async (id = 'r', itsDefinition = definition, env: Env = {}, options = {}) => {
       const embedded = embeddedReplicas({ ...site.env, ...env }, itsDefinition)(id, options);
       await embedded.subscriber.sync(30_000);
       await eventually(async () =>

@@ -43,7 +43,9 @@ export function testBroker(env: Env, runtime = testRuntime()) {
 export function embeddedReplicas(env: Env, definition: SourceDefinition = security) {
   const broker = testBroker(env);
   const stops = new Set<() => Promise<void>>();
-  onTestFinished(async () => void (await Promise.all([...stops].map((stop) => stop()))));
+  onTestFinished(async () => {
+    await Promise.all([...stops].map((stop) => stop()));
+  });
 
   return (id: string, options: Partial<SubscriberOptions<any>> = {}) => {
     const client = new ServiceClient(new URL(env[definition.settings.serviceUrl]!));

@@ -72,7 +72,10 @@ export class Copy extends Endpoint {
   }
 
   async stop() {
-    if (!this.asProcess) return void (await this.running?.stop());
+    if (!this.asProcess) {
+      await this.running?.stop();
+      return;
+    }
     this.signal('SIGTERM');
     expect((await this.process.exited).code).toBe(0);
   }

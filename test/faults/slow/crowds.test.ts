@@ -26,7 +26,9 @@ test('fault 19: replicas that flap leave no consumer, socket or table behind', a
 
   const flap = async (id: number, round: number) => {
     const { subscriber, stop } = newReplica(`replica-${id}`, {
-      apply: (update) => void (update.type === 'replace' && made.push(new WeakRef(update.table))),
+      apply(update) {
+        if (update.type === 'replace') made.push(new WeakRef(update.table));
+      },
     });
     made.push(new WeakRef(subscriber));
     await subscriber.sync(30_000);

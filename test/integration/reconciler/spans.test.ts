@@ -174,8 +174,9 @@ describe.each(DATABASES)('spans on %s', (kind) => {
     expect(pageCounts.size).toBe(4);
 
     const interruption = new AbortController();
-    const onProgress = (_: string, __: string, { pages }: { pages: number }) =>
-      void (pages > 5 && interruption.abort());
+    const onProgress = (_: string, __: string, { pages }: { pages: number }) => {
+      if (pages > 5) interruption.abort();
+    };
     await expect(run({ pageSize: 5, signal: interruption.signal, onProgress })).rejects.toThrow(
       /abort/,
     );
