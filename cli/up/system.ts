@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ControlfeedError, messageOf } from '../../shared/feed/index.js';
 import {
@@ -75,6 +75,9 @@ export class System {
       ...servers.flatMap(({ settings, server }) => settings.map((n) => [n, server.url] as const)),
       ...plan.services.map(({ urlSetting, url }) => [urlSetting, url] as const),
     ]);
+
+    const lines = Object.entries(wiring).map(([name, url]) => `${name}=${url}\n`);
+    await writeFile(join(this.options.dataDir, 'env'), lines.join(''), { mode: 0o600 });
 
     signal.throwIfAborted();
     screen.say(`Starting ${plan.services.map(({ name }) => name).join(', ')}`);

@@ -21,8 +21,11 @@ import {
   tablesOf,
   type Tables,
 } from '../../shared/outbox/index.js';
-import { read, sql, type Database } from '../../shared/sql/index.js';
+import { list, read, sql, type Database } from '../../shared/sql/index.js';
 import type { Expected } from './compare.js';
+
+const SMALL_RECORD_BYTES = 2048;
+const MAX_GROUP_BYTES = 2 * 1024 * 1024;
 
 export function broken(fault: string): ControlfeedError {
   return new ControlfeedError('JOURNAL_INCONSISTENT', fault);
@@ -70,6 +73,28 @@ export class Authority {
       throw broken(`the chain does not lead to ${describePosition(to)}`);
   }
 
+  /** Splits keys into groups whose records are small enough to be held, and hashed, at once. */
+  async groupBySize(keys: readonly string[]): Promise<string[][]> {
+    if (keys.length === 0) return [];
+    const large = await this.database.query(sql`
+      SELECT record_key, OCTET_LENGTH(record) AS bytes FROM ${this.tables.latest}
+      WHERE record_key IN (${list(keys)}) AND OCTET_LENGTH(record) > ${SMALL_RECORD_BYTES}`);
+    const sizes = new Map(
+      large.map((row) => [read.text(row, 'record_key'), read.integer(row, 'bytes')]),
+    );
+    const groups: string[][] = [];
+    let bytes = Infinity;
+    for (const key of keys) {
+      if (bytes > MAX_GROUP_BYTES) {
+        groups.push([]);
+        bytes = 0;
+      }
+      groups.at(-1)?.push(key);
+      bytes += sizes.get(key) ?? 0;
+    }
+    return groups;
+  }
+
   /** What the fold has for these keys at a version. `latest` finds the entries, and the journal gives them. */
   async at(keys: readonly string[], version: number): Promise<Map<string, Expected>> {
     const expected = new Map<string, Expected>();
@@ -97,10 +122,10 @@ export class Authority {
   /** Fails if `latest` has fallen behind any of these entries. */
   async checkLatestCovers(entries: readonly Entry[]): Promise<void> {
     const newest = new Map(entries.filter(({ key }) => key !== '').map((e) => [e.key, e.version]));
-    for (const { key, entry } of await readLatestEntries(this.database, this.tables, [
-      ...newest.keys(),
-    ])) {
-      if ((entry?.version ?? 0) >= (newest.get(key) ?? 0)) newest.delete(key);
+    for (const keys of await this.groupBySize([...newest.keys()])) {
+      for (const { key, entry } of await readLatestEntries(this.database, this.tables, keys)) {
+        if ((entry?.version ?? 0) >= (newest.get(key) ?? 0)) newest.delete(key);
+      }
     }
     const [key] = newest.keys();
     if (key !== undefined) throw broken(`latest does not have the newest entry of ${quote(key)}`);

@@ -38,6 +38,10 @@ export function compare(
   store: StoreTraits,
 ): Difference | undefined {
   const [row] = rows;
+  if (expected?.op === 'skip' && store.ownsData) {
+    const detail = `the source set the change at version ${expected.version} aside`;
+    return { class: 'dead-lettered', detail };
+  }
   if (rows.length > 1) return { class: 'duplicate', detail: `there are ${rows.length} rows` };
   if (expected === undefined)
     return row && { class: 'orphan', detail: 'no entry explains the row' };
@@ -45,9 +49,6 @@ export function compare(
   const at = `version ${expected.version}`;
   if (expected.op === 'delete') {
     return row && { class: 'state-mismatch', detail: `there is a row, and ${at} deleted the key` };
-  }
-  if (expected.op === 'skip' && store.ownsData) {
-    return { class: 'dead-lettered', detail: `the source set the change at ${at} aside` };
   }
   if (row === undefined) return { class: 'missing', detail: `there is no row for ${at}` };
   if (row.version !== undefined && row.version !== expected.version) {

@@ -118,6 +118,8 @@ class SourceRun {
       await this.attempt(store.name, () => this.runStore(store));
     }
 
+    // Cursors first: one that a rival makes after the roll call is not that of a replica that has gone.
+    const cursors = await this.books.cursors();
     const replicas = await rollCall.seenWithin(forgetReplicaAfterMs);
     for (const id of replicas.keys()) {
       const store = replicaStore(id, (question) => askReplica(broker, source, id, question));
@@ -128,7 +130,7 @@ class SourceRun {
         }),
       );
     }
-    return (await this.books.cursors())
+    return cursors
       .map(({ store }) => store)
       .filter(
         (store) => store.startsWith('replica:') && !replicas.has(store.slice('replica:'.length)),
@@ -137,6 +139,8 @@ class SourceRun {
 
   private async runStore(store: Store): Promise<void> {
     const { source, authority, books, options, result } = this;
+    let overflowed = false;
+    let report: RunReport | undefined;
     for (let tries = 1; ; tries++) {
       const onProgress = (effort: Effort): void => options.onProgress?.(source, store.name, effort);
       const run = new StoreRun(
@@ -146,8 +150,10 @@ class SourceRun {
         books,
         options,
         onProgress,
+        report,
       );
-      const report = await run.run();
+      report = await run.run();
+      overflowed ||= run.overflowed;
       try {
         const findings = options.dryRun ? await this.preview(report) : await this.record(report);
         for (const { id, class: kind, key, attempts, status, detail } of findings) {
@@ -166,7 +172,7 @@ class SourceRun {
         if (hasCode(error, 'CONFLICT') && tries < MAX_TRIES) continue;
         throw error;
       }
-      if (run.overflowed) {
+      if (overflowed) {
         throw new ControlfeedError(
           'TOO_LARGE',
           `the run stopped at ${MAX_FINDINGS_PER_RUN} findings`,
@@ -179,6 +185,7 @@ class SourceRun {
         from: from.version,
         to: to.version,
         ...run.effort,
+        keys: report.keys,
       });
       return;
     }

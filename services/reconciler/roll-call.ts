@@ -5,6 +5,7 @@ import { read, sql, type Session } from '../../shared/sql/index.js';
 
 /** A source notes a replica's probes every 5 seconds. One that it has not noted for this long is silent. */
 const SILENT_AFTER_MS = 8000;
+const NOTE_DELAY_MS = 2000;
 const LOOK_INTERVAL_MS = 250;
 
 /** Which replicas there are, by what the source has noted of their probes. */
@@ -18,8 +19,7 @@ export class RollCall {
   /** When each replica that probed within this time last did, in epoch milliseconds. */
   async seenWithin(ms: number): Promise<Map<string, number>> {
     const { session, tables } = this;
-    const [clockRow = {}] = await session.query(sql`SELECT ${session.dialect.now} AS now`);
-    const nowMs = Number(read.instant(clockRow, 'now'));
+    const nowMs = await this.nowMs();
     const rows = await session.query(
       sql`SELECT id, seen_at FROM ${tables.replica} WHERE seen_at > ${new Date(nowMs - ms)} ORDER BY id`,
     );
@@ -28,17 +28,19 @@ export class RollCall {
 
   /** Tells a replica that cannot be reached from one that has stopped, by waiting for its next probe. */
   async stillProbes(id: string, signal: AbortSignal): Promise<boolean> {
-    const first = (await this.seenWithin(SILENT_AFTER_MS)).get(id);
-    for (
-      let seen = first;
-      seen !== undefined;
-      seen = (await this.seenWithin(SILENT_AFTER_MS)).get(id)
-    ) {
-      // The last probe before a stop can be noted a moment after it, so one note is not enough.
-      if (seen - (first ?? 0) > SILENT_AFTER_MS / 4) return true;
+    // The last probe before a stop can be noted a moment after it.
+    const sinceMs = (await this.nowMs()) + NOTE_DELAY_MS;
+    for (let seenMs; (seenMs = (await this.seenWithin(SILENT_AFTER_MS)).get(id)) !== undefined;) {
+      if (seenMs > sinceMs) return true;
       await sleep(this.clock, LOOK_INTERVAL_MS, signal);
       signal.throwIfAborted();
     }
     return false;
+  }
+
+  /** The database's clock, which is the one that the notes are on. */
+  private async nowMs(): Promise<number> {
+    const [row = {}] = await this.session.query(sql`SELECT ${this.session.dialect.now} AS now`);
+    return Number(read.instant(row, 'now'));
   }
 }

@@ -62,8 +62,10 @@ export class StoreRun {
     private readonly books: Books,
     private readonly options: RunOptions,
     private readonly onProgress: (effort: Effort) => void,
+    /** A report that lost to a rival's. Only its findings and what is newer are looked at again. */
+    private readonly earlier?: RunReport,
   ) {
-    this.sweep = options.full ? {} : (cursor?.sweep ?? {});
+    this.sweep = options.full && earlier === undefined ? {} : (cursor?.sweep ?? {});
   }
 
   async run(): Promise<RunReport> {
@@ -72,7 +74,7 @@ export class StoreRun {
     if (cursor !== undefined && !(await authority.contains(cursor.position))) {
       throw broken(`the cursor, ${describePosition(cursor.position)}, is not in the journal`);
     }
-    if (options.full && contents?.ownsData) {
+    if (options.full && contents?.ownsData && this.earlier === undefined) {
       await verifyHistory(
         authority,
         books,
@@ -105,7 +107,7 @@ export class StoreRun {
       seal: (this.overflowed ? new Seal() : this.seal).finish(),
       sweep: this.overflowed ? (cursor?.sweep ?? {}) : this.sweep,
       full: options.full && !this.overflowed,
-      keys: this.effort.keys,
+      keys: this.effort.keys + (this.earlier?.keys ?? 0),
       lagSeconds,
       observations: [...this.observations.values()].sort((a, b) => compareKeys(a.key, b.key)),
       cleared: open
@@ -113,7 +115,7 @@ export class StoreRun {
           (finding) => !this.observations.has(nameOf(finding)) && !this.unchecked.has(finding.key),
         )
         .map(({ id }) => id),
-      repairTables: options.repairTables && !this.overflowed,
+      repairTables: options.repairTables,
     };
   }
 
@@ -130,7 +132,20 @@ export class StoreRun {
       // A dead letter with an unusable key can be looked for nowhere. It stands until an operator acts.
       else if (finding.class === 'dead-lettered') this.note(finding);
     }
-    yield* batchesOf([...this.unchecked], options.pageSize);
+    yield* batchesOf(
+      [
+        ...new Set([
+          ...this.unchecked,
+          ...(this.earlier?.observations ?? []).map(({ key }) => key),
+        ]),
+      ],
+      options.pageSize,
+    );
+    const keyless = (await contents.countKeyless?.()) ?? 0;
+    if (keyless > 0) {
+      const detail = `${keyless} rows have a NULL or empty key`;
+      this.note({ class: 'orphan', key: '', detail, entry: { version: 0, hash: '' } });
+    }
 
     for await (const entries of authority.walk(from, to, options.pageSize)) {
       for (const entry of entries) {
@@ -142,9 +157,10 @@ export class StoreRun {
       }
       if (options.full && contents.ownsData) await authority.checkLatestCovers(entries);
       this.count('entries', entries.length);
-      yield [...new Set(entries.map(({ key }) => key))].filter((key) => key !== '');
+      yield [...new Set(entries.map(({ key }) => key))];
     }
 
+    if (this.earlier !== undefined) return;
     // Damage behind the cursor has no new entry, and an orphan has none at all. The store has an order
     // of its own, so each side is swept with its own cursor.
     for (const [side, lister] of [
@@ -167,7 +183,9 @@ export class StoreRun {
       for await (const keys of pages) {
         this.options.signal.throwIfAborted();
         if (this.overflowed) return;
-        if (keys.length > 0) await this.comparePage(contents, keys);
+        for (const group of await this.authority.groupBySize(keys.filter((key) => key !== ''))) {
+          await this.comparePage(contents, group);
+        }
       }
     };
     const outcomes = await Promise.allSettled(Array.from({ length: this.options.workers }, work));

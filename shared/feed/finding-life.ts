@@ -1,5 +1,6 @@
 /** How a finding changes, and which repair it gets. The source applies this; no reconciler can bend it. */
 import { findingId, type Finding, type Observation } from './finding.js';
+import { keyFault } from './key.js';
 
 /** Damage that comes back within this time is the same damage, and its attempts add up. */
 const ATTEMPTS_LAPSE_AFTER_MS = 24 * 60 * 60 * 1000;
@@ -50,11 +51,13 @@ export function clear(before: Finding, now: Date): Finding {
 
 export function resume(before: Finding, now: Date): Finding {
   const status = before.status === 'halted' ? 'open' : before.status;
-  return { ...before, status, attempts: 0, changed: now.toISOString() };
+  return { ...before, status, attempts: 0, repairing: false, changed: now.toISOString() };
 }
 
 export function repairFor(finding: Finding): Repair | undefined {
-  if (finding.status !== 'open' || finding.repairing || finding.key === '') return undefined;
+  if (finding.status !== 'open' || finding.repairing) return undefined;
+  // A row whose key is unusable can have no entry, however properly it was written.
+  if (keyFault(finding.key) !== undefined) return undefined;
   if (finding.store !== 'table') return 're-emit';
   return finding.class === 'dead-lettered' ? 'retry' : 're-fold';
 }

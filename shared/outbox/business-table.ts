@@ -8,6 +8,7 @@ import {
 import {
   identifier,
   list,
+  read,
   sql,
   tuples,
   type Row,
@@ -65,7 +66,7 @@ export class BusinessTable {
 
   /** A collation may also match rows whose keys differ in case or spaces. Each comes with its own key. */
   rowsOf(session: Session, keys: readonly string[]): Promise<TableRow[]> {
-    const usable = keys.filter((key) => this.couldHold(key));
+    const usable = keys.filter((key) => this.partsOf(key).length === this.keyColumns.length);
     return usable.length === 0
       ? Promise.resolve([])
       : this.select(session, sql`WHERE ${this.hasKey(usable)}`);
@@ -76,9 +77,17 @@ export class BusinessTable {
     session: Session,
     key: string,
   ): Promise<{ record: JsonObject; whole: JsonObject }[]> {
-    const rows = await session.query(
-      sql`SELECT * FROM ${this.name} WHERE ${this.hasExactly(session, key)} FOR UPDATE NOWAIT`,
-    );
+    await session.execute(sql`SAVEPOINT lock_whole`);
+    const rows = await session
+      .query(
+        sql`SELECT * FROM ${this.name} WHERE ${this.hasExactly(session, key)} FOR UPDATE NOWAIT`,
+      )
+      .catch(async (error: unknown) => {
+        // A key that its column could not hold is not in the table.
+        if (!hasCode(error, 'VALUE_REFUSED')) throw error;
+        await session.execute(sql`ROLLBACK TO SAVEPOINT lock_whole`);
+        return [];
+      });
     return rows.map((row) => ({
       record: recordIn(this.table.columns, row),
       whole: rowAsJson(row),
@@ -91,12 +100,31 @@ export class BusinessTable {
     after: string | undefined,
     limit: number = PAGE_ROWS,
   ): Promise<TableRow[]> {
-    const conditions = this.keyColumns.map((column) => sql`${column} IS NOT NULL`);
-    if (after !== undefined) conditions.push(this.isAfter(this.partsOf(after)));
-    return this.select(
-      session,
-      sql`WHERE ${list(conditions, ' AND ')} ORDER BY ${list(this.keyColumns)} LIMIT ${limit}`,
+    return this.select(session, this.pageAfter(after, limit));
+  }
+
+  /** The same, keys only, and with every key that the collation cannot tell from the last. */
+  async keysAfter(session: Session, after: string | undefined, limit: number): Promise<string[]> {
+    const keysWhere = async (rest: Statement): Promise<string[]> =>
+      (await session.query(sql`SELECT ${list(this.keyColumns)} FROM ${this.name} ${rest}`)).map(
+        (row) => this.keyIn(row),
+      );
+    const keys = await keysWhere(this.pageAfter(after, limit));
+    const last = keys.at(-1);
+    if (last === undefined) return [];
+    return [...new Set([...keys, ...(await keysWhere(sql`WHERE ${this.hasKey([last])}`))])];
+  }
+
+  /** Rows with a NULL in their key, or with an empty one. */
+  async countKeyless(session: Session): Promise<number> {
+    const conditions = this.keyColumns.map((column) => sql`${column} IS NULL`);
+    const [first, second] = this.table.keyColumns;
+    if (first?.type === 'string' && second === undefined)
+      conditions.push(this.hasExactly(session, ''));
+    const [row = {}] = await session.query(
+      sql`SELECT COUNT(*) AS n FROM ${this.name} WHERE ${list(conditions, ' OR ')}`,
     );
+    return read.integer(row, 'n');
   }
 
   /** Each page is a read of its own, so a slow consumer holds no connection. */
@@ -120,12 +148,10 @@ export class BusinessTable {
 
   /** Not an upsert, which would trip over NOT NULL columns that the mapping leaves out. */
   async update(session: Session, rows: readonly TableRow[]): Promise<void> {
-    const assignments = [...this.columns]
-      .filter(([name]) => !this.table.keyColumns.some((column) => column.name === name))
-      .map(([name, valueOf]) => {
-        const cases = rows.map((row) => sql`WHEN ${this.hasKey([row.key])} THEN ${valueOf(row)}`);
-        return sql`${identifier(name)} = CASE ${list(cases, ' ')} ELSE ${identifier(name)} END`;
-      });
+    const assignments = this.valueColumns().map(([name, valueOf]) => {
+      const cases = rows.map((row) => sql`WHEN ${this.hasKey([row.key])} THEN ${valueOf(row)}`);
+      return sql`${identifier(name)} = CASE ${list(cases, ' ')} ELSE ${identifier(name)} END`;
+    });
     if (rows.length === 0 || assignments.length === 0) return;
     const keys = rows.map(({ key }) => key);
     await session.execute(
@@ -143,22 +169,11 @@ export class BusinessTable {
   }
 
   async updateExactly(session: Session, row: TableRow): Promise<void> {
-    const assignments = [...this.columns].map(
+    const assignments = this.valueColumns().map(
       ([name, valueOf]) => sql`${identifier(name)} = ${valueOf(row)}`,
     );
     await session.execute(
       sql`UPDATE ${this.name} SET ${list(assignments)} WHERE ${this.hasExactly(session, row.key)}`,
-    );
-  }
-
-  /** A `delete` in the outbox may name any text, and the database would refuse it for a number. */
-  private couldHold(key: string): boolean {
-    const parts = this.partsOf(key);
-    return (
-      parts.length === this.keyColumns.length &&
-      this.table.keyColumns.every(
-        ({ type }, at) => type !== 'integer' || /^-?\d{1,18}$/.test(parts[at] ?? ''),
-      )
     );
   }
 
@@ -174,6 +189,18 @@ export class BusinessTable {
   private async select(session: Session, rest: Statement): Promise<TableRow[]> {
     const rows = await session.query(sql`SELECT ${this.columnList()} FROM ${this.name} ${rest}`);
     return rows.map((row) => ({ key: this.keyIn(row), record: recordIn(this.table.columns, row) }));
+  }
+
+  private pageAfter(after: string | undefined, limit: number): Statement {
+    const conditions = this.keyColumns.map((column) => sql`${column} IS NOT NULL`);
+    if (after !== undefined) conditions.push(this.isAfter(this.partsOf(after)));
+    return sql`WHERE ${list(conditions, ' AND ')} ORDER BY ${list(this.keyColumns)} LIMIT ${limit}`;
+  }
+
+  private valueColumns(): [string, (row: TableRow) => SqlValue][] {
+    return [...this.columns].filter(
+      ([name]) => !this.table.keyColumns.some((key) => key.name === name),
+    );
   }
 
   private columnList(): Statement {

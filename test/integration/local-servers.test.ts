@@ -45,7 +45,7 @@ async function query(url: string, sql: string): Promise<any[]> {
     await client.connect();
     return (await client.query(sql).finally(() => client.end())).rows;
   }
-  const connection = await mysql.createConnection(url);
+  const connection = await mysql.createConnection({ uri: url, allowPublicKeyRetrieval: true });
   return (await connection.query<any[]>(sql).finally(() => connection.end()))[0];
 }
 

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parseEnv } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../cli/local-servers/index.js';
 import { runCommand, scratchFile, scratchFolder, spawnCommand } from '../support/command.js';
@@ -40,6 +41,8 @@ test('`up` runs the whole system, keeps its data, and leaves nothing running', a
       /security table:[^]*Clean\./,
     ),
   );
+  const wiring = parseEnv(await readFile(join(data, 'env'), 'utf8')) as Record<string, string>;
+  expect((await runCommand(['reconcile', '--full'], wiring)).stdout).toContain('Clean.');
   const pidFiles = [
     'reconciler',
     'account',

@@ -105,9 +105,13 @@ export class TestDatabase {
 
   /** Takes a dump with the database's own tool. */
   async backUp() {
+    const isMySql =
+      this.kind === 'mariadb' &&
+      !(await this.query('SELECT VERSION() AS v'))[0].v.includes('MariaDB');
+    const gtids = isMySql ? ['--set-gtid-purged=OFF'] : [];
     return this.kind === 'postgres'
       ? this.run('pg_dump', ['--clean', '--if-exists'])
-      : this.run('mariadb-dump', ['--single-transaction', '--skip-add-locks']);
+      : this.run('mariadb-dump', ['--single-transaction', '--skip-add-locks', ...gtids]);
   }
 
   /** Loads a dump over what is there, under whoever is connected. */

@@ -1,4 +1,4 @@
-import { decodeDelta, positionOf, type Position } from '../../../shared/feed/index.js';
+import { decodeDelta, GENESIS, positionOf, type Position } from '../../../shared/feed/index.js';
 import { readLastMessage, type Broker } from '../../../shared/jetstream/index.js';
 import type { Store } from '../store.js';
 
@@ -12,8 +12,9 @@ export function streamStore(
     name: 'stream',
     async frontier() {
       const message = await readLastMessage(broker, source);
-      const delta = message && decodeDelta(message);
-      return delta?.ok && (await isJournalled(delta.value)) ? positionOf(delta.value) : undefined;
+      if (message === undefined) return GENESIS;
+      const delta = decodeDelta(message);
+      return delta.ok && (await isJournalled(delta.value)) ? positionOf(delta.value) : undefined;
     },
   };
 }

@@ -1,5 +1,6 @@
 import {
   ControlfeedError,
+  hasCode,
   sha256,
   type JsonObject,
   type SourceDefinition,
@@ -7,7 +8,7 @@ import {
 import { BusinessTable, columnValue, readStatus, tablesOf } from '../../../shared/outbox/index.js';
 import { list, read, sql, type Database } from '../../../shared/sql/index.js';
 import type { StoredRow } from '../compare.js';
-import type { Store } from '../store.js';
+import type { Reading, Store } from '../store.js';
 
 /** The business table. Its position is the head in the same database snapshot. */
 export function tableStore(database: Database, definition: SourceDefinition): Store {
@@ -15,6 +16,38 @@ export function tableStore(database: Database, definition: SourceDefinition): St
   const tables = tablesOf(definition);
   const digestOfColumns = (record: JsonObject = {}): string =>
     sha256(JSON.stringify(definition.table.columns.map((column) => columnValue(column, record))));
+
+  const readAt = (keys: readonly string[], inTable: readonly string[]): Promise<Reading> =>
+    database.transaction('snapshot', async (session) => {
+      const { head } = await readStatus(session, tables);
+      const rows = new Map<string, StoredRow[]>();
+      for (const { key, record } of await table.rowsOf(session, inTable)) {
+        const row = { state: 'present', digest: digestOfColumns(record) } as const;
+        rows.set(key, [...(rows.get(key) ?? []), row]);
+      }
+      const key = session.dialect.exact(sql`record_key`);
+      const pending = await session.query(
+        sql`SELECT DISTINCT ${key} AS record_key FROM ${tables.outbox} WHERE ${key} IN (${list(keys)})`,
+      );
+      return {
+        position: head,
+        rows,
+        pending: new Set(pending.map((row) => read.text(row, 'record_key'))),
+      };
+    });
+
+  /** The outbox takes any key, and the database refuses even to look for one that its column cannot hold. */
+  const holdable = async (keys: readonly string[]): Promise<readonly string[]> => {
+    try {
+      await table.rowsOf(database, keys);
+      return keys;
+    } catch (error) {
+      if (!hasCode(error, 'VALUE_REFUSED')) throw error;
+      if (keys.length === 1) return [];
+      const half = keys.length >> 1;
+      return [...(await holdable(keys.slice(0, half))), ...(await holdable(keys.slice(half)))];
+    }
+  };
 
   return {
     name: 'table',
@@ -29,28 +62,12 @@ export function tableStore(database: Database, definition: SourceDefinition): St
     contents: {
       ownsData: true,
       digestFor: ({ record }) => digestOfColumns(record),
-      keysAfter: async (after, limit) =>
-        (await table.page(database, after, limit)).map(({ key }) => key),
-
+      keysAfter: (after, limit) => table.keysAfter(database, after, limit),
+      countKeyless: () => table.countKeyless(database),
       read: (keys) =>
-        database.transaction('snapshot', async (session) => {
-          const { head } = await readStatus(session, tables);
-          const rows = new Map<string, StoredRow[]>();
-          for (const { key, record } of await table.rowsOf(session, keys)) {
-            rows.set(key, [
-              ...(rows.get(key) ?? []),
-              { state: 'present', digest: digestOfColumns(record) },
-            ]);
-          }
-          const key = session.dialect.exact(sql`record_key`);
-          const pending = await session.query(
-            sql`SELECT DISTINCT ${key} AS record_key FROM ${tables.outbox} WHERE ${key} IN (${list(keys)})`,
-          );
-          return {
-            position: head,
-            rows,
-            pending: new Set(pending.map((row) => read.text(row, 'record_key'))),
-          };
+        readAt(keys, keys).catch(async (error: unknown) => {
+          if (!hasCode(error, 'VALUE_REFUSED')) throw error;
+          return readAt(keys, await holdable(keys));
         }),
     },
   };

@@ -106,7 +106,9 @@ export class Registrar {
         throw new ControlfeedError('CONFLICT', 'the finding has no business row to adopt');
       }
       // A dead letter with an unusable key has no row either. Adopting it says that it has been seen.
-      if (before.key !== '') await new Repairs(definition, session, actor).adopt(before);
+      if (before.key !== '' || before.class !== 'dead-lettered') {
+        await new Repairs(definition, session, actor).adopt(before);
+      }
 
       const journal = await lockHead(session, this.tables);
       const finding = {
@@ -150,11 +152,13 @@ export class Registrar {
     const news: (Finding & { repair?: 're-emit' | 'retry' })[] = [...cleared];
     for (const finding of observed) {
       const repair = repairFor(finding);
-      if (repair === 'retry') await repairs.retry(finding);
-      const sent = repair === 're-emit' || repair === 'retry';
-      findings.push(sent ? { ...finding, repairing: true } : finding);
-      if (sent) news.push({ ...finding, repairing: true, repair });
-      else if (finding.changed !== before.get(finding.id)?.changed) news.push(finding);
+      const sent = repair === 're-emit' || (repair === 'retry' && (await repairs.retry(finding)));
+      // With its dead letter deleted there is nothing to retry, which must end in a halt too.
+      const attempts = finding.attempts + Number(repair === 'retry' && !sent);
+      const after = { ...finding, attempts, repairing: finding.repairing || sent };
+      findings.push(after);
+      if (sent) news.push({ ...after, repair });
+      else if (finding.changed !== before.get(finding.id)?.changed) news.push(after);
     }
     await books.saveFindings([...findings, ...cleared]);
 
@@ -198,8 +202,9 @@ export class Registrar {
       });
     } catch (error) {
       // A newer write has the row. The next run looks again, and this was no attempt.
-      if (hasCode(error, 'CONFLICT', 'DATABASE_BUSY', 'DUPLICATE_ROW')) return before;
-      if (!hasCode(error, 'VALUE_REFUSED', 'ROW_REFERENCED')) throw error;
+      if (hasCode(error, 'CONFLICT', 'DATABASE_BUSY')) return before;
+      if (!hasCode(error, 'VALUE_REFUSED', 'ROW_REFERENCED', 'DUPLICATE_ROW', 'DATABASE_ERROR'))
+        throw error;
       log.warn({ finding: before.id, error }, 'the table refused a repair');
       const finding = { ...before, attempts: before.attempts + 1 };
       await this.locked((_, books) => books.saveFindings([finding]));

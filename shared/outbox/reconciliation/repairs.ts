@@ -3,6 +3,7 @@ import {
   ControlfeedError,
   digestOf,
   isJsonObject,
+  keyFault,
   type Finding,
   type JsonObject,
   type SourceDefinition,
@@ -48,15 +49,16 @@ export class Repairs {
     return this.enqueueFenced('re-emit', findings);
   }
 
-  /** Enqueues the key's dead letter again. It succeeds once the code accepts it. */
-  async retry({ key, entry }: Finding): Promise<void> {
+  /** Enqueues the key's dead letter again. It succeeds once the code accepts it. Says if there was one. */
+  async retry({ key, entry }: Finding): Promise<boolean> {
     const { outbox, journal, deadLetter } = this.tables;
     // The key's newest entry may be a copy of the skip, which has no dead letter of its own.
-    await this.session.execute(sql`
+    const enqueued = await this.session.execute(sql`
       INSERT INTO ${outbox} (op, record_key, record, actor, expected_hash)
       SELECT letter.op, letter.record_key, letter.record, ${this.actor}, ${entry.hash}
       FROM ${deadLetter} AS letter JOIN ${journal} AS skip ON skip.version = letter.version
       WHERE skip.record_key = ${key} ORDER BY letter.version DESC LIMIT 1`);
+    return enqueued > 0;
   }
 
   /** Makes the business row what the journal says. Gives nothing if it is that already. */
@@ -64,20 +66,20 @@ export class Repairs {
     const { session, table } = this;
     const { key } = finding;
     const stored = await table.lockWhole(session, key);
-    const record = await this.journalled(finding);
-    const [first, second] = stored;
-    const { columns } = this.definition.table;
-    const agrees = first && record ? sameColumns(columns, first.record, record) : first === record;
-    if (agrees && second === undefined) return undefined;
+    const { record, isWithheld } = await this.journalled(finding);
+    // The journal does not know what a withheld key's row should be.
+    if (isWithheld || this.agrees(stored, record)) return undefined;
 
     await this.overwrite(key, stored.length, record);
     await this.checkNothingMoved(finding);
-    return { rows: stored.map(({ whole }) => whole), record: first?.record ?? null };
+    return { rows: stored.map(({ whole }) => whole), record: stored[0]?.record ?? null };
   }
 
   /** Makes a hand edit the truth: the one in the table, or the one that a repair undid. */
   async adopt({ key, status, overwritten, entry: seen }: Finding): Promise<void> {
     const { session, table, tables, actor } = this;
+    const fault = keyFault(key);
+    if (fault !== undefined) throw new ControlfeedError('VALUE_REFUSED', `${fault}; mend the row`);
     const stored = await table.lockWhole(session, key);
     const undone = status === 'repaired' ? overwritten : undefined;
     // The row as it stands is newer than any entry. An edit that was undone is only as new as its finding.
@@ -89,14 +91,29 @@ export class Repairs {
         'the key has several rows; delete all but the right one',
       );
     }
+    const { record } = await this.journalled(finding);
+    if (undone !== undefined && !this.agrees(stored, record)) {
+      throw new ControlfeedError(
+        'CONFLICT',
+        'the row has been edited again; run the reconciler first',
+      );
+    }
     const edit = undone === undefined ? stored[0]?.record : (undone.record ?? undefined);
-    const canonical = edit && this.canonicalOf(edit, await this.journalled(finding));
+    const canonical = edit && this.canonicalOf(edit, record);
 
     if (undone !== undefined) await this.overwrite(key, stored.length, edit);
     await this.checkNothingMoved(finding);
     // With no row there is no lock to order this after a concurrent insert, so the fence must.
     if (edit === undefined) await this.enqueueFenced('delete', [finding]);
     else await appendToOutbox(session, tables, [{ key, record: canonical, actor }]);
+  }
+
+  private agrees(
+    [first, second]: readonly { record: JsonObject }[],
+    record: JsonObject | undefined,
+  ): boolean {
+    if (first === undefined || record === undefined) return first === record;
+    return second === undefined && sameColumns(this.definition.table.columns, first.record, record);
   }
 
   /** Fields that have no column cannot have been edited, so they stay. */
@@ -131,12 +148,15 @@ export class Repairs {
   }
 
   /** The content comes from the journal, and never from the report. */
-  private async journalled({ key, entry: expected }: Fence): Promise<JsonObject | undefined> {
+  private async journalled({
+    key,
+    entry: expected,
+  }: Fence): Promise<{ record?: JsonObject; isWithheld: boolean }> {
     const entry = await readNewestEntry(this.session, this.tables, key);
     if ((entry?.hash ?? '') !== expected.hash) throw moved();
-    if (entry?.record === undefined) return undefined;
+    if (entry?.record === undefined) return { isWithheld: entry?.op === 'skip' };
     const record: unknown = digestOf(entry.record) === entry.digest && JSON.parse(entry.record);
-    if (isJsonObject(record)) return record;
+    if (isJsonObject(record)) return { record, isWithheld: false };
     throw inconsistent(`the record at version ${entry.version} does not match its digest`);
   }
 
