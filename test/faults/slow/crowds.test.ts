@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { expect, test } from 'vitest';
+import { Table } from '../../../services/control-feed-subscriber/replica.js';
 import { POOL_SIZE } from '../../../shared/sql/dialect.js';
 import { streamOf } from '../../support/broker.js';
 import { embeddedReplicas } from '../../support/embedded.js';
@@ -78,17 +79,27 @@ test(
     await eventually(async () => expect(await refdata.metric('outbox_unpublished_rows')).toBe(0));
 
     const newReplica = embeddedReplicas(site.env);
-    const replicas = range(50).map((n) => newReplica(`replica-${n}`));
-    const allReach = async (epoch: number) => {
-      for (const { replica, subscriber } of replicas) {
+    // Each table is counted and let go. Keeping all 50 twice over would measure this process's collector.
+    const join = (n: number) => {
+      const loaded = { epoch: 0, records: 0 };
+      const { replica, subscriber } = newReplica(`replica-${n}`, {
+        apply(update) {
+          if (update.type !== 'replace') return;
+          Object.assign(loaded, { epoch: update.position.epoch, records: update.table.present });
+          replica.apply({ ...update, table: new Table() });
+        },
+      });
+      return async (epoch: number) => {
         await subscriber.sync(240_000);
-        expect([replica.unchecked.position?.epoch, replica.current().present]).toEqual([
-          epoch,
-          RECORDS,
-        ]);
-      }
+        expect(loaded).toEqual({ epoch, records: RECORDS });
+      };
     };
-    await allReach(1);
+    const replicas: ReturnType<typeof join>[] = [];
+    while (replicas.length < 50) {
+      const wave = range(5).map((n) => join(replicas.length + n));
+      await Promise.all(wave.map((reaches) => reaches(1)));
+      replicas.push(...wave);
+    }
 
     const snapshots = async () =>
       [
@@ -105,7 +116,7 @@ test(
       mostConnections = Math.max(mostConnections, n);
     });
     await refdata.ok('POST', '/feeds/security/epoch', { reason: 'drill' });
-    await allReach(2);
+    await Promise.all(replicas.map((reaches) => reaches(2)));
     await stopWatching();
 
     const [reads, served] = await snapshots();
