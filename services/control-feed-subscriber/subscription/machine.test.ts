@@ -174,7 +174,14 @@ describe('2. a snapshot is served only after a probe has found it in the journal
     const script = reloadingAt(v(3));
     expect(script.wait(INTERVAL_MS)).toEqual(['probe at 3']);
     script.snapshot(forked(4));
-    expect(script.head(v(3))).toEqual(['confirm as of 1000', 'probe at 4']);
+    expect(script.head(v(3))).toEqual(['confirm as of 1000', 'probe at 3']);
+    expect(script.head(v(3))).toEqual(['confirm as of 1100', 'probe at 4']);
+  });
+
+  test('a snapshot does not replace a lost history without a quarantine', () => {
+    const script = reloadingAt(v(5));
+    expect(script.snapshot(forked(8))).toEqual(['probe at 5']);
+    expect(script.head(forked(8), { known: false })).toContain('quarantine for fork');
   });
 });
 

@@ -10,6 +10,7 @@
  */
 import {
   describePosition,
+  samePosition,
   type Delta,
   type Position,
   type ProbeAnswer,
@@ -99,7 +100,7 @@ class Turn {
       this.set({ bootstrap: { step: 'subscribing' } }, { type: 'subscribe', attempt });
     }
     if (probeDueMs(this.state) <= nowMs) {
-      const vetting = bootstrap.step === 'vetting';
+      const vetting = bootstrap.step === 'vetting' && bootstrap.trackProbeId === undefined;
       const inFlight = { id: probe.nextId, sentMs: nowMs, vets: vetting ? attempt : undefined };
       this.set(
         {
@@ -119,7 +120,7 @@ class Turn {
   }
 
   private onAttemptEvent(event: AttemptEvent): void {
-    const { bootstrap } = this.state;
+    const { bootstrap, track, probe } = this.state;
     switch (event.type) {
       case 'subscribed':
         if (bootstrap.step !== 'subscribing') break;
@@ -132,11 +133,16 @@ class Turn {
       case 'deltas':
         this.onDeltas(event.deltas);
         break;
-      case 'snapshot-loaded':
+      case 'snapshot-loaded': {
         if (bootstrap.step !== 'loading') break;
-        this.set({ bootstrap: { step: 'vetting', buffer: bootstrap.buffer, at: event.at } });
+        const { at } = event;
+        const wouldReplace =
+          track && track.position.version <= at.version && !samePosition(track.position, at);
+        const trackProbeId = wouldReplace ? probe.nextId : undefined;
+        this.set({ bootstrap: { step: 'vetting', buffer: bootstrap.buffer, at, trackProbeId } });
         this.probeSoon();
         break;
+      }
       case 'snapshot-failed':
         this.tryAgainLater();
         break;
@@ -187,6 +193,10 @@ class Turn {
       if (answer.known) this.install(bootstrap.at, bootstrap.buffer, answer, probe);
       else this.quarantine(notInJournal("the snapshot's", bootstrap.at));
     } else if (track !== undefined) {
+      if (bootstrap.step === 'vetting' && probe.id >= (bootstrap.trackProbeId ?? Infinity)) {
+        this.set({ bootstrap: { ...bootstrap, trackProbeId: undefined } });
+        this.probeSoon();
+      }
       if (answer.known || probe.vets !== undefined) this.hear(track, answer, probe);
       else this.quarantine(notInJournal("the replica's", track.trail?.from ?? track.position));
     }

@@ -19,7 +19,16 @@ export type Bootstrap =
   | { readonly step: 'subscribing' }
   | { readonly step: 'loading'; readonly buffer: DeltaBuffer | undefined }
   /** The snapshot is whole, and a probe must say that it belongs to today's history. */
-  | { readonly step: 'vetting'; readonly buffer: DeltaBuffer | undefined; readonly at: Position }
+  | {
+      readonly step: 'vetting';
+      readonly buffer: DeltaBuffer | undefined;
+      readonly at: Position;
+      /**
+       * A probe with at least this number must first find the track in the journal. Otherwise a
+       * snapshot from a restored database would replace a lost history, and no one would be told.
+       */
+      readonly trackProbeId: number | undefined;
+    }
   | { readonly step: 'streaming'; readonly sinceMs: number };
 
 export interface State {
