@@ -42,7 +42,8 @@ async function checkReplicaHolds(file, count) {
   await ask(`/replica/security/${encodeURIComponent(rows[0][0])}?sync=true`);
   const { securities } = await ask('/risk/control/snapshot');
   const held = new Map(securities.map(({ ticker, companyName }) => [ticker, companyName]));
-  for (const [ticker, name] of rows) assert.equal(held.get(ticker), name.replace(/\u00a0/g, ' '));
+  for (const [ticker, name] of rows)
+    assert.equal(held.get(ticker), name.replace(/\u00a0/g, ' ').trim());
   console.log(`The replica has all ${count} stocks of ${file}.`);
 }
 
