@@ -32,8 +32,9 @@ export default defineConfig({
       },
       withServers('integration', 'integration/**'),
       withServers('faults', 'faults'),
-
       withServers('slow', 'faults/slow'),
+      // These need the outside programs that scripts/install-tools.sh installs.
+      withServers('tools', '{deploy,console}/**'),
     ],
   },
 });

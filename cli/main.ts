@@ -95,9 +95,17 @@ program
   .option('--every <interval>', 'keep running, as in 60s or 5m', parseInterval)
   .option('--source <names...>', 'only these sources')
   .option('--json', 'print each run as a line of JSON')
+  .option('--findings-ok', 'exit 0 with findings, for a scheduler that takes 1 for a failed job')
   .action(async (flags: ReconcileFlags) => {
     process.exitCode = await (await import('./reconcile.js')).reconcileCommand(flags);
   });
+
+program
+  .command('canary')
+  .description(
+    'send one write through to a gateway, and take it back; exits 1 if it does not arrive',
+  )
+  .action(async () => (await import('./canary.js')).canary());
 
 program
   .command('findings')

@@ -20,6 +20,7 @@ export interface ReconcileFlags {
   readonly repairTables?: boolean;
   readonly dryRun?: boolean;
   readonly json?: boolean;
+  readonly findingsOk?: boolean;
   /** In milliseconds. */
   readonly every?: number;
   readonly source?: string[];
@@ -71,7 +72,7 @@ export async function reconcileCommand(flags: ReconcileFlags): Promise<number> {
       if (flags.json) say(JSON.stringify(result));
       else describe(result);
 
-      if (flags.every === undefined) return exitCodeOf(result);
+      if (flags.every === undefined) return exitCodeOf(result, flags);
       await sleep(clock, startedMs + flags.every - clock.nowMs(), signal);
       signal.throwIfAborted();
     }
@@ -98,8 +99,8 @@ function chooseSources(settings: Settings, names: string[] | undefined): typeof 
   return located;
 }
 
-function exitCodeOf({ uncovered, findings }: Reconciliation): number {
-  return uncovered.length > 0 ? 2 : Number(findings.length > 0);
+function exitCodeOf({ uncovered, findings }: Reconciliation, flags: ReconcileFlags): number {
+  return uncovered.length > 0 ? 2 : Number(findings.length > 0 && !flags.findingsOk);
 }
 
 function describe({ spans, uncovered, findings }: Reconciliation): void {
