@@ -15,6 +15,9 @@ export function declareReplicaMetrics(metrics: Metrics, { replica, subscriber }:
     metrics.declare(`replica_${name}`, help, { source: replica.source, ...labels }, read);
 
   declare('ready', 'Whether the replica answers reads', () => Number(replica.isReady));
+  declare('quarantined', 'Whether it has yet to recover from a quarantine', () =>
+    Number(subscriber.phase === 'quarantined'),
+  );
   declare('streaming', 'Whether it has a consumer', () => Number(subscriber.isStreaming));
   declare('source_epoch', 'The epoch it is in', () => replica.unchecked.position?.epoch ?? 0);
   declare('source_watermark', 'Its version', () => replica.unchecked.position?.version ?? 0);

@@ -1,0 +1,387 @@
+# Prometheus rules for controlfeed. docs/runbooks.md explains each alert, and how to load this file.
+# Every selector names the app label, because the chart adds a release's namespace beside it.
+#
+# Three patterns recur:
+#
+# - Counting events. A process can count one before its first scrape, and increase() misses that. So
+#   the whole counter is taken if the process started within the window.
+# - Asking ready copies. Each copy of a publisher exports its source's gauges, and one that has lost
+#   its database keeps the last figures that it read.
+# - `up[1d] offset 10m`. An installation's servers come up in any order, so alerts on what is not
+#   working yet wait until Prometheus has known the namespace for ten minutes.
+groups:
+  - name: controlfeed.replicas
+    rules:
+      - alert: ControlfeedQuarantine
+        expr: |
+          max by (namespace, source, reason) (
+            (
+              last_over_time(controlfeed_replica_quarantine_total{app="controlfeed"}[15m]) > 0
+              and ignoring (source, reason)
+              time() - last_over_time(process_start_time_seconds{app="controlfeed"}[15m]) < 900
+            )
+            or increase(controlfeed_replica_quarantine_total{app="controlfeed"}[15m])
+          ) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: A replica of {{ $labels.source }} was quarantined ({{ $labels.reason }})
+          description: It refused reads and bootstrapped again. Another alert pages if that lasts or repeats.
+          runbook: docs/runbooks.md#controlfeedquarantine
+
+      # One alert for both, since a quarantine that lasts is often many in a row. Repeats are counted
+      # for each replica: one bad message quarantines them all.
+      - alert: ControlfeedQuarantinePersists
+        expr: |
+          max by (namespace, source) (
+            controlfeed_replica_quarantined{app="controlfeed"} == 1
+            or
+            sum without (reason) (
+              (
+                last_over_time(controlfeed_replica_quarantine_total{app="controlfeed"}[15m]) > 0
+                and ignoring (source, reason)
+                time() - last_over_time(process_start_time_seconds{app="controlfeed"}[15m]) < 900
+              )
+              or increase(controlfeed_replica_quarantine_total{app="controlfeed"}[15m])
+            ) >= 3
+          )
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: A quarantine of {{ $labels.source }} lasts or repeats
+          description: A replica is still quarantined, or has been three times in 15 minutes. It refuses reads each time.
+          runbook: docs/runbooks.md#controlfeedquarantinepersists
+
+      - alert: ControlfeedRepeatedBootstraps
+        expr: |
+          max by (namespace, source) (
+            (
+              last_over_time(controlfeed_replica_bootstraps_total{app="controlfeed"}[15m]) >= 5
+              and ignoring (source)
+              time() - last_over_time(process_start_time_seconds{app="controlfeed"}[15m]) < 900
+            )
+            or increase(controlfeed_replica_bootstraps_total{app="controlfeed"}[15m]) >= 5
+          )
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: A replica of {{ $labels.source }} keeps bootstrapping
+          description: It has loaded {{ $value | printf "%.0f" }} snapshots in 15 minutes.
+          runbook: docs/runbooks.md#controlfeedrepeatedbootstraps
+
+      # Staleness times each replica by itself. A long `for` would add up the new pods of a rollout.
+      - alert: ControlfeedReplicaNotReady
+        expr: |
+          count by (namespace, source) (
+            controlfeed_replica_ready{app="controlfeed"} == 0
+            and controlfeed_replica_staleness_seconds{app="controlfeed"} > 120
+          )
+          and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: A replica of {{ $labels.source }} is not ready
+          description: 'Replicas that refuse reads and have not been confirmed for minutes: {{ $value }}.'
+          runbook: docs/runbooks.md#controlfeedreplicanotready
+
+      - alert: ControlfeedNoReplicaReady
+        expr: |
+          max by (namespace, component) (
+            min without (source) (controlfeed_replica_ready{app="controlfeed"})
+          ) == 0
+          and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: No {{ $labels.component }} has all its replicas ready
+          description: A gateway in this state rejects every order with CONTROL_STATE_STALE.
+          runbook: docs/runbooks.md#controlfeednoreplicaready
+
+      # No consumer; or mostly journal reads; or, where writes are rare, nothing but journal reads.
+      - alert: ControlfeedJournalFallback
+        expr: |
+          count by (namespace, source) (
+            (
+              controlfeed_replica_streaming{app="controlfeed"} == 0
+              and controlfeed_replica_ready{app="controlfeed"} == 1
+            )
+            or ignoring (via) (
+              increase(controlfeed_replica_deltas_total{app="controlfeed",via="journal"}[5m])
+              > ignoring (via)
+              increase(controlfeed_replica_deltas_total{app="controlfeed",via="stream"}[5m])
+            )
+            or ignoring (via) (
+              changes(controlfeed_replica_deltas_total{app="controlfeed",via="journal"}[1h]) >= 3
+              and ignoring (via)
+              increase(controlfeed_replica_deltas_total{app="controlfeed",via="stream"}[1h]) == 0
+            )
+          )
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Replicas of {{ $labels.source }} are living on the journal fallback
+          description: 'Replicas that get their changes from the publisher and not from the stream: {{ $value }}.'
+          runbook: docs/runbooks.md#controlfeedjournalfallback
+
+  - name: controlfeed.sources
+    rules:
+      - alert: ControlfeedSourceNotReady
+        expr: |
+          max by (namespace, source) (controlfeed_source_ready{app="controlfeed"}) == 0
+          and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: No copy of the {{ $labels.source }} source is ready
+          description: Its database is most likely down. Writes fail, and its backlog and findings cannot be measured.
+          runbook: docs/runbooks.md#controlfeedsourcenotready
+
+      # The least of the copies: one that has lost NATS does not see what the others publish.
+      - alert: ControlfeedOutboxStalled
+        expr: |
+          min by (namespace, source) (
+            controlfeed_outbox_publish_lag_seconds{app="controlfeed"}
+            and controlfeed_source_ready{app="controlfeed"} == 1
+          ) > 60
+          and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: Changes to {{ $labels.source }} are not reaching the stream
+          description: The oldest committed change has waited {{ $value | humanizeDuration }}.
+          runbook: docs/runbooks.md#controlfeedoutboxstalled
+
+      # A dead letter with an unusable key withholds nothing, so only its finding and the counter show it.
+      - alert: ControlfeedDeadLetters
+        expr: |
+          max by (namespace, source) (
+            controlfeed_replica_withheld_records{app="controlfeed"} > 0
+            or (
+              controlfeed_reconciler_open_findings{app="controlfeed",class="dead-lettered"} > 0
+              and ignoring (class) controlfeed_source_ready{app="controlfeed"} == 1
+            )
+            or (
+              last_over_time(controlfeed_outbox_dead_letters_total{app="controlfeed"}[15m]) > 0
+              and ignoring (source)
+              time() - last_over_time(process_start_time_seconds{app="controlfeed"}[15m]) < 900
+            )
+            or increase(controlfeed_outbox_dead_letters_total{app="controlfeed"}[15m]) > 0
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: A change to {{ $labels.source }} was set aside
+          description: Its key is withheld, so reads of it and orders for it are refused until it is written again.
+          runbook: docs/runbooks.md#controlfeeddeadletters
+
+      # The counter covers a restore that kept the publishers away for longer than the window.
+      - alert: ControlfeedEpochChanged
+        expr: |
+          changes(
+            max by (namespace, source) (
+              controlfeed_source_epoch{app="controlfeed"}
+              and controlfeed_source_ready{app="controlfeed"} == 1
+            )[15m:15s]
+          ) > 0
+          or
+          max by (namespace, source) (
+            (
+              last_over_time(controlfeed_relay_restores_total{app="controlfeed"}[15m]) > 0
+              and ignoring (source)
+              time() - last_over_time(process_start_time_seconds{app="controlfeed"}[15m]) < 900
+            )
+            or increase(controlfeed_relay_restores_total{app="controlfeed"}[15m]) > 0
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: The {{ $labels.source }} source began a new epoch
+          description: Its database was restored, or an operator asked for it. After a restore, recent changes are lost.
+          runbook: docs/runbooks.md#controlfeedepochchanged
+
+      - alert: ControlfeedForeignWriter
+        expr: |
+          max by (namespace, source, cause) (
+            (
+              last_over_time(controlfeed_relay_foreign_messages_total{app="controlfeed",cause!="other-database"}[15m]) > 0
+              and ignoring (source, cause)
+              time() - last_over_time(process_start_time_seconds{app="controlfeed"}[15m]) < 900
+            )
+            or increase(controlfeed_relay_foreign_messages_total{app="controlfeed",cause!="other-database"}[15m]) > 0
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: The {{ $labels.source }} stream has a foreign message ({{ $labels.cause }})
+          description: The relay found a message that is not in its journal. No replica serves it.
+          runbook: docs/runbooks.md#controlfeedforeignwriter
+
+      - alert: ControlfeedSharedStream
+        expr: |
+          max by (namespace, source) (
+            (
+              last_over_time(controlfeed_relay_foreign_messages_total{app="controlfeed",cause="other-database"}[15m]) > 0
+              and ignoring (source, cause)
+              time() - last_over_time(process_start_time_seconds{app="controlfeed"}[15m]) < 900
+            )
+            or increase(controlfeed_relay_foreign_messages_total{app="controlfeed",cause="other-database"}[15m]) > 0
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: Two databases publish to the {{ $labels.source }} stream
+          description: Two environments share a namespace on one broker, or copies of a service name different databases.
+          runbook: docs/runbooks.md#controlfeedsharedstream
+
+  # While no copy is ready these rules keep to the last figures, so that a database restart does not
+  # resolve an alert and then raise it again.
+  - name: controlfeed.reconciler
+    rules:
+      # The reconciler's finding, for any store; or, with no reconciler, a replica that is behind the
+      # head and past its own bound. A first bootstrap and a quarantine have alerts of their own.
+      - alert: ControlfeedStaleFrontier
+        expr: |
+          (
+            max by (namespace, source) (
+              controlfeed_reconciler_open_findings{app="controlfeed",class="stale-frontier"}
+              and ignoring (class) controlfeed_source_ready{app="controlfeed"} == 1
+            )
+            or max by (namespace, source) (
+              controlfeed_reconciler_open_findings{app="controlfeed",class="stale-frontier"}
+            )
+          ) > 0
+          or
+          max by (namespace, source) (controlfeed_source_head_version{app="controlfeed"})
+          > min by (namespace, source) (
+            controlfeed_replica_source_watermark{app="controlfeed"}
+            and controlfeed_replica_ready{app="controlfeed"} == 0
+            and controlfeed_replica_bootstraps_total{app="controlfeed"} > 0
+            unless controlfeed_replica_quarantined{app="controlfeed"} == 1
+          )
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: A store of {{ $labels.source }} is behind the journal
+          description: It has been behind for longer than its bound. `controlfeed status` shows which one.
+          runbook: docs/runbooks.md#controlfeedstalefrontier
+
+      - alert: ControlfeedOpenDrift
+        expr: |
+          (
+            max by (namespace, source, class) (
+              controlfeed_reconciler_open_findings{app="controlfeed",class!~"stale-frontier|dead-lettered"}
+              and ignoring (class) controlfeed_source_ready{app="controlfeed"} == 1
+            )
+            or max by (namespace, source, class) (
+              controlfeed_reconciler_open_findings{app="controlfeed",class!~"stale-frontier|dead-lettered"}
+            )
+          ) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A store of {{ $labels.source }} differs from the journal ({{ $labels.class }})
+          description: 'Findings that no repair has cleared: {{ $value }}. `controlfeed findings` lists them.'
+          runbook: docs/runbooks.md#controlfeedopendrift
+
+      - alert: ControlfeedRepairsHalted
+        expr: |
+          (
+            max by (namespace, source) (
+              controlfeed_reconciler_halted_repairs{app="controlfeed"}
+              and controlfeed_source_ready{app="controlfeed"} == 1
+            )
+            or max by (namespace, source) (controlfeed_reconciler_halted_repairs{app="controlfeed"})
+          ) > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: A repair in {{ $labels.source }} has halted
+          description: 'Findings that used up their attempts and wait for an operator: {{ $value }}.'
+          runbook: docs/runbooks.md#controlfeedrepairshalted
+
+      # The timestamp is 0 until the first success, so `for` is also the time that a new source is given.
+      - alert: ControlfeedReconcilerFailing
+        expr: |
+          time() - max by (namespace, source) (
+            max_over_time(controlfeed_reconciler_last_success_timestamp_seconds{app="controlfeed"}[5m])
+          ) > 300
+          and on (namespace, source) max_over_time(controlfeed_source_ready{app="controlfeed"}[5m]) == 1
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: The reconciler is not succeeding for {{ $labels.source }}
+          description: No run has covered every store lately, so drift would go unseen.
+          runbook: docs/runbooks.md#controlfeedreconcilerfailing
+
+  - name: controlfeed.targets
+    rules:
+      # The average catches a crash loop. Nothing depends on the console, so its loss is only a warning.
+      - alert: ControlfeedTargetDown
+        expr: |
+          (
+            max by (namespace, component, pod, instance) (
+              avg_over_time(up{app="controlfeed"}[5m]) < 0.5 and up{app="controlfeed"}
+            )
+            or (
+              max by (namespace, component) (max_over_time(up{app="controlfeed",component="console"}[1d]))
+              unless on (namespace, component) up{app="controlfeed",component="console"}
+            )
+          )
+          and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
+        for: 3m
+        labels:
+          severity: warning
+        annotations:
+          summary: A copy of {{ $labels.component }} cannot be scraped
+          description: It is down, restarting over and over, or cut off from Prometheus.
+          runbook: docs/runbooks.md#controlfeedtargetdown
+
+      # By component and not by pod, since pods vanish in every rollout.
+      - alert: ControlfeedComponentSilent
+        expr: |
+          (
+            max by (namespace, component) (max_over_time(up{app="controlfeed",component!="console"}[1d]))
+            unless on (namespace, component) up{app="controlfeed"} == 1
+          )
+          and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: Every copy of {{ $labels.component }} is down or has vanished
+          description: None has answered a scrape for two minutes, so the alerts on its metrics cannot fire.
+          runbook: docs/runbooks.md#controlfeedcomponentsilent
+
+      # What the rule above never saw, or has forgotten: any target, any replica, or a source that a
+      # replica follows.
+      - alert: ControlfeedNotScraped
+        expr: |
+          max by (namespace) (
+            absent_over_time(up{app="controlfeed"}[1d])
+            or (
+              controlfeed_source_ready{app="controlfeed"}
+              unless on (namespace) max_over_time(controlfeed_replica_ready{app="controlfeed"}[1d])
+            )
+            or (
+              controlfeed_replica_ready{app="controlfeed"}
+              unless on (namespace, source) max_over_time(controlfeed_source_ready{app="controlfeed"}[1d])
+            )
+          )
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: Prometheus has no metrics from all or part of controlfeed
+          description: A service was never discovered, or has been gone for over a day.
+          runbook: docs/runbooks.md#controlfeednotscraped
