@@ -7,6 +7,7 @@ const services = [
   'refdata-outbox-publisher',
   'control-feed-subscriber',
   'reconciler',
+  'console',
 ];
 
 /** What each folder of `shared` may import from the others. Imports run toward `feed`. */

@@ -5,7 +5,7 @@ import {
 } from '../services/refdata-outbox-publisher/import-report.js';
 import { MAX_STOCK_LIST_BYTES } from '../services/refdata-outbox-publisher/stock-list/index.js';
 import type { ServiceClient } from '../shared/client/index.js';
-import { ControlfeedError, isErrorCode, messageOf } from '../shared/feed/index.js';
+import { ControlfeedError, isErrorCode, linesIn, messageOf } from '../shared/feed/index.js';
 import { security } from '../shared/sources/index.js';
 import { complain, Progress, say } from './terminal.js';
 import { withClient } from './with-client.js';
@@ -67,8 +67,8 @@ async function send(
   });
   const progress = new Progress();
   try {
-    for await (const text of linesIn(chunks)) {
-      const line = client.parse(text, importLineSchema);
+    for await (const bytes of linesIn(chunks)) {
+      const line = client.parse(bytes.toString(), importLineSchema);
       if ('report' in line) return line.report;
       if ('error' in line) {
         const { code, message } = line.error;
@@ -84,17 +84,6 @@ async function send(
     'BAD_RESPONSE',
     'the import ended with no report, and can be run again',
   );
-}
-
-async function* linesIn(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  const decoder = new TextDecoder();
-  let unfinished = '';
-  for await (const chunk of chunks) {
-    const [first = '', ...more] = decoder.decode(chunk, { stream: true }).split('\n');
-    const lines = [unfinished + first, ...more];
-    unfinished = lines.pop() ?? '';
-    yield* lines;
-  }
 }
 
 function describe(report: ImportReport, { dryRun }: ImportFlags): void {

@@ -29,7 +29,7 @@ program
     process.exitCode = await up({ dataDir: data, env: process.env, entry });
   });
 
-const SERVICE_NAMES: ServiceName[] = ['account', 'refdata', 'subscriber'];
+const SERVICE_NAMES: ServiceName[] = ['account', 'refdata', 'subscriber', 'console'];
 program
   .command('serve')
   .description('run one service in the foreground')
@@ -98,6 +98,20 @@ program
   .option('--findings-ok', 'exit 0 with findings, for a scheduler that takes 1 for a failed job')
   .action(async (flags: ReconcileFlags) => {
     process.exitCode = await (await import('./reconcile.js')).reconcileCommand(flags);
+  });
+
+program
+  .command('status')
+  .description('show where each source stands, from its outbox to its replicas')
+  .option('--json', 'print it as JSON')
+  .action(async (flags: { json?: boolean }) => (await import('./status.js')).status(flags));
+
+program
+  .command('doctor')
+  .description('name the first thing that is stuck, and how to mend it; exits 1 if anything is')
+  .option('--json', 'print every problem as JSON')
+  .action(async (flags: { json?: boolean }) => {
+    process.exitCode = await (await import('./status.js')).doctor(flags);
   });
 
 program

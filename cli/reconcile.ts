@@ -5,7 +5,7 @@ import { Broker, readBrokerSettings } from '../shared/jetstream/index.js';
 import { sleep, systemClock as clock } from '../shared/runtime/clock.js';
 import { silentLog as log } from '../shared/runtime/log.js';
 import { Metrics } from '../shared/runtime/metrics.js';
-import { Settings, wholeNumber } from '../shared/runtime/settings.js';
+import { readMaxStalenessMs, Settings, wholeNumber } from '../shared/runtime/settings.js';
 import { Supervisor } from '../shared/runtime/supervisor.js';
 import { openDatabase } from '../shared/sql/index.js';
 import { definitionNamed, definitionsWithDatabase, DEFINITIONS } from './definitions.js';
@@ -35,7 +35,7 @@ export async function reconcileCommand(flags: ReconcileFlags): Promise<number> {
     workers: number('RECONCILER_WORKERS', 1, MAX_WORKERS, 4),
     pageSize: number('RECONCILER_PAGE_SIZE', 1, MAX_AUDIT_KEYS, MAX_AUDIT_KEYS),
     sweepKeys: number('RECONCILER_SWEEP_KEYS', 1, 100_000_000, 50_000),
-    boundMs: number('MAX_STALENESS_MS', 100, 86_400_000, 15_000),
+    boundMs: readMaxStalenessMs(settings),
     forgetReplicaAfterMs: number('REPLICA_FORGET_AFTER_MS', 8000, 86_400_000, 300_000),
   };
   const brokerSettings = readBrokerSettings(settings);

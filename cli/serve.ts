@@ -1,4 +1,5 @@
 import { accountService } from '../services/account-outbox-publisher/service.js';
+import { consoleService } from '../services/console/service.js';
 import { subscriberService } from '../services/control-feed-subscriber/gateway/service.js';
 import { refdataService } from '../services/refdata-outbox-publisher/service.js';
 import { startService, type Service } from '../shared/runtime/service.js';
@@ -12,6 +13,7 @@ const SERVICES = {
   account: accountService,
   refdata: refdataService,
   subscriber: subscriberService(DEFINITIONS),
+  console: consoleService(DEFINITIONS),
 } satisfies Record<string, Service>;
 
 export type ServiceName = keyof typeof SERVICES;

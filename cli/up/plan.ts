@@ -1,5 +1,6 @@
 import { isIPv4 } from 'node:net';
 import { z } from 'zod';
+import { isLoopback } from '../../shared/runtime/loopback.js';
 import { invalidSetting, optionalText, Settings, urlOf } from '../../shared/runtime/settings.js';
 import type { ServerKind } from '../local-servers/index.js';
 
@@ -9,12 +10,15 @@ interface ServiceRow {
   /** The setting by which the others find it. */
   readonly urlSetting: string;
   readonly usualPort: number;
+  /** No other service calls it, so any port will do if its usual one is taken. */
+  readonly movable?: boolean;
 }
 
 const SERVICES = [
   { name: 'account', urlSetting: 'ACCOUNT_SERVICE_URL', usualPort: 18088 },
   { name: 'refdata', urlSetting: 'REFERENCE_DATA_URL', usualPort: 18085 },
   { name: 'subscriber', urlSetting: 'SUBSCRIBER_URL', usualPort: 18110 },
+  { name: 'console', urlSetting: 'CONSOLE_URL', usualPort: 18100, movable: true },
 ] as const satisfies readonly ServiceRow[];
 
 interface ServerRow {
@@ -41,6 +45,7 @@ export interface PlannedService {
   /** What it listens on. */
   readonly host: string;
   readonly port: number;
+  readonly movable: boolean;
 }
 
 export interface PlannedServer {
@@ -66,7 +71,7 @@ const hostSetting = z
   .optional();
 
 const urlSetting = urlOf('http')
-  .refine((url) => isLoopback(addressOf(url.hostname)), {
+  .refine((url) => isLoopback(url.hostname), {
     error: 'expected a loopback URL, since up runs this service itself',
   })
   .refine((url) => url.port !== '0', { error: 'expected a port other than 0' })
@@ -87,8 +92,9 @@ export function makePlan(env: NodeJS.ProcessEnv): Plan {
   })).filter((server) => server.settings.length > 0);
 
   const services = SERVICES.map((row) => placeService(row, settings));
-  for (const service of services) {
-    const rival = services.find((other) => other !== service && other.port === service.port);
+  const fixed = services.filter(({ movable }) => !movable);
+  for (const service of fixed) {
+    const rival = fixed.find((other) => other !== service && other.port === service.port);
     if (rival !== undefined) {
       const names = `${service.urlSetting} and ${rival.urlSetting}`;
       throw invalidSetting(names, `expected different ports, and both are on ${service.port}`);
@@ -109,15 +115,15 @@ function placeService(row: (typeof SERVICES)[number], settings: Settings): Plann
     url: `http://${isIPv4(address) ? address : `[${address}]`}:${port}`,
     host: isEverywhere ? host : address,
     port,
+    movable: 'movable' in row && given === undefined,
   };
+}
+
+export function movedTo(port: number, service: PlannedService): PlannedService {
+  return { ...service, port, url: service.url.replace(/\d+$/, String(port)) };
 }
 
 /** `localhost` is pinned, because a listener and its clients may resolve it differently. */
 function addressOf(hostname: string): string {
   return hostname === 'localhost' ? '127.0.0.1' : hostname.replace(/^\[(.*)\]$/, '$1');
-}
-
-function isLoopback(host: string): boolean {
-  const address = addressOf(host);
-  return address === '::1' || (isIPv4(address) && address.startsWith('127.'));
 }

@@ -7,6 +7,7 @@ import {
   describeExit,
   endOrphan,
   failure,
+  freePort,
   isPortFree,
   LogFile,
   startLocalServer,
@@ -16,7 +17,7 @@ import {
 } from '../local-servers/index.js';
 import { Keeper, type Kept, type KeeperOptions } from './keeper.js';
 import { describeLogLine } from './log-line.js';
-import type { Plan, PlannedServer, PlannedService } from './plan.js';
+import { movedTo, type Plan, type PlannedServer, type PlannedService } from './plan.js';
 import { untilReady } from './readiness.js';
 import type { Screen } from './screen.js';
 import { welcome, type StartedServer } from './welcome.js';
@@ -64,10 +65,10 @@ export class System {
   }
 
   async #start(): Promise<void> {
-    const { plan, env, screen } = this.options;
+    const { env, screen } = this.options;
     const { signal } = this.options.ending;
     await mkdir(this.#logDir, { recursive: true });
-    await this.#clearTheWay();
+    const plan = { ...this.options.plan, services: await this.#clearTheWay() };
 
     signal.throwIfAborted();
     const servers = await Promise.all(plan.servers.map((server) => this.#startServer(server)));
@@ -111,16 +112,24 @@ export class System {
     await keeper.launched;
   }
 
-  async #clearTheWay(): Promise<void> {
+  /** Returns the services, each with a port that is free. */
+  async #clearTheWay(): Promise<PlannedService[]> {
     const { services } = this.options.plan;
     await Promise.all(services.map((service) => endOrphan(this.#pidFile(service), 'SIGTERM')));
-    for (const { name, host, port, urlSetting } of services) {
-      if (await isPortFree(port, host)) continue;
-      throw failure(
-        `Port ${port}, for the ${name} service, is in use. Stop what listens there, ` +
-          `or choose another with ${urlSetting}=http://127.0.0.1:<port>.`,
-      );
+    const placed: PlannedService[] = [];
+    for (const service of services) {
+      const { name, host, port, urlSetting, movable } = service;
+      const isTaken =
+        placed.some((other) => other.port === port) || !(await isPortFree(port, host));
+      if (isTaken && !movable) {
+        throw failure(
+          `Port ${port}, for the ${name} service, is in use. Stop what listens there, ` +
+            `or choose another with ${urlSetting}=http://127.0.0.1:<port>.`,
+        );
+      }
+      placed.push(isTaken ? movedTo(await freePort(), service) : service);
     }
+    return placed;
   }
 
   async #startServer(planned: PlannedServer): Promise<StartedServer> {

@@ -1,12 +1,14 @@
 import {
   ControlfeedError,
   decodeDelta,
+  faultOf,
   hasCode,
   invariant,
   MAX_EVIDENCE_CHARACTERS,
   positionOf,
   type Clock,
   type Delta,
+  type Fault,
   type FeedReader,
   type JsonObject,
   type Position,
@@ -54,6 +56,8 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     refusedRecords: 0,
   };
   lastQuarantine: Quarantine | undefined;
+  /** The last failure to get something from the source, since the replica was last confirmed. */
+  fault: Fault | undefined;
 
   private state: State;
   private readonly inbox: Event[] = [];
@@ -185,6 +189,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
       }
       case 'confirm':
         this.confirmedMs = effect.probe.sentMs;
+        this.fault = undefined;
         apply({ type: 'vouch', untilMs: effect.probe.sentMs + maxStalenessMs });
         this.barrier.confirm(effect.probe.id);
         break;
@@ -245,7 +250,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
           const fault = { reason: 'snapshot-invalid', detail: excerpt(error.message) } as const;
           finish({ type: 'bad-feed', attempt, fault });
         } else {
-          if (!download.signal.aborted) this.warn('the snapshot could not be loaded', error);
+          if (!download.signal.aborted) this.noteFault('the snapshot could not be loaded', error);
           finish({ type: 'snapshot-failed', attempt });
         }
       },
@@ -254,11 +259,12 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
 
   private probe(position: Position | undefined): void {
     const { feed, id } = this.options;
-    const { phase: state, quarantines, lastQuarantine } = this;
-    feed.probe({ id, position, state, quarantines, lastQuarantine }, this.stopping.signal).then(
+    const { phase: state, isStreaming: streaming, quarantines, lastQuarantine } = this;
+    const probe = { id, position, state, streaming, quarantines, lastQuarantine };
+    feed.probe(probe, this.stopping.signal).then(
       (answer) => this.dispatch({ type: 'probe-answered', answer }),
       (error: unknown) => {
-        this.warn('the probe failed', error);
+        this.noteFault('the probe failed', error);
         this.dispatch({ type: 'probe-failed' });
       },
     );
@@ -268,10 +274,15 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     this.options.feed.journal(after, this.stopping.signal).then(
       (deltas) => this.dispatch({ type: 'journal-read', readId, deltas }),
       (error: unknown) => {
-        this.warn('the journal could not be read', error);
+        this.noteFault('the journal could not be read', error);
         this.dispatch({ type: 'journal-read', readId, deltas: [] });
       },
     );
+  }
+
+  private noteFault(message: string, error: unknown): void {
+    this.fault = faultOf(error);
+    this.warn(message, error);
   }
 
   private warn(message: string, error: unknown): void {

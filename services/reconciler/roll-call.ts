@@ -1,10 +1,8 @@
 import type { Clock } from '../../shared/feed/index.js';
-import type { Tables } from '../../shared/outbox/index.js';
+import { SILENT_AFTER_MS, type Tables } from '../../shared/outbox/index.js';
 import { sleep } from '../../shared/runtime/clock.js';
 import { read, sql, type Session } from '../../shared/sql/index.js';
 
-/** A source notes a replica's probes every 5 seconds. One that it has not noted for this long is silent. */
-const SILENT_AFTER_MS = 8000;
 const NOTE_DELAY_MS = 2000;
 const LOOK_INTERVAL_MS = 250;
 

@@ -1,4 +1,5 @@
 import {
+  batchesOf,
   compareKeys,
   describePosition,
   GENESIS,
@@ -12,7 +13,7 @@ import {
   type RunReport,
   type Sweep,
 } from '../../shared/feed/index.js';
-import { batchesOf, type Books } from '../../shared/outbox/index.js';
+import type { Books } from '../../shared/outbox/index.js';
 import { broken, type Authority } from './authority.js';
 import { compare } from './compare.js';
 import { readFrontier } from './frontier.js';

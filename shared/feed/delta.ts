@@ -32,8 +32,12 @@ export const deltaSchema = z.object({
   record: z.unknown().optional(),
 });
 
+/** A delta as the journal route gives it. */
+export const journalEntrySchema = deltaSchema.extend({ time: z.iso.datetime(), actor: z.string() });
+export type JournalEntry = z.infer<typeof journalEntrySchema>;
+
 const ENVELOPE_BYTES = 200;
-const RESERVED_FIELDS = new Set([...Object.keys(deltaSchema.shape), 'time', 'actor']);
+const RESERVED_FIELDS = new Set(Object.keys(journalEntrySchema.shape));
 
 /** `extra` holds envelope fields that are not the entry's own. */
 export function encodeDelta(

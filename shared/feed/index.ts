@@ -1,4 +1,5 @@
 export * from './audit.js';
+export * from './batches.js';
 export * from './chain.js';
 export * from './definition.js';
 export * from './delta.js';
@@ -9,8 +10,10 @@ export * from './finding.js';
 export * from './json.js';
 export * from './key.js';
 export * from './limits.js';
+export * from './lines.js';
 export * from './parsed.js';
 export * from './ports.js';
 export * from './probe.js';
 export * from './record.js';
 export * from './snapshot.js';
+export * from './status.js';

@@ -31,6 +31,7 @@ export const probeSchema = z.object({
   id: replicaIdSchema,
   position: positionSchema.optional().describe('Absent while the replica has no state'),
   state: z.enum(REPLICA_STATES).optional(),
+  streaming: z.boolean().optional().describe('Whether it has a consumer'),
   quarantines: z.int().nonnegative().optional(),
   lastQuarantine: quarantineSchema.optional(),
 });

@@ -1,3 +1,4 @@
+import { ErrorCode, NatsError } from 'nats';
 import {
   auditAnswerSchema,
   auditQuestionSchema,
@@ -9,9 +10,11 @@ import {
   type AuditAnswer,
   type AuditQuestion,
 } from '../feed/index.js';
+import { withDeadline } from '../runtime/clock.js';
 import type { Broker } from './broker.js';
 
 const AUDIT_TIMEOUT_MS = 5000;
+const PING_TIMEOUT_MS = 1500;
 /** A replica's first duty is to its reads. */
 const MAX_QUESTIONS_AT_ONCE = 64;
 
@@ -68,4 +71,28 @@ export function askReplica(
       });
     return auditAnswerSchema.parse(reply.json());
   });
+}
+
+/** NATS says at once that no one listens, so no answer at all means a listener that has hung. */
+export function pingReplica(
+  broker: Broker,
+  source: string,
+  replicaId: string,
+): Promise<'answered' | 'unanswered' | 'unreachable'> {
+  const question: AuditQuestion = { ask: 'rows', keys: [] };
+  return broker
+    .use(async ({ connection }) => {
+      const subject = subjectOf(broker, source, replicaId);
+      try {
+        await connection.request(subject, JSON.stringify(question), { timeout: PING_TIMEOUT_MS });
+        return 'answered' as const;
+      } catch (error) {
+        if (!(error instanceof NatsError) || error.code !== ErrorCode.Timeout.valueOf())
+          throw error;
+        // The silence may be the server's own.
+        await withDeadline(connection.flush(), PING_TIMEOUT_MS, () => error);
+        return 'unanswered' as const;
+      }
+    })
+    .catch(() => 'unreachable' as const);
 }

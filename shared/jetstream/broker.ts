@@ -159,6 +159,9 @@ function unavailable(cause: unknown): ControlfeedError {
   return new ControlfeedError('BROKER_UNAVAILABLE', message, { cause });
 }
 
+export const NO_MESSAGE = 10037;
+export const STREAM_NOT_FOUND = 10059;
+
 export function isApiError(error: unknown, ...codes: number[]): boolean {
   return error instanceof NatsError && codes.includes(error.api_error?.err_code ?? 0);
 }

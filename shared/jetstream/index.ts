@@ -2,5 +2,5 @@ export { Broker } from './broker.js';
 export { readBrokerSettings, type BrokerSettings } from './settings.js';
 export { JetStreamReader } from './stream-reader.js';
 export { JetStreamWriter } from './stream-writer.js';
-export { answerAudits, askReplica } from './audits.js';
+export { answerAudits, askReplica, pingReplica } from './audits.js';
 export { readLastMessage } from './stream-frontier.js';

@@ -7,10 +7,10 @@ import {
   type TlsOptions,
 } from 'nats';
 import { z } from 'zod';
-import { messageOf } from '../feed/index.js';
 import {
   invalidSetting,
   listOf,
+  loadSetting,
   optionalText,
   urlOf,
   wholeNumber,
@@ -61,8 +61,8 @@ function readTls(settings: Settings, urls: readonly URL[]): TlsOptions | undefin
   }
   if ((ca ?? cert) === undefined && urls.every((url) => url.protocol !== 'tls:')) return undefined;
   // The client would take an empty file for none, and trust every public authority instead.
-  if (ca !== undefined) load('NATS_CA_FILE', () => new X509Certificate(ca));
-  if (cert !== undefined) load(identity, () => createSecureContext({ cert, key }));
+  if (ca !== undefined) loadSetting('NATS_CA_FILE', () => new X509Certificate(ca));
+  if (cert !== undefined) loadSetting(identity, () => createSecureContext({ cert, key }));
 
   // The client hands these to Node, which would check an IP address's certificate for `localhost`.
   const options = { ca, cert, key, checkServerIdentity: namesOneOf(urls) };
@@ -89,14 +89,16 @@ function readCredentials(settings: Settings, urls: readonly URL[]): ConnectionOp
   if (token !== undefined && user !== undefined) {
     throw invalidSetting('NATS_TOKEN and NATS_USER', 'set only one');
   }
-  if (creds !== undefined) return { authenticator: load('NATS_CREDS', () => parseCreds(creds)) };
+  if (creds !== undefined)
+    return { authenticator: loadSetting('NATS_CREDS', () => parseCreds(creds)) };
   if (token !== undefined) return { token };
   if (user !== undefined) return { user, pass };
 
   // The client ignores what other NATS tools read from a URL: `user:password@`, or `token@`.
   const url = urls.find(({ username }) => username !== '');
   if (url === undefined) return {};
-  const decode = (text: string): string => load('NATS_ADDRESS', () => decodeURIComponent(text));
+  const decode = (text: string): string =>
+    loadSetting('NATS_ADDRESS', () => decodeURIComponent(text));
   return url.password === ''
     ? { token: decode(url.username) }
     : { user: decode(url.username), pass: decode(url.password) };
@@ -107,12 +109,4 @@ function parseCreds(text: string): Authenticator {
   // It reads its text only when it is called, which would otherwise be at each dial, for ever.
   authenticator();
   return authenticator;
-}
-
-function load<T>(name: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw invalidSetting(name, `cannot be used (${messageOf(error)})`);
-  }
 }

@@ -1,7 +1,4 @@
-import { isApiError, type Broker } from './broker.js';
-
-const NO_MESSAGE = 10037;
-const STREAM_NOT_FOUND = 10059;
+import { isApiError, NO_MESSAGE, STREAM_NOT_FOUND, type Broker } from './broker.js';
 
 /** A stream's last message, if it exists and has one. It changes nothing, so it creates no stream. */
 export function readLastMessage(broker: Broker, source: string): Promise<Uint8Array | undefined> {

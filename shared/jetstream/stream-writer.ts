@@ -8,15 +8,15 @@ import {
 } from '../feed/index.js';
 import {
   isApiError,
+  NO_MESSAGE,
   REQUEST_TIMEOUT_MS,
+  STREAM_NOT_FOUND,
   type Broker,
   type Link,
   type StreamAddress,
 } from './broker.js';
 import { checkStreamConfig, newStreamConfig } from './stream-config.js';
 
-const NO_MESSAGE = 10037;
-const STREAM_NOT_FOUND = 10059;
 const SUBJECTS_OVERLAP = 10065;
 const WRONG_LAST_SEQUENCE = [10071, 10164];
 

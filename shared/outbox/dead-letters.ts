@@ -1,25 +1,45 @@
-import { z } from 'zod';
-import { read, sql, type Session } from '../sql/index.js';
+import type { DeadLetterReport } from '../feed/index.js';
+import { read, sql, type Session, type Statement } from '../sql/index.js';
 import type { Tables } from './tables.js';
 
-export const deadLetterSchema = z.object({
-  version: z.int().describe('Of the skip entry that stands in its place'),
-  reason: z.string(),
-  op: z.string().optional(),
-  key: z.string().optional(),
-  record: z.string().optional().describe('The first 2048 characters; the table has all of it'),
-  actor: z.string().optional(),
-});
-
-export async function readDeadLetters(
+export function readDeadLetters(
   session: Session,
   tables: Tables,
   { after, limit }: { readonly after: number; readonly limit: number },
-): Promise<z.infer<typeof deadLetterSchema>[]> {
+): Promise<DeadLetterReport[]> {
+  return select(session, tables, sql`WHERE version > ${after} ORDER BY version LIMIT ${limit}`);
+}
+
+/**
+ * The newest dead letter of each key that is still withheld. No write can replace one whose key is
+ * unusable, so that stands until the reconciler has passed it and made it a finding.
+ */
+export async function readStandingDeadLetters(
+  session: Session,
+  tables: Tables,
+  { verified, limit }: { readonly verified: number; readonly limit: number },
+): Promise<{ count: number; newest: DeadLetterReport[] }> {
+  const standing = sql`(
+    SELECT MAX(letter.version) AS version FROM ${tables.deadLetter} AS letter
+    JOIN ${tables.journal} AS skip ON skip.version = letter.version
+    LEFT JOIN ${tables.latest} AS latest ON latest.record_key = skip.record_key
+    WHERE latest.op = 'skip' OR (skip.record_key = '' AND letter.version > ${verified})
+    GROUP BY skip.record_key) AS standing`;
+  const [row = {}] = await session.query(sql`SELECT COUNT(*) AS n FROM ${standing}`);
+  const count = read.integer(row, 'n');
+  const rest = sql`JOIN ${standing} USING (version) ORDER BY version DESC LIMIT ${limit}`;
+  return { count, newest: count === 0 ? [] : await select(session, tables, rest) };
+}
+
+async function select(
+  session: Session,
+  tables: Tables,
+  rest: Statement,
+): Promise<DeadLetterReport[]> {
   const rows = await session.query(sql`
     SELECT version, reason, LEFT(op, 32) AS op, LEFT(record_key, 256) AS record_key,
       LEFT(record, 2048) AS record, LEFT(actor, 255) AS actor
-    FROM ${tables.deadLetter} WHERE version > ${after} ORDER BY version LIMIT ${limit}`);
+    FROM ${tables.deadLetter} ${rest}`);
   return rows.map((row) => ({
     version: read.integer(row, 'version'),
     reason: read.text(row, 'reason'),

@@ -11,7 +11,7 @@ import { addReconciliationRoutes } from './reconciliation/routes.js';
 import { addFeedRoutes } from './routes.js';
 import { declareSourceMetrics } from './source-metrics.js';
 import { Source } from './source.js';
-import { SqlJournal } from './sql-journal.js';
+import { addStatusRoute, StatusReader } from './status.js';
 
 const MIGRATION_WAIT_MS = 100;
 
@@ -55,16 +55,16 @@ export function hostSource<R extends JsonObject>(
   declareSourceMetrics(context.metrics, source);
 
   const { name } = definition;
-  const journal = new SqlJournal(database, definition);
   const books = new Books(database, source.tables);
   const registrar = new Registrar({
     definition,
     database,
-    journal,
+    journal: source.journal,
     policy,
     log: context.log.child({ source: name }),
   });
   addReconciliationRoutes(context.app, name, registrar, books);
+  addStatusRoute(context.app, new StatusReader(source, books, broker, context.clock), name);
   const refreshMetrics = exportReconcilerMetrics(context, name, books);
   context.supervisor.run(`${name} reconciler metrics`, (signal) =>
     source.status === undefined

@@ -10,6 +10,7 @@ export { MAX_MERGED_CHANGES } from './writer.js';
 export { BusinessTable } from './business-table.js';
 export { columnValue } from './columns.js';
 export { readEntries, readLatestEntries, readNewestEntry, readStatus } from './journal-reads.js';
-export { batchesOf, Books } from './reconciliation/books.js';
+export { Books } from './reconciliation/books.js';
+export { SILENT_AFTER_MS } from './replica-registry.js';
 export { SqlJournal } from './sql-journal.js';
 export { tablesOf, type Tables } from './tables.js';

@@ -11,6 +11,7 @@ import {
   type Clock,
   type Delta,
   type Entry,
+  type ForeignCause,
   type Position,
   type SourceDefinition,
   type StreamWriter,
@@ -24,9 +25,6 @@ const MAX_BATCH_ENTRIES = 1000;
 const TAIL_CHECK_INTERVAL_MS = 1000;
 /** A tail whose epoch is further ahead than this is junk. No database is restored so often. */
 const MAX_PLAUSIBLE_EPOCH_LEAD = 1000;
-
-export const FOREIGN_CAUSES = ['junk', 'other-database', 'other-history'] as const;
-type ForeignCause = (typeof FOREIGN_CAUSES)[number];
 
 export interface RelayOptions {
   readonly definition: SourceDefinition;
@@ -62,6 +60,8 @@ export class Relay {
   };
   /** The newest entry that is known to have reached the stream. */
   published: Position | undefined;
+  /** When a message that is not in the journal was last seen, which is every second if it is the tail. */
+  lastForeign: { readonly cause: ForeignCause; readonly atMs: number } | undefined;
 
   private readonly wakeup: Wakeup;
   private cursor: Cursor | undefined;
@@ -246,12 +246,13 @@ export class Relay {
   }
 
   private countForeign(sequence: number, delta: Delta | undefined, origin: string): void {
-    if (sequence === this.lastForeignSequence) return;
-    this.lastForeignSequence = sequence;
     let cause: ForeignCause = 'junk';
     if (delta?.origin !== undefined) {
       cause = delta.origin === origin ? 'other-history' : 'other-database';
     }
+    this.lastForeign = { cause, atMs: this.options.clock.nowMs() };
+    if (sequence === this.lastForeignSequence) return;
+    this.lastForeignSequence = sequence;
     this.counts.foreign[cause] += 1;
     this.options.log.warn(
       { sequence, cause },

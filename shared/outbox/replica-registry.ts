@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import {
   compareKeys,
   ControlfeedError,
@@ -6,6 +6,7 @@ import {
   probeSchema,
   quarantineSchema,
   type Clock,
+  type KnownReplica,
   type Probe,
 } from '../feed/index.js';
 import { sleep } from '../runtime/clock.js';
@@ -19,15 +20,10 @@ const FORGET_AFTER_MS = 30_000;
 const MAX_REPLICA_ROWS = 5000;
 const SAVE_INTERVAL_MS = 500;
 const REFRESH_AFTER_MS = 5000;
+/** A replica whose row has not been refreshed for this long has stopped probing. */
+export const SILENT_AFTER_MS = 8000;
 
 const reportSchema = probeSchema.omit({ id: true, lastQuarantine: true });
-
-export const knownReplicaSchema = reportSchema.extend({
-  id: z.string(),
-  seenAt: z.iso.datetime(),
-  lastQuarantine: quarantineSchema.extend({ time: z.iso.datetime() }).optional(),
-});
-export type KnownReplica = z.infer<typeof knownReplicaSchema>;
 
 interface Visitor {
   probe: Probe;
@@ -98,6 +94,21 @@ export class ReplicaRegistry {
     });
   }
 
+  /** A row can be seconds old. If this process has heard from the replica since, it says what it heard. */
+  freshen(known: KnownReplica, now: Date): KnownReplica {
+    const visitor = this.visitors.get(known.id);
+    if (visitor === undefined) return known;
+    const seen = new Date(now.getTime() - (this.clock.nowMs() - visitor.seenMs));
+    if (seen <= new Date(known.seenAt)) return known;
+    const { probe } = visitor;
+    const isNews = probe.quarantines !== known.quarantines && probe.lastQuarantine !== undefined;
+    const seenAt = seen.toISOString();
+    const lastQuarantine = isNews
+      ? { ...probe.lastQuarantine, time: seenAt }
+      : known.lastQuarantine;
+    return { ...probe, seenAt, lastQuarantine };
+  }
+
   private async saveReports(probes: readonly Probe[]): Promise<void> {
     const { dialect } = this.database;
     const rows = probes.map(
@@ -131,7 +142,7 @@ export class ReplicaRegistry {
 
 function isDue({ probe, seenMs, saved }: Visitor): boolean {
   if (saved === undefined || seenMs - saved.atMs >= REFRESH_AFTER_MS) return true;
-  return probe.state !== saved.probe.state || probe.quarantines !== saved.probe.quarantines;
+  return (['state', 'streaming', 'quarantines'] as const).some((f) => probe[f] !== saved.probe[f]);
 }
 
 function jsonIn<T>(row: Row, column: string, schema: z.ZodType<T>): T | undefined {

@@ -1,16 +1,17 @@
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import {
-  deltaSchema,
+  deadLetterSchema,
+  journalEntrySchema,
   keyFault,
+  knownReplicaSchema,
   positionSchema,
   probeAnswerSchema,
   probeSchema,
 } from '../feed/index.js';
 import { errorResponses } from '../runtime/http-errors.js';
 import { closingOf, sendChunks, sendJson, type App } from '../runtime/http.js';
-import { deadLetterSchema, readDeadLetters } from './dead-letters.js';
-import { knownReplicaSchema } from './replica-registry.js';
+import { readDeadLetters } from './dead-letters.js';
 import type { Snapshots } from './snapshots.js';
 import type { Source } from './source.js';
 
@@ -40,8 +41,6 @@ const journalQuery = pageQuery.extend({
   since: time.optional().describe('Inclusive'),
   until: time.optional().describe('Exclusive'),
 });
-
-const entrySchema = deltaSchema.extend({ time: z.iso.datetime(), actor: z.string() });
 
 const reasonSchema = z
   .string()
@@ -118,7 +117,7 @@ export function addFeedRoutes(app: App, source: Source): void {
         tags,
         summary: 'Entries in version order. Only an empty page means that there are no more',
         querystring: journalQuery,
-        response: { 200: z.object({ entries: z.array(entrySchema) }), ...errorResponses },
+        response: { 200: z.object({ entries: z.array(journalEntrySchema) }), ...errorResponses },
       },
     },
     async ({ query }, reply) => {

@@ -1,5 +1,5 @@
+import { FOREIGN_CAUSES } from '../feed/index.js';
 import type { Metrics } from '../runtime/metrics.js';
-import { FOREIGN_CAUSES } from './relay.js';
 import type { Source } from './source.js';
 
 export function declareSourceMetrics(metrics: Metrics, source: Source): void {

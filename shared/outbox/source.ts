@@ -1,10 +1,10 @@
 import {
+  asError,
   checkRecord,
   ControlfeedError,
   encodeDelta,
   errorOf,
   hasCode,
-  messageOf,
   positionOf,
   writeSnapshot,
   type CheckedRecord,
@@ -62,6 +62,7 @@ export class Source<R extends JsonObject = JsonObject> {
   readonly definition: SourceDefinition<R>;
   readonly database: Database;
   readonly tables: Tables;
+  readonly journal: Journal;
   readonly sequencer: Sequencer;
   readonly relay: Relay;
   readonly snapshots: Snapshots;
@@ -70,16 +71,16 @@ export class Source<R extends JsonObject = JsonObject> {
   /** As last read. */
   status: JournalStatus | undefined;
   streamWorks = false;
+  relayFailure: unknown;
 
   private readonly log: Log;
-  private readonly journal: Journal;
   private readonly table: BusinessTable;
   private readonly headProbe: HeadProbe;
   private readonly writer: Writer;
   private readonly rehearser: Writer;
   private readonly firstStart: FirstStart;
   /** Why each loop that readiness depends on last failed. */
-  private readonly failures = new Map<string, string>();
+  private readonly failures = new Map<string, Error>();
 
   constructor(private readonly setup: SourceSetup<R>) {
     const { definition, database, stream, runtime, pollIntervalMs } = setup;
@@ -125,10 +126,12 @@ export class Source<R extends JsonObject = JsonObject> {
 
   /** Why the source cannot take writes and probes, if it cannot. NATS is no reason. */
   notReady(): string | undefined {
-    const [failure] = this.failures.values();
-    if (failure !== undefined) return failure;
-    if (this.status === undefined) return 'the source has not reached its database yet';
-    return this.status.firstStartFinished ? undefined : firstStartUnfinished().message;
+    return this.obstacle()?.message;
+  }
+
+  assertReady(): void {
+    const obstacle = this.obstacle();
+    if (obstacle !== undefined) throw obstacle;
   }
 
   /** Throws until the table holds all that it should: before that, an absent row means nothing. */
@@ -206,6 +209,15 @@ export class Source<R extends JsonObject = JsonObject> {
     return positionOf(entry);
   }
 
+  private obstacle(): Error | undefined {
+    const [failure] = this.failures.values();
+    if (failure !== undefined) return failure;
+    if (this.status !== undefined) {
+      return this.status.firstStartFinished ? undefined : firstStartUnfinished();
+    }
+    return new ControlfeedError('SOURCE_NOT_READY', 'the source has not reached its database yet');
+  }
+
   private changeOf(write: Write<R>, actor: string): Change {
     if (write.op === 'delete') return { ...write, actor };
     if (write.op !== 'amend') return { op: write.op, actor, ...this.check(write.record) };
@@ -248,9 +260,11 @@ export class Source<R extends JsonObject = JsonObject> {
     this.run('relay', { neededForReadiness: false }, async () => {
       await this.relay.step(signal).catch((error: unknown) => {
         this.streamWorks = false;
+        this.relayFailure = error;
         throw error;
       });
       this.streamWorks = true;
+      this.relayFailure = undefined;
     });
     return 'done';
   }
@@ -278,7 +292,7 @@ export class Source<R extends JsonObject = JsonObject> {
       } catch (error) {
         // A held lock is every copy's problem, so taking this one out of service would not help.
         if (neededForReadiness && !hasCode(error, 'DATABASE_BUSY')) {
-          this.failures.set(name, messageOf(error));
+          this.failures.set(name, asError(error));
         }
         throw error;
       }

@@ -1,8 +1,8 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { isIPv4 } from 'node:net';
 import { z } from 'zod';
 import { ControlfeedError, quote } from '../feed/index.js';
+import { isLoopback } from './loopback.js';
 import { invalidSetting, listOf, urlOf, type Settings } from './settings.js';
 
 const ROLES = ['read', 'write', 'reconciler', 'operator'] as const;
@@ -73,10 +73,6 @@ function digest(secret: string): Buffer {
 
 function isOpen(access: AccessSettings): boolean {
   return access.tokens.length === 0 && access.anonymousRole === undefined;
-}
-
-function isLoopback(host: string): boolean {
-  return ['localhost', '::1', '[::1]'].includes(host) || (isIPv4(host) && host.startsWith('127.'));
 }
 
 export function allowsOrigin(access: AccessSettings, origin: string): boolean {

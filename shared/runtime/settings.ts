@@ -59,6 +59,19 @@ export function readSettingFile(name: string, path: string): Buffer {
   }
 }
 
+/** Runs what makes a setting's text into a key, a certificate or the like, and blames it for a failure. */
+export function loadSetting<T>(name: string, load: () => T): T {
+  try {
+    return load();
+  } catch (error) {
+    throw invalidSetting(name, `cannot be used (${messageOf(error)})`);
+  }
+}
+
+export function readMaxStalenessMs(settings: Settings): number {
+  return settings.get('MAX_STALENESS_MS', wholeNumber(100, 86_400_000).default(15_000));
+}
+
 export const optionalText = z.string().optional();
 
 export const onOrOff = z.stringbool({ error: 'expected true or false' });

@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
-import { ControlfeedError, messageOf, quote } from '../feed/index.js';
-import { invalidSetting, readSettingFile } from '../runtime/settings.js';
+import { ControlfeedError, quote } from '../feed/index.js';
+import { invalidSetting, loadSetting, readSettingFile } from '../runtime/settings.js';
 
 export const TLS_PARAMETERS = ['sslmode', 'sslrootcert', 'sslcert', 'sslkey'];
 const MODES = ['disable', 'require', 'verify-ca', 'verify-full'];
@@ -50,13 +50,7 @@ function checkFiles({ ca, cert, key }: Tls['files']): void {
   if ((cert === undefined) !== (key === undefined)) {
     throw invalidSetting('sslcert and sslkey', 'set both or neither');
   }
-  const check = (name: string, load: () => unknown): void => {
-    try {
-      load();
-    } catch (error) {
-      throw invalidSetting(name, `cannot be used (${messageOf(error)})`);
-    }
-  };
-  if (ca !== undefined) check('sslrootcert', () => new X509Certificate(ca));
-  if (cert !== undefined) check('sslcert and sslkey', () => createSecureContext({ cert, key }));
+  if (ca !== undefined) loadSetting('sslrootcert', () => new X509Certificate(ca));
+  if (cert !== undefined)
+    loadSetting('sslcert and sslkey', () => createSecureContext({ cert, key }));
 }

@@ -222,7 +222,7 @@ describe('a full queue refuses the next request, and serves those in it', () => 
     const { refdata, env } = await publisher();
     await refdata.putStock('A', 'x');
     const feed = embeddedReplicas(env)('one');
-    const gateway = await serve(({ app }) => addReplicaRoutes(app, [feed]));
+    const gateway = await serve(({ app }) => addReplicaRoutes(app, [feed], () => true));
     await eventually(() => gateway.ok('GET', '/replica/security/A'));
 
     for (const [query, answer] of [

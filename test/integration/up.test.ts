@@ -43,7 +43,12 @@ test('`up` runs the whole system, keeps its data, and leaves nothing running', a
   );
   const wiring = parseEnv(await readFile(join(data, 'env'), 'utf8')) as Record<string, string>;
   expect((await runCommand(['reconcile', '--full'], wiring)).stdout).toContain('Clean.');
+  expect(first.output.stdout).toMatch(new RegExp(`console +${wiring.CONSOLE_URL}\n`));
+  expect(await new Endpoint(wiring.CONSOLE_URL!).ok('GET', '/api/status')).toMatchObject({
+    ok: true,
+  });
   const pidFiles = [
+    'console',
     'reconciler',
     'account',
     'refdata',

@@ -3,6 +3,7 @@ import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { DEFINITIONS } from '../../cli/definitions.js';
 import { freePort } from '../../cli/local-servers/index.js';
 import { accountService } from '../../services/account-outbox-publisher/service.js';
+import { consoleService } from '../../services/console/service.js';
 import { subscriberService } from '../../services/control-feed-subscriber/gateway/service.js';
 import { refdataService } from '../../services/refdata-outbox-publisher/service.js';
 import { startService } from '../../shared/runtime/service.js';
@@ -17,6 +18,7 @@ const SERVICES = {
   account: accountService,
   refdata: refdataService,
   subscriber: subscriberService(DEFINITIONS),
+  console: consoleService(DEFINITIONS),
 };
 type ServiceName = keyof typeof SERVICES;
 

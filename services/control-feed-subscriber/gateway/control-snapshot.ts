@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { JsonObject } from '../../../shared/feed/index.js';
+import { batchesOf, type JsonObject } from '../../../shared/feed/index.js';
 import { jsonArray } from '../../../shared/runtime/http.js';
 import { accountControlKey, securityControlKey } from '../../../shared/sources/index.js';
 import type { Held, Replica } from '../index.js';
@@ -57,11 +57,9 @@ function* pagesOf<R>(
   held: readonly Held<R>[],
   present: (record: R) => object,
 ): Generator<object[]> {
-  for (let at = 0; at < held.length; at += PAGE_ITEMS) {
-    yield held
-      .slice(at, at + PAGE_ITEMS)
-      .flatMap(({ record, version }) =>
-        record === undefined ? [] : [{ ...present(record), sourceVersion: version }],
-      );
+  for (const page of batchesOf(held, PAGE_ITEMS)) {
+    yield page.flatMap(({ record, version }) =>
+      record === undefined ? [] : [{ ...present(record), sourceVersion: version }],
+    );
   }
 }

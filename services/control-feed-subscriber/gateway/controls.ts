@@ -1,4 +1,5 @@
 import {
+  batchesOf,
   conform,
   ControlfeedError,
   isJsonObject,
@@ -70,8 +71,8 @@ export class Controls {
     // In one unbroken history, a restriction that has gone was lifted on purpose.
     if (await this.options.source.contains(position)) return;
 
-    for (let at = 0; at < lost.length; at += MAX_MERGED_CHANGES) {
-      await Promise.all(lost.slice(at, at + MAX_MERGED_CHANGES).map((c) => this.writeBack(c)));
+    for (const batch of batchesOf(lost, MAX_MERGED_CHANGES)) {
+      await Promise.all(batch.map((control) => this.writeBack(control)));
     }
     const message = `it lacked ${lost.length} halts or disables, which have been written back`;
     throw new ControlfeedError('SOURCE_NOT_READY', message);

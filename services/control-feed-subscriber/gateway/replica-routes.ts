@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import {
   ControlfeedError,
+  faultSchema,
   quarantineSchema,
   quote,
   REPLICA_STATES,
@@ -21,6 +22,7 @@ const statusSchema = z.object({
   quarantines: z.int(),
   streaming: z.boolean().describe('Without a consumer, the replica follows the journal'),
   lastQuarantine: quarantineSchema.optional(),
+  fault: faultSchema.optional().describe('What has failed since it was last confirmed'),
 });
 
 const readSchema = z.object({
@@ -115,5 +117,6 @@ function statusOf({ replica, subscriber }: Feed): z.infer<typeof statusSchema> {
     quarantines: subscriber.quarantines,
     streaming: subscriber.isStreaming,
     lastQuarantine: subscriber.lastQuarantine,
+    fault: subscriber.fault,
   };
 }

@@ -10,7 +10,7 @@ import {
 import { answerAudits, JetStreamReader } from '../../../shared/jetstream/index.js';
 import { connectBroker, hostSource, localReader } from '../../../shared/outbox/index.js';
 import type { Service, ServiceContext } from '../../../shared/runtime/service.js';
-import { wholeNumber } from '../../../shared/runtime/settings.js';
+import { readMaxStalenessMs } from '../../../shared/runtime/settings.js';
 import { account, risk, security } from '../../../shared/sources/index.js';
 import { answerAudit, ControlFeedSubscriber, Replica, type SubscriberOptions } from '../index.js';
 import { declareReplicaMetrics, type Feed } from '../replica-metrics.js';
@@ -30,10 +30,7 @@ export function subscriberService(definitions: readonly SourceDefinition[]): Ser
 
 function assemble(context: ServiceContext, definitions: readonly SourceDefinition[]): void {
   const { app, settings, clock, log, metrics, supervisor } = context;
-  const maxStalenessMs = settings.get(
-    'MAX_STALENESS_MS',
-    wholeNumber(100, 86_400_000).default(15_000),
-  );
+  const maxStalenessMs = readMaxStalenessMs(settings);
   const id = settings.get('REPLICA_ID', replicaIdSchema.default(defaultReplicaId));
   const broker = connectBroker(context);
   const feeds: Feed[] = [];

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  batchesOf,
   cursorSchema,
   findingSchema,
   parseJson,
@@ -21,7 +22,7 @@ import {
 import { inconsistent } from '../journal-reads.js';
 import type { Tables } from '../tables.js';
 
-const BATCH_ROWS = 500;
+export const BATCH_ROWS = 500;
 const MAX_EVIDENCE_PAGE_BYTES = 8 * 1024 * 1024;
 /** The row of the cursor table that describes whole runs. No store has this name. */
 const LAST_RUN = '';
@@ -75,19 +76,21 @@ export class Books {
   /** In id order. Repaired ones come only if asked for. */
   findings(query: {
     store?: string;
+    status?: Finding['status'];
     repaired?: boolean;
     after?: string;
     limit: number;
   }): Promise<Finding[]> {
     const conditions = [sql`id > ${query.after ?? ''}`];
     if (query.store !== undefined) conditions.push(sql`store = ${query.store}`);
+    if (query.status !== undefined) conditions.push(sql`status = ${query.status}`);
     if (query.repaired !== true) conditions.push(sql`status IN ('open', 'halted')`);
     return this.findingsWhere(sql`${list(conditions, ' AND ')} ORDER BY id LIMIT ${query.limit}`);
   }
 
   async findingsById(ids: readonly string[]): Promise<Map<string, Finding>> {
     const found = new Map<string, Finding>();
-    for (const batch of batchesOf(ids)) {
+    for (const batch of batchesOf(ids, BATCH_ROWS)) {
       for (const finding of await this.findingsWhere(sql`id IN (${list(batch)})`))
         found.set(finding.id, finding);
     }
@@ -96,7 +99,7 @@ export class Books {
 
   async saveFindings(findings: readonly Finding[]): Promise<void> {
     const { session, tables } = this;
-    for (const batch of batchesOf(findings)) {
+    for (const batch of batchesOf(findings, BATCH_ROWS)) {
       await session.execute(sql`
         INSERT INTO ${tables.finding} (id, store, class, status, state)
         VALUES ${tuples(batch.map((f) => [f.id, f.store, f.class, f.status, JSON.stringify(f)]))}
@@ -156,10 +159,6 @@ export class Books {
     );
     return rows.map((row) => stateIn(row, findingSchema));
   }
-}
-
-export function* batchesOf<T>(items: readonly T[], size: number = BATCH_ROWS): Generator<T[]> {
-  for (let at = 0; at < items.length; at += size) yield items.slice(at, at + size);
 }
 
 function stateIn<T>(row: Row, schema: z.ZodType<T>): T {

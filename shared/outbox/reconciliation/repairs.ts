@@ -1,4 +1,5 @@
 import {
+  batchesOf,
   checkRecord,
   ControlfeedError,
   digestOf,
@@ -14,7 +15,7 @@ import { BusinessTable } from '../business-table.js';
 import { sameColumns } from '../columns.js';
 import { inconsistent, readNewestEntry } from '../journal-reads.js';
 import { tablesOf, type Tables } from '../tables.js';
-import { batchesOf } from './books.js';
+import { BATCH_ROWS } from './books.js';
 
 /** What a repair undid. */
 export interface Undone {
@@ -126,7 +127,7 @@ export class Repairs {
   }
 
   private async enqueueFenced(op: string, findings: readonly Fence[]): Promise<void> {
-    for (const batch of batchesOf(findings)) {
+    for (const batch of batchesOf(findings, BATCH_ROWS)) {
       await this.session.execute(sql`
         INSERT INTO ${this.tables.outbox} (op, record_key, actor, expected_hash)
         VALUES ${tuples(batch.map(({ key, entry }) => [op, key, this.actor, entry.hash]))}`);

@@ -1,6 +1,7 @@
 import { connect, type Socket } from 'node:net';
 import mysql from 'mysql2/promise';
 import { ControlfeedError, quote } from '../../feed/index.js';
+import { isLoopback } from '../../runtime/loopback.js';
 import {
   CONNECT_TIMEOUT_MS,
   LOCK_TIMEOUT_SECONDS,
@@ -14,7 +15,6 @@ import { TLS_PARAMETERS, tlsOf } from '../tls.js';
 
 const KEY_RETRIEVAL = 'allowPublicKeyRetrieval';
 const PARAMETERS = [...TLS_PARAMETERS, KEY_RETRIEVAL];
-const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/;
 
 /** What has been set on one connection. These servers have no settings that end with a transaction. */
 interface SessionState {
@@ -63,7 +63,7 @@ export function createPool(url: URL): Pool {
     flags: ['-LOCAL_FILES'],
     // Without TLS, MySQL has the password encrypted with a key that anyone on the way could replace.
     allowPublicKeyRetrieval:
-      LOOPBACK.test(address.host) || url.searchParams.get(KEY_RETRIEVAL) === 'true',
+      isLoopback(address.host) || url.searchParams.get(KEY_RETRIEVAL) === 'true',
     ssl: tls && {
       ...tls.files,
       rejectUnauthorized: tls.verifyAuthority,

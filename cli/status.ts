@@ -1,0 +1,116 @@
+import { diagnose, type Picture, type Problem } from '../services/console/diagnosis/index.js';
+import { Surveyor, type SourceView } from '../services/console/survey.js';
+import { ago, behind, counted, duration } from '../services/console/words.js';
+import type { ReplicaStatus, StreamStatus } from '../shared/feed/index.js';
+import { Settings } from '../shared/runtime/settings.js';
+import { DEFINITIONS } from './definitions.js';
+import { say } from './terminal.js';
+
+/** After the first, which is given in full. */
+const MAX_PROBLEMS_LISTED = 20;
+
+export async function status({ json }: { json?: boolean }): Promise<void> {
+  const picture = await takePicture();
+  if (json) {
+    say(JSON.stringify(picture));
+    return;
+  }
+  for (const view of picture.sources) {
+    say(`${view.source}  ${view.url}`);
+    for (const [label, text] of rowsOf(view)) say(`  ${label.padEnd(9)} ${text}`);
+    say('');
+  }
+  const [first] = picture.problems;
+  say(
+    picture.ok || first === undefined
+      ? 'Nothing is stuck.'
+      : `${headline(first)}. Run controlfeed doctor.`,
+  );
+}
+
+/** Returns the exit code, which is 1 if there is anything worse than a warning. */
+export async function doctor({ json }: { json?: boolean }): Promise<number> {
+  const { ok, problems } = await takePicture();
+  if (json) say(JSON.stringify({ ok, problems }));
+  else explain(ok, problems);
+  return Number(!ok);
+}
+
+async function takePicture(): Promise<Picture> {
+  const surveyor = new Surveyor(DEFINITIONS, new Settings(process.env));
+  try {
+    return diagnose(await surveyor.survey());
+  } finally {
+    await surveyor.close();
+  }
+}
+
+function explain(ok: boolean, [first, ...others]: readonly Problem[]): void {
+  if (ok) say('Nothing is stuck.');
+  if (first === undefined) return;
+  if (ok) say('');
+  say(headline(first));
+  say(`  Why:  ${first.why}`);
+  say(`  Mend: ${first.mend}`);
+  say(`        ${first.command}`);
+  if (others.length === 0) return;
+  say('');
+  say('Also:');
+  for (const problem of others.slice(0, MAX_PROBLEMS_LISTED)) say(`  ${headline(problem)}`);
+  if (others.length > MAX_PROBLEMS_LISTED) {
+    say(`  and ${others.length - MAX_PROBLEMS_LISTED} more, which --json lists`);
+  }
+}
+
+function headline({ level, source, what }: Problem): string {
+  return `${level === 'warning' ? 'Warning, ' : ''}${source}: ${what}`;
+}
+
+function* rowsOf(view: SourceView): Generator<[label: string, text: string]> {
+  if ('unreachable' in view) {
+    yield ['service', `DOWN: ${view.unreachable.message}`];
+    return;
+  }
+  if ('fault' in view) {
+    yield ['database', `DOWN: ${view.fault.message}`];
+    yield ['stream', describeStream(view.stream, undefined)];
+    return;
+  }
+
+  const { time, outbox, head, stream, replicas, verified, findings, deadLetters } = view;
+  const stall = outbox.fault ? `, STALLED: ${outbox.fault.message}` : '';
+  yield ['outbox', `${counted(outbox.rows, 'row')} waiting${stall}`];
+  yield ['head', `version ${head.version} of epoch ${head.epoch}`];
+  yield ['stream', describeStream(stream, head.version)];
+  if (replicas.length === 0) yield ['replica', 'none'];
+  for (const replica of replicas) yield ['replica', describeReplica(replica, head.version, time)];
+  const run =
+    verified.succeededAt === undefined
+      ? 'no run has succeeded'
+      : `last success ${ago(verified.succeededAt, time)}`;
+  yield ['verified', `version ${verified.version}, ${run}`];
+  if (findings.open + findings.halted > 0) {
+    yield ['findings', `${findings.open} open, ${findings.halted} halted`];
+  }
+  if (deadLetters.count > 0) yield ['withheld', counted(deadLetters.count, 'dead letter')];
+}
+
+function describeStream({ name, version, fault }: StreamStatus, head: number | undefined): string {
+  if (fault !== undefined) return `${name} DOWN: ${fault.message}`;
+  if (version === null) return `${name} answers`;
+  return `${name} at version ${version}${head === undefined ? '' : `, ${behind(version, head)}`}`;
+}
+
+function describeReplica(replica: ReplicaStatus, head: number, now: string): string {
+  const { id, contact, state = 'probing', position, streaming, lastQuarantine } = replica;
+  return [
+    contact === 'probing'
+      ? `${id} ${state}`
+      : `${id} ${contact} for ${duration(replica.silentSeconds)}`,
+    position && `version ${position.version}, ${behind(position.version, head)}`,
+    contact === 'probing' && streaming === false && 'on the journal',
+    lastQuarantine && `quarantined for ${lastQuarantine.reason} ${ago(lastQuarantine.time, now)}`,
+  ]
+    .filter((part) => typeof part === 'string')
+    .join(', ');
+}

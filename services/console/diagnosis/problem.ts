@@ -1,0 +1,63 @@
+import type { Fault } from '../../../shared/feed/index.js';
+
+/** Where a change can be stuck, in the order in which it gets there. */
+export type Stage =
+  'service' | 'database' | 'outbox' | 'journal' | 'stream' | 'replica' | 'verified';
+
+/**
+ * Every cause, the most basic first: one early in the list explains many that come after it. A
+ * warning is worth knowing and blocks nothing.
+ */
+export const CAUSES = {
+  'token-refused': { stage: 'service', level: 'error' },
+  'service-down': { stage: 'service', level: 'error' },
+  'database-down': { stage: 'database', level: 'error' },
+  'database-not-migrated': { stage: 'database', level: 'error' },
+  'journal-inconsistent': { stage: 'journal', level: 'error' },
+  'source-starting': { stage: 'database', level: 'error' },
+  'outbox-stalled': { stage: 'outbox', level: 'error' },
+  'nats-down': { stage: 'stream', level: 'error' },
+  'stream-unusable': { stage: 'stream', level: 'error' },
+  'two-databases': { stage: 'stream', level: 'error' },
+  'stream-behind': { stage: 'stream', level: 'error' },
+  'replica-stalled': { stage: 'replica', level: 'error' },
+  'gateway-down': { stage: 'service', level: 'error' },
+  'replica-token-refused': { stage: 'replica', level: 'error' },
+  'replica-cut-off': { stage: 'replica', level: 'error' },
+  'replica-quarantined': { stage: 'replica', level: 'error' },
+  'replica-not-ready': { stage: 'replica', level: 'error' },
+  'dead-letter': { stage: 'journal', level: 'error' },
+  'repair-halted': { stage: 'verified', level: 'error' },
+  'span-uncovered': { stage: 'verified', level: 'error' },
+  drift: { stage: 'verified', level: 'error' },
+  'reconciler-stopped': { stage: 'verified', level: 'error' },
+  'foreign-writer': { stage: 'stream', level: 'warning' },
+  'journal-fallback': { stage: 'replica', level: 'warning' },
+  'quarantine-healed': { stage: 'replica', level: 'warning' },
+  'never-reconciled': { stage: 'verified', level: 'warning' },
+} as const satisfies Record<string, { stage: Stage; level: 'error' | 'warning' }>;
+export type Cause = keyof typeof CAUSES;
+
+export interface Symptom {
+  readonly cause: Cause;
+  readonly replica?: string;
+  readonly what: string;
+  readonly why: string;
+  readonly mend: string;
+  /** It holds no text of a user's, so it is safe to paste. */
+  readonly command: string;
+}
+
+export interface Problem extends Symptom {
+  readonly source: string;
+  readonly stage: Stage;
+  readonly level: 'error' | 'warning';
+}
+
+export function refusesToken({ code }: Fault): boolean {
+  return code === 'UNAUTHENTICATED' || code === 'FORBIDDEN';
+}
+
+export function secondsBetween(earlier: string, later: string): number {
+  return (Date.parse(later) - Date.parse(earlier)) / 1000;
+}

@@ -1,0 +1,100 @@
+import type { ReplicaStatus } from '../../../shared/feed/index.js';
+import type { Survey } from '../survey.js';
+import { ago, duration } from '../words.js';
+import { refusesToken, secondsBetween, type Symptom } from './problem.js';
+
+const QUARANTINE_MEMORY_SECONDS = 900;
+
+export function replicaSymptom(replica: ReplicaStatus, now: string): Symptom | undefined {
+  const { id, contact, state, lastQuarantine: quarantine } = replica;
+  const silence = duration(replica.silentSeconds);
+  const reason = quarantine ? `${quarantine.reason}: ${quarantine.detail}` : 'it gave no reason';
+  // Unless it is given one, a replica's id is its host's name and a random suffix.
+  const pod = id.replace(/-[0-9a-f]{8}$/, '');
+  const about = { replica: id, command: `kubectl logs ${pod}` };
+
+  if (contact === 'stalled') {
+    return {
+      ...about,
+      cause: 'replica-stalled',
+      what: `The replica ${id} has stalled`,
+      why: `it is connected to NATS and answers nothing, and last probed ${silence} ago`,
+      mend: 'Its process is paused or starved of CPU. Restart it. On Kubernetes:',
+      command: `kubectl delete pod ${pod}`,
+    };
+  }
+  if (contact === 'cut-off') {
+    return {
+      ...about,
+      cause: 'replica-cut-off',
+      what: `The replica ${id} cannot reach its source`,
+      why: `it answers over NATS, and last probed ${silence} ago`,
+      mend: 'Check its token and its way to the publisher. Its log has the error. On Kubernetes:',
+    };
+  }
+  if (contact === 'probing' && state === 'quarantined') {
+    return {
+      ...about,
+      cause: 'replica-quarantined',
+      what: `The replica ${id} is quarantined`,
+      why: reason,
+      mend: 'It bootstraps again by itself. If this lasts or repeats, stop what sends the bad message, which this shows:',
+      command: 'controlfeed status --json',
+    };
+  }
+  if (contact === 'probing' && (state === 'stale' || state === 'bootstrapping')) {
+    return {
+      ...about,
+      cause: 'replica-not-ready',
+      what: `The replica ${id} is ${state}`,
+      why:
+        state === 'stale'
+          ? 'it probes, and does not reach the head'
+          : 'it has no confirmed snapshot yet',
+      mend: 'Wait if it has just started. Otherwise its log says what fails. On Kubernetes:',
+    };
+  }
+  if (contact === 'probing' && replica.streaming === false) {
+    return {
+      ...about,
+      cause: 'journal-fallback',
+      what: `The replica ${id} follows the journal`,
+      why: 'it has no consumer on the stream, so changes take a second or two to reach it',
+      mend: 'Check its way to NATS. Its log has the error. On Kubernetes:',
+    };
+  }
+  if (quarantine && secondsBetween(quarantine.time, now) < QUARANTINE_MEMORY_SECONDS) {
+    return {
+      ...about,
+      cause: 'quarantine-healed',
+      what: `The replica ${id} was quarantined ${ago(quarantine.time, now)}`,
+      why: reason,
+      mend: 'Nothing is needed unless it repeats. This shows the offending message:',
+      command: 'controlfeed status --json',
+    };
+  }
+  return undefined;
+}
+
+/** What only the gateway itself can say: why it does not get through to a source. */
+export function gatewaySymptom(gateway: Survey['gateway'], source: string): Symptom | undefined {
+  const replica = 'sources' in gateway ? gateway.sources[source] : undefined;
+  if (replica?.fault === undefined || replica.ready) return undefined;
+  const why = replica.fault.message;
+  if (refusesToken(replica.fault)) {
+    return {
+      cause: 'replica-token-refused',
+      what: `The token of the gateway at ${gateway.url} was refused`,
+      why,
+      mend: "Restart the gateway with a secret from the publisher's AUTH_TOKENS.",
+      command: 'CONTROLFEED_TOKEN=… controlfeed serve subscriber',
+    };
+  }
+  return {
+    cause: 'replica-not-ready',
+    what: `The gateway at ${gateway.url} is ${replica.state}`,
+    why,
+    mend: 'Restore its way to the source. It tries again by itself.',
+    command: `curl ${gateway.url}/readyz`,
+  };
+}

@@ -1,0 +1,92 @@
+/** Where one source stands, from its outbox to its replicas. */
+import { z } from 'zod';
+import { positionSchema } from './delta.js';
+import { ControlfeedError, messageOf } from './error.js';
+import { cursorSchema, findingSchema, uncoveredSchema } from './finding.js';
+import { probeSchema, quarantineSchema } from './probe.js';
+
+export const faultSchema = z.object({ code: z.string(), message: z.string() });
+export type Fault = Readonly<z.infer<typeof faultSchema>>;
+
+export function faultOf(error: unknown): Fault {
+  const code = error instanceof ControlfeedError ? error.code : 'INTERNAL';
+  return { code, message: messageOf(error) };
+}
+
+export const FOREIGN_CAUSES = ['junk', 'other-database', 'other-history'] as const;
+export type ForeignCause = (typeof FOREIGN_CAUSES)[number];
+
+export const deadLetterSchema = z.object({
+  version: z.int().describe('Of the skip entry that stands in its place'),
+  reason: z.string(),
+  op: z.string().optional(),
+  key: z.string().optional(),
+  record: z.string().optional().describe('The first 2048 characters; the table has all of it'),
+  actor: z.string().optional(),
+});
+export type DeadLetterReport = z.infer<typeof deadLetterSchema>;
+
+export const knownReplicaSchema = probeSchema.extend({
+  seenAt: z.iso.datetime(),
+  lastQuarantine: quarantineSchema.extend({ time: z.iso.datetime() }).optional(),
+});
+export type KnownReplica = z.infer<typeof knownReplicaSchema>;
+
+const replicaStatusSchema = knownReplicaSchema.extend({
+  contact: z
+    .enum(['probing', 'stalled', 'cut-off', 'gone'])
+    .describe(
+      'stalled: on NATS, and answers nothing. cut-off: answers on NATS, and no longer probes',
+    ),
+  silentSeconds: z.number().describe('Since its last probe that was noted'),
+});
+export type ReplicaStatus = z.infer<typeof replicaStatusSchema>;
+
+const streamStatusSchema = z.object({
+  name: z.string(),
+  version: z.int().nullable().describe('Of the newest entry on it, if that can be told'),
+  fault: faultSchema.optional(),
+  foreign: z
+    .object({ cause: z.enum(FOREIGN_CAUSES), ageSeconds: z.number() })
+    .optional()
+    .describe('The last message that this process found there and not in the journal'),
+});
+export type StreamStatus = z.infer<typeof streamStatusSchema>;
+
+const readableSchema = z.object({
+  source: z.string(),
+  time: z.iso.datetime().describe("On the database's clock, as every other time here is"),
+  outbox: z.object({
+    rows: z.int().describe('Committed, and with no version yet'),
+    lagSeconds: z.number().describe('The age of the oldest change that is not on the stream'),
+    fault: faultSchema.optional().describe('Why the rows could not be journalled just now'),
+  }),
+  head: positionSchema,
+  stream: streamStatusSchema,
+  replicas: z.array(replicaStatusSchema),
+  verified: z.object({
+    version: z.int().describe('The cursor of the journal and the table'),
+    succeededAt: z.iso.datetime().optional(),
+    uncovered: z.array(uncoveredSchema),
+    cursors: z.array(cursorSchema.omit({ sweep: true, revision: true })),
+  }),
+  findings: z.object({
+    open: z.int(),
+    halted: z.int(),
+    first: z.array(findingSchema).describe('Up to 100, the halted ones first'),
+  }),
+  deadLetters: z
+    .object({ count: z.int(), newest: z.array(deadLetterSchema).describe('Up to 100') })
+    .describe('Those that no later write has replaced'),
+});
+export type ReadableSourceStatus = z.infer<typeof readableSchema>;
+
+export const sourceStatusSchema = z.union([
+  readableSchema,
+  z.object({
+    source: z.string(),
+    fault: faultSchema.describe('Why the database cannot be read'),
+    stream: streamStatusSchema,
+  }),
+]);
+export type SourceStatus = z.infer<typeof sourceStatusSchema>;

@@ -1,0 +1,173 @@
+import {
+  compareKeys,
+  ControlfeedError,
+  decodeDelta,
+  faultOf,
+  hasCode,
+  sourceStatusSchema,
+  type Clock,
+  type Fault,
+  type KnownReplica,
+  type ReadableSourceStatus,
+  type ReplicaStatus,
+  type SourceStatus,
+  type StreamStatus,
+} from '../feed/index.js';
+import { pingReplica, readLastMessage, type Broker } from '../jetstream/index.js';
+import { withDeadline } from '../runtime/clock.js';
+import { errorResponses } from '../runtime/http-errors.js';
+import type { App } from '../runtime/http.js';
+import { Rounds } from '../runtime/rounds.js';
+import { read, sql } from '../sql/index.js';
+import { readStandingDeadLetters } from './dead-letters.js';
+import type { Books } from './reconciliation/books.js';
+import { SILENT_AFTER_MS } from './replica-registry.js';
+import type { Source } from './source.js';
+
+const MAX_WAITING = 1000;
+const MAX_LISTED = 100;
+const SEQUENCER_TIMEOUT_MS = 3000;
+/** A replica probes at least every second. */
+const PING_AFTER_MS = 2500;
+const LIST_GONE_FOR_MS = 5 * 60_000;
+/** The reason for a quarantine is most wanted when the replica has not survived it. */
+const LIST_QUARANTINED_FOR_MS = 24 * 3_600_000;
+
+export function addStatusRoute(app: App, reader: StatusReader, source: string): void {
+  const rounds = new Rounds<void, SourceStatus>('status requests', MAX_WAITING, async () => {
+    const status = await reader.read();
+    return () => status;
+  });
+  app.get(
+    `/feeds/${source}/status`,
+    {
+      config: { role: 'read' },
+      schema: {
+        tags: ['feed'],
+        summary: 'Where the source stands. It answers 200 even while its servers are down',
+        response: { 200: sourceStatusSchema, ...errorResponses },
+      },
+    },
+    (_, reply) => {
+      reply.header('cache-control', 'no-store');
+      return rounds.ask();
+    },
+  );
+}
+
+/** Tries each part of a source now, so that the answer does not wait for a loop to notice a fault. */
+export class StatusReader {
+  constructor(
+    private readonly source: Source,
+    private readonly books: Books,
+    private readonly broker: Broker,
+    private readonly clock: Clock,
+  ) {}
+
+  async read(): Promise<SourceStatus> {
+    const [stream, rest] = await Promise.all([
+      this.readStream(),
+      this.readDatabase().catch((error: unknown) => ({ fault: faultOf(error) })),
+    ]);
+    return { source: this.source.definition.name, ...rest, stream };
+  }
+
+  private async readStream(): Promise<StreamStatus> {
+    const { source, broker, clock } = this;
+    const { name } = source.definition;
+    const { lastForeign, published } = source.relay;
+    const known = {
+      name: broker.addressOf(name).stream,
+      foreign: lastForeign && {
+        cause: lastForeign.cause,
+        ageSeconds: (clock.nowMs() - lastForeign.atMs) / 1000,
+      },
+    };
+    try {
+      const message = await readLastMessage(broker, name);
+      if (hasCode(source.relayFailure, 'STREAM_UNUSABLE')) throw source.relayFailure;
+      if (message === undefined) return { ...known, version: 0 };
+      const tail = decodeDelta(message);
+      const isOurs = tail.ok && (await source.contains(tail.value).catch(() => false));
+      return { ...known, version: isOurs ? tail.value.version : (published?.version ?? null) };
+    } catch (error) {
+      return { ...known, version: null, fault: faultOf(error) };
+    }
+  }
+
+  private async readDatabase(): Promise<Omit<ReadableSourceStatus, 'source' | 'stream'>> {
+    const { source, books } = this;
+    const { database, tables } = source;
+    source.assertReady();
+    const fault = await this.trySequencer();
+    const { head } = await source.journal.status();
+    const [row = {}] = await database.query(
+      sql`SELECT ${database.dialect.now} AS now, COUNT(*) AS n FROM ${tables.outbox}`,
+    );
+    const now = read.instant(row, 'now');
+    const replicas = await source.replicas.list();
+    const cursors = await books.cursors();
+    const verified = cursors.find(({ store }) => store === 'table')?.position.version ?? 0;
+
+    return {
+      time: now.toISOString(),
+      outbox: { rows: read.integer(row, 'n'), lagSeconds: source.backlog.lagSeconds, fault },
+      head,
+      verified: {
+        version: verified,
+        ...(await books.lastRun()),
+        cursors: cursors.map(({ store, position, lagSeconds }) => ({
+          store,
+          position,
+          lagSeconds,
+        })),
+      },
+      findings: await this.readFindings(),
+      deadLetters: await readStandingDeadLetters(database, tables, { verified, limit: MAX_LISTED }),
+      replicas: (await Promise.all(replicas.map((replica) => this.contact(replica, now))))
+        .flat()
+        .sort((a, b) => compareKeys(a.id, b.id)),
+    };
+  }
+
+  private async trySequencer(): Promise<Fault | undefined> {
+    const message = `the outbox was not journalled within ${SEQUENCER_TIMEOUT_MS} ms`;
+    const late = (): Error => new ControlfeedError('TIMEOUT', message);
+    return withDeadline(this.source.head(), SEQUENCER_TIMEOUT_MS, late).then(
+      () => undefined,
+      faultOf,
+    );
+  }
+
+  private async readFindings(): Promise<ReadableSourceStatus['findings']> {
+    const totals = { open: 0, halted: 0 };
+    for (const { status, count } of await this.books.countFindings()) {
+      totals[status === 'halted' ? 'halted' : 'open'] += count;
+    }
+    const first = [];
+    for (const status of ['halted', 'open'] as const) {
+      if (totals[status] === 0) continue;
+      first.push(...(await this.books.findings({ status, limit: MAX_LISTED - first.length })));
+    }
+    return { ...totals, first };
+  }
+
+  /** Silence alone cannot tell a replica that has hung from one that was stopped. NATS can. */
+  private async contact(known: KnownReplica, now: Date): Promise<ReplicaStatus[]> {
+    const { source, broker } = this;
+    const replica = source.replicas.freshen(known, now);
+    const silentMs = Math.max(0, now.getTime() - Date.parse(replica.seenAt));
+    const as = (contact: ReplicaStatus['contact']): ReplicaStatus[] => [
+      { ...replica, contact, silentSeconds: silentMs / 1000 },
+    ];
+    if (silentMs < PING_AFTER_MS) return as('probing');
+    if (silentMs > LIST_GONE_FOR_MS) {
+      const isOfInterest = replica.lastQuarantine && silentMs < LIST_QUARANTINED_FOR_MS;
+      return isOfInterest ? as('gone') : [];
+    }
+    const outcome = await pingReplica(broker, source.definition.name, replica.id);
+    if (outcome === 'unanswered') return as('stalled');
+    if (silentMs < SILENT_AFTER_MS) return as('probing');
+    return as(outcome === 'answered' ? 'cut-off' : 'gone');
+  }
+}
