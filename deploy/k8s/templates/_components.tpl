@@ -1,0 +1,92 @@
+{{/*
+What each controlfeed container runs and needs. Its environment, Services and network policy all
+follow from its entry. A new one needs an entry here, and one under `workloads` or `jobs` in the
+values and their schema.
+
+  args        The command's arguments.
+  port        What it listens on.
+  urlSetting  The setting by which others find it.
+  sources     Whose databases it opens, and `login` says as whom.
+  nats        Whether it connects to NATS.
+  token       The key of its CONTROLFEED_TOKEN.
+  calls       The services that it calls: their `ready` copies, or `all` of them.
+
+Gateways are called ready or not, since a halt must work while a feed is down. The console calls
+everything that way, since a service that is not ready is the one that can say why.
+*/}}
+{{- define "controlfeed.components" -}}
+{{- $sources := keys .Values.databases.sources | sortAlpha | toJson -}}
+account:
+  args: [serve, account]
+  port: 18088
+  urlSetting: ACCOUNT_SERVICE_URL
+  sources: [account]
+  login: writer
+  nats: true
+refdata:
+  args: [serve, refdata]
+  port: 18085
+  urlSetting: REFERENCE_DATA_URL
+  sources: [security]
+  login: writer
+  nats: true
+subscriber:
+  args: [serve, subscriber]
+  port: 18110
+  urlSetting: SUBSCRIBER_URL
+  sources: [risk]
+  login: writer
+  nats: true
+  token: read
+  calls: {account: ready, refdata: ready, subscriber: all}
+console:
+  args: [serve, console]
+  port: 18100
+  token: read
+  calls: {account: all, refdata: all, subscriber: all}
+migrate:
+  args: [migrate{{ with .Values.databases.reader }}, --grant-reader, {{ quote . }}{{ end }}]
+  sources: {{ $sources }}
+  login: owner
+{{- range $name := list "reconciler" "reconciler-full" }}
+{{ $name }}:
+  args:
+    - reconcile
+    - --findings-ok
+    {{- if eq $name "reconciler-full" }}
+    - --full
+    {{- end }}
+    {{- if (get $.Values.jobs $name).repairTables }}
+    - --repair-tables
+    {{- end }}
+  sources: {{ $sources }}
+  login: reader
+  nats: true
+  token: reconciler
+  calls: {account: ready, refdata: ready, subscriber: all}
+{{- end }}
+test:
+  args: [canary]
+  token: write
+  calls: {refdata: ready, subscriber: ready}
+{{- end }}
+
+{{/* The setting that names each source's database. */}}
+{{- define "controlfeed.databaseSettings" -}}
+account: ACCOUNT_DATABASE_URL
+security: REFDATA_DATABASE_URL
+risk: RISK_DATABASE_URL
+{{- end }}
+
+{{/* The servers that a component uses, as JSON keys: `external`, or bundled ones. Takes root and name. */}}
+{{- define "controlfeed.serversOf" -}}
+{{- $component := get (include "controlfeed.components" .root | fromYaml) .name -}}
+{{- $used := dict -}}
+{{- range $component.sources -}}
+  {{- $_ := set $used (get $.root.Values.databases.sources .) true -}}
+{{- end -}}
+{{- if $component.nats -}}
+  {{- $_ := set $used (eq .root.Values.nats.server "bundled" | ternary "nats" "external") true -}}
+{{- end -}}
+{{- toJson $used -}}
+{{- end }}

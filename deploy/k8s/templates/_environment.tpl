@@ -1,0 +1,89 @@
+{{/* Takes a list: the variable, the Secret and its key. */}}
+{{- define "controlfeed.fromSecret" }}
+- name: {{ index . 0 }}
+  valueFrom:
+    secretKeyRef: {name: {{ index . 1 | quote }}, key: {{ index . 2 }}}
+{{- end }}
+
+{{/* A component's environment. Takes root, name, and its `values`. */}}
+{{- define "controlfeed.environment" -}}
+{{- $root := .root -}}
+{{- $components := include "controlfeed.components" $root | fromYaml -}}
+{{- $component := get $components .name -}}
+{{- $tokens := include "controlfeed.tokensSecret" $root -}}
+
+{{- $settings := deepCopy $root.Values.settings -}}
+{{- range $name, $value := .values.settings }}{{ $_ := set $settings $name $value }}{{ end -}}
+{{- range $name, $value := $settings }}
+- name: {{ $name }}
+  {{- /* A large number would otherwise be printed as 1e+06. */}}
+  value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}
+{{- end }}
+
+{{- with $component.port }}
+- name: PORT
+  value: {{ quote . }}
+{{- include "controlfeed.fromSecret" (list "AUTH_TOKENS" $tokens "auth-tokens") }}
+{{- end }}
+
+{{- with $component.token }}
+{{- include "controlfeed.fromSecret" (list "CONTROLFEED_TOKEN" $tokens .) }}
+{{- end }}
+
+{{- range $name, $copies := $component.calls }}
+{{- $callee := get $components $name }}
+{{- $service := eq $copies "all" | ternary (printf "%s-all" $name) $name }}
+- name: {{ $callee.urlSetting }}
+  value: http://{{ include "controlfeed.host" (dict "root" $root "name" $service) }}:{{ $callee.port }}
+{{- end }}
+
+{{- if $component.nats }}{{ include "controlfeed.natsEnvironment" $root }}{{ end }}
+
+{{- range $component.sources }}
+{{- include "controlfeed.databaseEnvironment" (dict "root" $root "source" . "login" $component.login) }}
+{{- end }}
+
+{{- if eq ($component.login | default "") "writer" }}
+- name: MIGRATE_ON_START
+  value: {{ not $root.Values.databases.separateOwner | quote }}
+{{- end }}
+{{- end }}
+
+{{- define "controlfeed.natsEnvironment" }}
+- name: CONTROLFEED_NAMESPACE
+  value: {{ include "controlfeed.natsNamespace" . | quote }}
+- name: NATS_STREAM_REPLICAS
+  value: {{ quote .Values.nats.streamReplicas }}
+{{- if eq .Values.nats.server "bundled" }}
+- name: NATS_ADDRESS
+  value: nats://{{ include "controlfeed.host" (dict "root" . "name" "nats") }}:4222
+{{- include "controlfeed.fromSecret" (list "NATS_TOKEN" (include "controlfeed.serversSecret" .) "nats-token") }}
+{{- else }}
+{{- $secret := .Values.nats.existingSecret }}
+{{- include "controlfeed.fromSecret" (list "NATS_ADDRESS" $secret "address") }}
+{{- range list "user" "password" "token" "creds" }}
+- name: NATS_{{ upper . }}
+  valueFrom:
+    secretKeyRef: {name: {{ quote $secret }}, key: {{ . }}, optional: true}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes root, source and login. */}}
+{{- define "controlfeed.databaseEnvironment" }}
+{{- $databases := .root.Values.databases }}
+{{- $setting := get (include "controlfeed.databaseSettings" .root | fromYaml) .source }}
+{{- $name := get $databases.sources .source }}
+{{- if eq $name "external" }}
+{{- $keys := dict "writer" "url" "reader" "reader-url" "owner" (ternary "owner-url" "url" $databases.separateOwner) }}
+{{- include "controlfeed.fromSecret" (list $setting $databases.existingSecret (printf "%s-%s" .source (get $keys .login))) }}
+{{- else }}
+{{- $server := get (include "controlfeed.servers" .root | fromYaml) $name }}
+{{- $login := eq .login "reader" | ternary "reader" "owner" }}
+{{- $password := printf "%s_PASSWORD" (trimSuffix "_URL" $setting) }}
+{{- /* The kubelet expands $(NAME) only from variables that come before it. */}}
+{{- include "controlfeed.fromSecret" (list $password (include "controlfeed.serversSecret" .root) (printf "%s-%s" $name $login)) }}
+- name: {{ $setting }}
+  value: {{ $server.scheme }}://feed_{{ $login }}:$({{ $password }})@{{ include "controlfeed.host" (dict "root" .root "name" $name) }}:{{ $server.port }}/feeds
+{{- end }}
+{{- end }}

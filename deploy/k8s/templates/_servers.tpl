@@ -1,0 +1,55 @@
+{{/*
+The bundled servers that the values call for, as their official images run them.
+
+  user     The image's own, by number.
+  data     Where its volume goes; `scratch` is what else it writes to.
+  secrets  Environment variables, and their keys in the servers' Secret.
+  logins   A file under files/, which the image runs on an empty volume.
+*/}}
+{{- define "controlfeed.servers" -}}
+{{- $databases := values .Values.databases.sources -}}
+{{- if eq .Values.nats.server "bundled" }}
+nats:
+  port: 4222
+  user: 1000
+  data: /data
+  command: [nats-server]
+  args: [--jetstream, --store_dir=/data, --port=4222, --http_port=8222, --auth=$(NATS_TOKEN)]
+  secrets: {NATS_TOKEN: nats-token}
+  ready: {httpGet: {path: /healthz, port: 8222}}
+{{- end }}
+{{- if has "postgresql" $databases }}
+postgresql:
+  scheme: postgres
+  port: 5432
+  user: 999
+  data: /var/lib/postgresql/data
+  scratch: [/var/run/postgresql, /tmp]
+  args: [-c, max_connections=200]
+  # The root of a volume is not the server's own, and may hold lost+found.
+  env: {PGDATA: /var/lib/postgresql/data/pgdata}
+  secrets:
+    POSTGRES_PASSWORD: postgresql-admin
+    OWNER_PASSWORD: postgresql-owner
+    READER_PASSWORD: postgresql-reader
+  logins: postgresql-logins.sql
+  # Over TCP, where the server that the image starts for its set-up does not listen.
+  ready: {exec: {command: [pg_isready, --host=127.0.0.1, --username=postgres]}}
+{{- end }}
+{{- if has "mariadb" $databases }}
+mariadb:
+  scheme: mariadb
+  port: 3306
+  user: 999
+  data: /var/lib/mysql
+  scratch: [/run/mysqld, /tmp]
+  args: [--max-connections=200, --ignore-db-dirs=lost+found]
+  env: {MARIADB_ROOT_HOST: localhost}
+  secrets:
+    MARIADB_ROOT_PASSWORD: mariadb-admin
+    OWNER_PASSWORD: mariadb-owner
+    READER_PASSWORD: mariadb-reader
+  logins: mariadb-logins.sh
+  ready: {exec: {command: [healthcheck.sh, --connect, --innodb_initialized]}}
+{{- end }}
+{{- end }}

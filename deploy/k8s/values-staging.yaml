@@ -1,0 +1,14 @@
+# A whole environment in one namespace: its own NATS, PostgreSQL and MariaDB, generated secrets and
+# sample data.
+
+settings:
+  SEED: true
+
+nats:
+  server: bundled
+
+databases:
+  sources:
+    account: postgresql
+    security: mariadb
+    risk: postgresql

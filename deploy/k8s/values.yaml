@@ -1,0 +1,159 @@
+# These defaults name no server. Add values-staging.yaml or values-production.yaml, and then your own.
+
+image:
+  repository: controlfeed
+  # Empty means the chart's appVersion. A digest, if given, wins.
+  tag: ''
+  digest: ''
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Environment variables for every controlfeed container; each workload and job can add its own.
+# Addresses and secrets are the chart's to set.
+settings:
+  HOST: 0.0.0.0
+  LOG_LEVEL: info
+  SEED: false
+
+# Files for every controlfeed container, such as certificates or a stock list:
+#   certificates: { path: /etc/certificates, secret: my-certificates }
+#   seed: { path: /etc/seed, configMap: my-stocks }
+mounts: {}
+
+tokens:
+  # Keys: auth-tokens, read, write, reconciler. Empty means that they are generated once.
+  existingSecret: ''
+
+nats:
+  # `bundled` or `external`.
+  server: external
+  # For an external server. Keys: address, and any of user, password, token, creds.
+  existingSecret: ''
+  # Starts stream names and subjects. Empty means <namespace>_<release>.
+  namespace: ''
+  streamReplicas: 1
+
+databases:
+  # Where each source lives: `external`, or the bundled `postgresql` or `mariadb`.
+  sources:
+    account: external
+    security: external
+    risk: external
+  # For external ones. Keys: <source>-url and <source>-reader-url.
+  existingSecret: ''
+  # The login in the reader URLs, which the migration job grants SELECT. Empty if you grant it.
+  reader: feed_reader
+  # If true, only the migration job migrates, and it uses the keys <source>-owner-url.
+  separateOwner: false
+
+# Each also takes `settings`. `scratchSize` bounds /tmp, where snapshots are spooled.
+workloads:
+  account:
+    replicas: 1
+    scratchSize: 1Gi
+    resources:
+      requests: { cpu: 100m, memory: 192Mi }
+      limits: { memory: 512Mi }
+  refdata:
+    replicas: 1
+    scratchSize: 2Gi
+    resources:
+      requests: { cpu: 100m, memory: 256Mi }
+      limits: { memory: 1Gi }
+  subscriber:
+    replicas: 1
+    scratchSize: 1Gi
+    resources:
+      requests: { cpu: 100m, memory: 256Mi }
+      limits: { memory: 1Gi }
+  console:
+    replicas: 1
+    resources:
+      requests: { cpu: 50m, memory: 128Mi }
+      limits: { memory: 512Mi }
+
+# Each also takes `settings`. Schedules are in UTC.
+jobs:
+  migrate:
+    deadlineSeconds: 1800
+    resources:
+      requests: { cpu: 50m, memory: 128Mi }
+      limits: { memory: 256Mi }
+  reconciler:
+    schedule: '* * * * *'
+    suspend: false
+    repairTables: false
+    deadlineSeconds: 600
+    resources:
+      requests: { cpu: 100m, memory: 192Mi }
+      limits: { memory: 512Mi }
+  reconciler-full:
+    schedule: '17 3 * * *'
+    suspend: false
+    repairTables: false
+    deadlineSeconds: 21600
+    resources:
+      requests: { cpu: 100m, memory: 256Mi }
+      limits: { memory: 1Gi }
+  test:
+    deadlineSeconds: 120
+    resources:
+      requests: { cpu: 50m, memory: 128Mi }
+      limits: { memory: 256Mi }
+
+# For every pod.
+scheduling:
+  nodeSelector: {}
+  tolerations: []
+  priorityClassName: ''
+
+# The bundled servers: one copy each, with no backup. One runs only if something above names it.
+servers:
+  # Keys: nats-token, and <server>-admin, -owner and -reader for postgresql and mariadb, in letters
+  # and digits. Empty means that they are generated once.
+  existingSecret: ''
+  # Empty means the cluster's default.
+  storageClass: ''
+  nats:
+    image: nats:2.10.27-alpine
+    storage: 2Gi
+    resources:
+      requests: { cpu: 50m, memory: 128Mi }
+      limits: { memory: 512Mi }
+  postgresql:
+    image: postgres:15-bookworm
+    storage: 5Gi
+    resources:
+      requests: { cpu: 100m, memory: 256Mi }
+      limits: { memory: 1Gi }
+  mariadb:
+    image: mariadb:10.11
+    storage: 5Gi
+    resources:
+      requests: { cpu: 100m, memory: 256Mi }
+      limits: { memory: 1Gi }
+
+networkPolicy:
+  enabled: true
+  # Who may call the services, besides each other. By default, any pod in the namespace.
+  clients:
+    - podSelector: {}
+  # Where Prometheus runs.
+  scrapers:
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: monitoring
+  # Egress rules that reach the external servers.
+  externalEgress: []
+
+monitoring:
+  # A PodMonitor and a PrometheusRule: `always`, `never`, or `auto` where the cluster has their CRDs.
+  operator: auto
+  # What your Prometheus selects them by, such as `release: kube-prometheus-stack`.
+  labels: {}
+  interval: 15s
+  dashboard:
+    enabled: true
+    # What Grafana's sidecar selects a ConfigMap by.
+    labels:
+      grafana_dashboard: '1'
