@@ -1,0 +1,191 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { scratchFile } from '../../support/command.js';
+import { toolPath } from '../../support/tools.js';
+import { runProgram } from './program.js';
+import {
+  CHART,
+  componentOf,
+  helm,
+  PROFILES,
+  render,
+  selects,
+  SERVICES,
+  valuesOf,
+  type Release,
+} from './release.js';
+
+const RECONCILERS = ['reconciler', 'reconciler-full'];
+
+describe.each(PROFILES)('with the %s values', (profile) => {
+  let release: Release;
+  beforeAll(async () => {
+    release = await render(profile, { monitoring: { operator: 'always' } });
+  });
+
+  test('the chart passes its lint', async () => {
+    await helm(['lint', '--strict', CHART, ...valuesOf(profile)]);
+  });
+
+  test('every container is bounded, and cannot write to its image', () => {
+    for (const { spec } of release.pods) {
+      expect(spec.automountServiceAccountToken).toBe(false);
+      expect(spec.containers).toMatchObject([
+        {
+          resources: {
+            requests: { cpu: expect.any(String) },
+            limits: { memory: expect.any(String) },
+          },
+          securityContext: { readOnlyRootFilesystem: true },
+        },
+      ]);
+    }
+  });
+
+  test.each(SERVICES)('%s is replaced with no gap, and not restarted for an outage', (name) => {
+    const { strategy, template } = release.one('Deployment', name).spec;
+    expect(strategy.rollingUpdate).toEqual({ maxUnavailable: 0, maxSurge: 1 });
+    const container = release.container(name);
+    expect(container).toMatchObject({
+      startupProbe: { tcpSocket: {} },
+      livenessProbe: { httpGet: { path: '/healthz' } },
+      readinessProbe: { httpGet: { path: '/readyz' } },
+      volumeMounts: [{ mountPath: '/tmp' }],
+    });
+    const [, delaySeconds] = container.lifecycle.preStop.exec.command;
+    expect(template.spec.terminationGracePeriodSeconds).toBeGreaterThan(Number(delaySeconds) + 20);
+  });
+
+  test('SUBSCRIBER_URL reaches gateways that are not ready, and orders do not', () => {
+    for (const name of ['subscriber', 'console', ...RECONCILERS]) {
+      expect(release.callsOf(name).get('SUBSCRIBER_URL')).toMatchObject({
+        component: 'subscriber',
+        service: { spec: { publishNotReadyAddresses: true, clusterIP: 'None' } },
+      });
+    }
+    const orders = release.routes.get('demo-controlfeed-subscriber.one.svc:18110')!;
+    expect(orders.service.spec.publishNotReadyAddresses).toBeUndefined();
+    expect(release.callsOf('test').get('SUBSCRIBER_URL')).toEqual(orders);
+  });
+
+  test('the console can ask a publisher that is not ready, and gateways use ready ones', () => {
+    for (const setting of ['ACCOUNT_SERVICE_URL', 'REFERENCE_DATA_URL']) {
+      const specFor = (name: string) => release.callsOf(name).get(setting)!.service.spec;
+      expect(specFor('console').publishNotReadyAddresses).toBe(true);
+      expect(specFor('subscriber').publishNotReadyAddresses).toBeUndefined();
+    }
+  });
+
+  test.each(RECONCILERS)('%s runs alone, to a deadline, with no power to write', (name) => {
+    expect(release.one('CronJob', name).spec).toMatchObject({
+      concurrencyPolicy: 'Forbid',
+      jobTemplate: { spec: { activeDeadlineSeconds: expect.any(Number), backoffLimit: 0 } },
+    });
+    const { args, env } = release.container(name);
+    expect(args.includes('--full')).toBe(name === 'reconciler-full');
+    const keys = env.flatMap(({ valueFrom }: any) => valueFrom?.secretKeyRef.key ?? []);
+    expect(keys.filter((key: string) => key.includes('reader'))).toHaveLength(3);
+    expect(keys.join()).not.toMatch(/owner|admin|operator|write|auth-tokens|(?<!reader)-url/);
+  });
+
+  test('the test is the only hook, so an install cannot wait for itself', () => {
+    const hooks = release.objects.flatMap((o) => o.metadata.annotations?.['helm.sh/hook'] ?? []);
+    expect(hooks).toEqual(['test']);
+  });
+
+  test('no table is defined outside the migrations', () => {
+    const scripts = release.all('ConfigMap').filter((map) => componentOf(map) !== 'dashboard');
+    expect(JSON.stringify([scripts, release.pods])).not.toMatch(/(CREATE|ALTER) +(TABLE|INDEX)/i);
+  });
+
+  test('the monitor picks each service, and labels it as the rules expect', () => {
+    const { selector, podMetricsEndpoints } = release.one('PodMonitor', 'monitoring').spec;
+    const scraped = release.pods.filter((pod) => selects(selector, pod));
+    expect(scraped.map(componentOf).sort()).toEqual(SERVICES.toSorted());
+    const [{ port, relabelings }] = podMetricsEndpoints;
+    for (const { spec } of scraped)
+      expect(spec.containers[0].ports).toMatchObject([{ name: port }]);
+    expect(relabelings).toMatchObject([
+      { targetLabel: 'app', replacement: 'controlfeed' },
+      {
+        targetLabel: 'component',
+        sourceLabels: ['__meta_kubernetes_pod_label_app_kubernetes_io_component'],
+      },
+    ]);
+  });
+});
+
+test('production brings no server, secret or sample, and keeps copies through a drain', async () => {
+  const release = await render('production');
+  expect([...release.all('StatefulSet'), ...release.all('Secret')]).toEqual([]);
+  for (const name of SERVICES) {
+    expect(release.one('Deployment', name).spec.replicas).toBeGreaterThan(1);
+    expect(release.container(name).env).toContainEqual({ name: 'SEED', value: 'false' });
+    const { maxUnavailable, selector } = release.one('PodDisruptionBudget', name).spec;
+    expect(maxUnavailable).toBe(1);
+    expect(release.pods.filter((pod) => selects(selector, pod)).map(componentOf)).toEqual([name]);
+  }
+});
+
+test('the rules are those of the plain file, kept to the namespace, and valid', async () => {
+  const release = await render('staging', { monitoring: { operator: 'always' } });
+  const { spec } = release.one('PrometheusRule', 'monitoring');
+  await runProgram(toolPath('promtool'), ['check', 'rules', await scratchFile(stringify(spec))]);
+
+  const rules = spec.groups.flatMap((group: any) => group.rules);
+  for (const rule of rules) {
+    expect(rule.expr).toContain('app="controlfeed",namespace="one"');
+    expect(rule.expr).not.toMatch(/app="controlfeed"(?!,namespace="one")/);
+    rule.expr = rule.expr.replaceAll(',namespace="one"', '');
+  }
+  expect(spec).toEqual(parse(await readFile(join(CHART, 'files/alerts.yaml'), 'utf8')));
+});
+
+test('each namespace has a dashboard of its own, with the panels of the plain file', async () => {
+  const plain = JSON.parse(await readFile(join(CHART, 'files/dashboard.json'), 'utf8'));
+  const identities = new Set();
+  for (const namespace of ['one', 'two']) {
+    const { data } = (await render('staging', {}, { namespace })).one('ConfigMap', 'dashboard');
+    const [file, text] = Object.entries<string>(data)[0]!;
+    const { uid, title, panels, templating } = JSON.parse(text);
+    expect(panels).toEqual(plain.panels);
+    expect(templating.list.find(({ name }: any) => name === 'namespace').current.value).toBe(
+      namespace,
+    );
+    identities.add(file).add(uid).add(title);
+  }
+  expect(identities.size).toBe(6);
+});
+
+test('awkward release and namespace names give valid names that never collide', async () => {
+  const long = 'n'.repeat(52);
+  const places = [
+    { namespace: 'a-b', name: 'c' },
+    { namespace: 'a', name: 'b-c' },
+    { namespace: 'a', name: 'b.c' },
+    { namespace: '123', name: '456' },
+    { namespace: long, name: `${long}1` },
+    { namespace: long, name: `${long}2` },
+  ];
+  const seen = new Set();
+  for (const place of places) {
+    const release = await render('staging', {}, place);
+    for (const { metadata } of release.objects) {
+      expect(metadata.name).toMatch(/^[a-z][a-z0-9-]{0,62}$/);
+      expect(metadata.namespace).toBe(place.namespace);
+    }
+    const { name } = release.one('CronJob', 'reconciler-full').metadata;
+    expect(name.length).toBeLessThanOrEqual(52);
+    const { CONTROLFEED_NAMESPACE } = release.command('account').env;
+    expect(CONTROLFEED_NAMESPACE).toMatch(/^[a-z0-9][a-z0-9_-]{0,62}$/);
+    seen.add(name).add(CONTROLFEED_NAMESPACE);
+  }
+  expect(seen.size).toBe(places.length * 2);
+});
+
+test('the chart has the version of the package', async () => {
+  const { appVersion } = parse(await readFile(join(CHART, 'Chart.yaml'), 'utf8'));
+  expect(appVersion).toBe(JSON.parse(await readFile('package.json', 'utf8')).version);
+});

@@ -1,0 +1,281 @@
+import { randomBytes } from 'node:crypto';
+import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { connect } from 'nats';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { freePort } from '../../../cli/local-servers/index.js';
+import { scratchFile } from '../../support/command.js';
+import { openClient, TestDatabase } from '../../support/databases.js';
+import { ownServer } from '../../support/servers.js';
+import { toolPath } from '../../support/tools.js';
+import { eventually } from '../../support/wait.js';
+import { startBundledServers } from './bundled-servers.js';
+import { Containers } from './containers.js';
+import { buildImage, type Image } from './image.js';
+import { runProgram } from './program.js';
+import { render, SERVICES } from './release.js';
+
+const BUILD_TIMEOUT_MS = 600_000;
+const SOURCES = ['account', 'security', 'risk'];
+
+const root = await mkdtemp(join(tmpdir(), 'controlfeed-image-'));
+afterAll(() => rm(root, { recursive: true, force: true }));
+
+let image: Image;
+beforeAll(async () => {
+  image = await buildImage(root);
+}, BUILD_TIMEOUT_MS);
+
+const bearer = (token?: string) => ({ authorization: `Bearer ${token}` });
+
+async function query(url: string | undefined, text: string) {
+  const client = await openClient(url!);
+  return client.query(text).finally(() => client.end());
+}
+
+/** The journal fallback would hide wrong NATS settings, so a delta must come by the stream. */
+async function expectCanaryByStream(containers: Containers, canary: () => Promise<string>) {
+  const labels = { source: 'security', via: 'stream' };
+  const streamed = () => containers.endpoint('subscriber').metric('replica_deltas_total', labels);
+  const before = await streamed();
+  expect(await canary()).toContain('reached a gateway');
+  // A probe can fetch a change before the stream brings it, so one write proves nothing either way.
+  await eventually(async () => {
+    const count = await streamed();
+    if (count <= before) await canary();
+    expect(count).toBeGreaterThan(before);
+  });
+  await eventually(async () => {
+    const consumers = await containers.endpoint('subscriber').metric('replica_streaming');
+    expect(consumers).toBe(SOURCES.length);
+  });
+}
+
+/** Both jobs cover every store of every source, on logins that cannot write. */
+async function expectReconciled(containers: Containers) {
+  for (const job of ['reconciler', 'reconciler-full']) {
+    const report = await containers.run(job);
+    expect(report).toContain('Clean.');
+    for (const source of SOURCES) {
+      for (const store of ['table', 'stream', 'replica']) {
+        expect(report).toContain(`${source} ${store}:`);
+      }
+    }
+    const { ACCOUNT_DATABASE_URL, REFDATA_DATABASE_URL } = containers.environment(job);
+    await expect(query(ACCOUNT_DATABASE_URL, 'DELETE FROM accounts')).rejects.toThrow('denied');
+    await expect(query(REFDATA_DATABASE_URL, 'DELETE FROM stocks')).rejects.toThrow('denied');
+  }
+}
+
+test('the image holds the command and its production dependencies, for a user who is not root', async () => {
+  const { dependencies, devDependencies } = JSON.parse(await readFile('package.json', 'utf8'));
+  const installed = await readdir(join(image.folder, 'node_modules'));
+  expect(installed).toEqual(expect.arrayContaining(['fastify', 'nats', 'pg', 'mysql2']));
+  for (const name of ['typescript', 'vitest', 'eslint', 'playwright-core']) {
+    expect([name in devDependencies, name in dependencies]).toEqual([true, false]);
+    expect(installed).not.toContain(name);
+  }
+  const { runAsUser, runAsGroup } = (await render('staging')).pod('account').spec.securityContext;
+  expect(image.user).toBe(`${runAsUser}:${runAsGroup}`);
+});
+
+test('staging comes up from nothing, and every one of its workloads does its job', async () => {
+  const release = await render('staging');
+  const containers = await Containers.of(image, release);
+  const token = (role: string) => release.secret('demo-controlfeed-tokens', role)!;
+
+  // Helm creates everything at once, so the services are there before their servers.
+  const running = new Map(SERVICES.map((name) => [name, containers.start(name)]));
+  for (const name of SERVICES) {
+    await containers.answer(release.container(name).livenessProbe.httpGet.path, name);
+  }
+  expect((await containers.start('migrate').exited).code).toBe(1);
+  const { natsMonitor } = await startBundledServers(containers, (name) =>
+    scratchFile(Object.values<string>(release.one('ConfigMap', name).data)[0]!),
+  );
+  await natsMonitor.ok('GET', release.container('nats').readinessProbe.httpGet.path);
+  await expect(connect({ port: containers.port('nats') })).rejects.toThrow('Authorization');
+  await containers.run('migrate');
+  for (const name of SERVICES) {
+    await containers.answer(release.container(name).readinessProbe.httpGet.path, name);
+  }
+
+  const gateway = containers.endpoint('subscriber');
+  const order = { accountId: 22214, ticker: 'IBM' };
+  expect((await gateway.post('/risk/admit', order)).status).toBe(401);
+  await gateway.ok('POST', '/risk/admit', order, bearer(token('read')));
+  await expectCanaryByStream(containers, () => containers.run('test'));
+  await expectReconciled(containers);
+  await containers.run('console', ['doctor']);
+
+  // A finding is not a failed job.
+  const stocks = containers.environment('refdata').REFDATA_DATABASE_URL;
+  await query(stocks, `UPDATE stocks SET company_name = 'Edited' WHERE ticker = 'IBM'`);
+  expect(await containers.run('reconciler-full')).toMatch(/FINDING .*IBM/);
+
+  // The hook can fail, and leaves nothing behind when it does.
+  expect((await running.get('subscriber')!.stop('SIGTERM')).code).toBe(0);
+  expect(await containers.start('test').exited).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('did not reach a gateway'),
+  });
+  expect(await query(stocks, `SELECT 1 FROM stocks WHERE ticker LIKE 'CANARY%'`)).toEqual([]);
+
+  // A halt gets through to a gateway that is not ready, past one that does not listen.
+  expect((await running.get('account')!.stop('SIGTERM')).code).toBe(0);
+  containers.start('subscriber');
+  await eventually(async () => expect(await gateway.metric('source_ready')).toBe(1));
+  expect((await gateway.get('/readyz')).status).toBe(503);
+  const headless = `require('node:dns').lookup = (_name, { all }, done) =>
+    process.nextTick(done, null, ...(all
+      ? [['127.0.0.2', '127.0.0.1'].map((address) => ({ address, family: 4 }))]
+      : ['127.0.0.2', 4]));`;
+  await containers.run('console', ['halt', 'IBM'], {
+    CONTROLFEED_TOKEN: token('operator'),
+    SUBSCRIBER_URL: `http://localhost:${containers.port('subscriber')}`,
+    NODE_OPTIONS: `--require ${await scratchFile(headless, 'dns.cjs')}`,
+  });
+  const path = '/replica/risk/security:IBM';
+  expect((await gateway.ok('GET', path, undefined, bearer(token('read')))).record.halted).toBe(
+    true,
+  );
+});
+
+const NATS_LOGIN = { user: 'feeds', password: 'a password' };
+
+async function startNatsCluster() {
+  const routes: string[] = [];
+  while (routes.length < 3) routes.push(`nats://127.0.0.1:${await freePort()}`);
+  const nodes = routes.map((route, at) =>
+    ownServer('nats', {
+      args: [
+        ...[
+          `--name=${at}`,
+          '--cluster_name=test',
+          `--cluster=${route}`,
+          `--routes=${routes.join()}`,
+        ],
+        ...[`--user=${NATS_LOGIN.user}`, `--pass=${NATS_LOGIN.password}`],
+      ],
+    }),
+  );
+  return (await Promise.all(nodes)).map(({ url }) => url);
+}
+
+/** The production values, with the Secrets and logins that the manual asks for. */
+async function startProduction(namespace: string, nats: string[], separateOwner: boolean) {
+  const database = await TestDatabase.create('postgres');
+  const [writer, reader] = [`${database.name}_writer`, `${database.name}_reader`];
+  const password = randomBytes(8).toString('hex');
+  const urlOf = (username: string) =>
+    Object.assign(new URL(database.url), { username, password }).href;
+  await database.script(`
+    CREATE ROLE ${writer} LOGIN PASSWORD '${password}';
+    CREATE ROLE ${reader} LOGIN PASSWORD '${password}';
+    ALTER DEFAULT PRIVILEGES GRANT SELECT, INSERT, UPDATE, DELETE ON TABLES TO ${writer};
+    ALTER DEFAULT PRIVILEGES GRANT USAGE ON SEQUENCES TO ${writer};`);
+
+  const release = await render(
+    'production',
+    { databases: { reader, separateOwner } },
+    { namespace },
+  );
+  const urls = separateOwner
+    ? { url: urlOf(writer), 'reader-url': urlOf(reader), 'owner-url': database.url }
+    : { url: database.url, 'reader-url': urlOf(reader) };
+  const keys = SOURCES.flatMap((s) => Object.entries(urls).map(([k, url]) => [`${s}-${k}`, url]));
+  release.addSecret('controlfeed-databases', Object.fromEntries(keys));
+  release.addSecret('controlfeed-nats', { address: nats.join(), ...NATS_LOGIN });
+  release.addSecret('controlfeed-access', {
+    'auth-tokens': 'gateway:read:r,canary:write:w,reconciler:reconciler:c',
+    ...{ read: 'r', write: 'w', reconciler: 'c' },
+  });
+
+  const containers = await Containers.of(image, release);
+  for (const name of SERVICES) containers.start(name);
+  await containers.answer('/healthz', ...SERVICES);
+  return containers;
+}
+
+test('production runs on outside servers, and two namespaces on one NATS do not mix', async () => {
+  const nats = await startNatsCluster();
+  const blue = await startProduction('blue', nats, false);
+  const green = await startProduction('green', nats, true);
+
+  // Services that migrate wait for no job. With a separate owner, they wait for it.
+  await blue.answer('/readyz', ...SERVICES);
+  expect((await green.endpoint('refdata').get('/readyz')).status).toBe(503);
+  for (const [ticker, containers] of Object.entries({ BLUE: blue, GREEN: green })) {
+    await containers.run('migrate');
+    await containers.answer('/readyz', ...SERVICES);
+    const stock = { ticker, companyName: ticker };
+    await containers.endpoint('refdata').ok('POST', '/stocks', stock, bearer('w'));
+    await expectCanaryByStream(containers, () => containers.run('test'));
+  }
+
+  for (const [ticker, containers] of Object.entries({ BLUE: blue, GREEN: green })) {
+    const gateway = containers.endpoint('subscriber');
+    await eventually(async () => {
+      expect(
+        await gateway.ok('GET', '/risk/control/snapshot', undefined, bearer('r')),
+      ).toMatchObject({
+        accounts: [],
+        securities: [{ ticker }],
+      });
+    });
+    expect(await gateway.metric('replica_quarantine_total')).toBe(0);
+    await expectReconciled(containers);
+  }
+
+  const client = await connect({ servers: nats, user: NATS_LOGIN.user, pass: NATS_LOGIN.password });
+  onTestFinished(() => client.close());
+  const streams = await (await client.jetstreamManager()).streams.list().next();
+  expect(streams.map(({ config }) => `${config.name} ${config.num_replicas}`).sort()).toEqual(
+    ['BLUE', 'GREEN'].flatMap((namespace) =>
+      SOURCES.toSorted().map((source) => `${namespace}_DEMO_CONTROL_${source.toUpperCase()} 3`),
+    ),
+  );
+});
+
+test('compose.yaml is valid, publishes on loopback only, and its services work together', async () => {
+  const args = ['--env-file', '/dev/null', '--file', 'compose.yaml', 'config', '--format', 'json'];
+  const { stdout, stderr } = await runProgram(toolPath('docker-compose'), args, { env: {} });
+  expect(stderr).toBe('');
+  const { services } = JSON.parse(stdout);
+  const ports: Record<string, number> = { nats: 4222, postgresql: 5432, mariadb: 3306 };
+  for (const [name, service] of Object.entries<any>(services)) {
+    for (const { host_ip: host, target } of service.ports ?? []) {
+      expect(host).toBe('127.0.0.1');
+      ports[name] = target;
+    }
+  }
+  const containers = await Containers.create(
+    image,
+    (name) => ({ args: services[name].command ?? [], env: services[name].environment ?? {} }),
+    new Map(
+      Object.entries(ports).map(([component, containerPort]) => [
+        `${component}:${containerPort}`,
+        { component, containerPort },
+      ]),
+    ),
+  );
+
+  await startBundledServers(
+    containers,
+    (name) => services[name].volumes.find(({ type }: any) => type === 'bind').source,
+  );
+  for (const name of SERVICES) containers.start(name);
+  await containers.run('migrate');
+  await containers.answer('/readyz', ...SERVICES);
+  const [, program, ...check] = services.subscriber.healthcheck.test;
+  await runProgram(program, check, {
+    env: { ...image.env, ...containers.environment('subscriber') },
+  });
+
+  await expectCanaryByStream(containers, () =>
+    containers.run('console', ['canary'], { CONTROLFEED_TOKEN: 'local-operator' }),
+  );
+  const { output } = containers.start('reconciler');
+  await eventually(() => expect(output.stdout).toContain('Clean.'));
+});
