@@ -18,6 +18,7 @@ const sharedLayers = {
   sql: ['feed', 'runtime'],
   jetstream: ['feed', 'runtime'],
   client: ['feed', 'runtime'],
+  lake: ['feed', 'runtime'],
   outbox: ['feed', 'runtime', 'sql', 'jetstream'],
 };
 
@@ -26,7 +27,7 @@ const nats = { regex: '^nats(/|$)', message: 'Only shared/jetstream imports nats
 const drivers = { regex: '^(pg|mysql2)(/|$)', message: 'Only shared/sql imports a driver.' };
 const io = { regex: '^node:(?!crypto$|buffer$)', message: 'This code is pure: it does no I/O.' };
 const engineInternals = {
-  regex: '/shared/(feed|outbox|sql|jetstream|client|sources)/(?!index\\.js$)',
+  regex: '/shared/(feed|outbox|sql|jetstream|client|lake|sources)/(?!index\\.js$)',
   message: 'Use the engine through its index files.',
 };
 

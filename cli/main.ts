@@ -29,7 +29,7 @@ program
     process.exitCode = await up({ dataDir: data, env: process.env, entry });
   });
 
-const SERVICE_NAMES: ServiceName[] = ['account', 'refdata', 'subscriber', 'console'];
+const SERVICE_NAMES: ServiceName[] = ['account', 'refdata', 'subscriber', 'lake-writer', 'console'];
 program
   .command('serve')
   .description('run one service in the foreground')

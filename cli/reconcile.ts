@@ -1,12 +1,12 @@
 import { reconcile, type Reconciliation, type Target } from '../services/reconciler/reconcile.js';
 import { clientFor } from '../shared/client/index.js';
 import { MAX_AUDIT_KEYS } from '../shared/feed/index.js';
-import { Broker, readBrokerSettings } from '../shared/jetstream/index.js';
-import { sleep, systemClock as clock } from '../shared/runtime/clock.js';
-import { silentLog as log } from '../shared/runtime/log.js';
-import { Metrics } from '../shared/runtime/metrics.js';
+import { connectBroker } from '../shared/jetstream/index.js';
+import { readCommitIntervalMs, readLake } from '../shared/lake/index.js';
+import { sleep } from '../shared/runtime/clock.js';
+import { createHost } from '../shared/runtime/host.js';
+import { silentLog } from '../shared/runtime/log.js';
 import { readMaxStalenessMs, Settings, wholeNumber } from '../shared/runtime/settings.js';
-import { Supervisor } from '../shared/runtime/supervisor.js';
 import { openDatabase } from '../shared/sql/index.js';
 import { definitionNamed, definitionsWithDatabase, DEFINITIONS } from './definitions.js';
 import { describeFinding } from './findings.js';
@@ -38,18 +38,26 @@ export async function reconcileCommand(flags: ReconcileFlags): Promise<number> {
     boundMs: readMaxStalenessMs(settings),
     forgetReplicaAfterMs: number('REPLICA_FORGET_AFTER_MS', 8000, 86_400_000, 300_000),
   };
-  const brokerSettings = readBrokerSettings(settings);
-  const targets = chooseSources(settings, flags.source).map((definition): Target => ({
-    definition,
-    client: clientFor(definition, settings),
-    database: openDatabase(settings, definition.settings.databaseUrl),
-  }));
+  const lake = await readLake(settings);
+  const host = createHost(settings, silentLog);
+  const targets = chooseSources(settings, flags.source).map((definition): Target => {
+    const client = clientFor(definition, settings);
+    const database = openDatabase(settings, definition.settings.databaseUrl);
+    host.onStop(() => client.close());
+    host.onStop(() => database.close());
+    if (typeof lake !== 'function') return { definition, client, database, lake };
+    const storage = lake(definition.name);
+    host.onStop(() => storage.close());
+    const commitIntervalMs = readCommitIntervalMs(settings);
+    return { definition, client, database, lake: { storage, commitIntervalMs } };
+  });
 
   const stopping = new AbortController();
   const { signal } = stopping;
   for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stopping.abort());
-  const supervisor = new Supervisor({ clock, log, onFatal: (error) => stopping.abort(error) });
-  const broker = new Broker(brokerSettings, { clock, log, supervisor, metrics: new Metrics() });
+  void host.failed.then((error) => stopping.abort(error));
+  const { clock } = host;
+  const broker = connectBroker(host);
   const progress = new Progress();
 
   try {
@@ -82,11 +90,7 @@ export async function reconcileCommand(flags: ReconcileFlags): Promise<number> {
     complain('The run was interrupted. What it recorded stands, and the next begins after that.');
     return 2;
   } finally {
-    await supervisor.stop();
-    await Promise.all([
-      broker.close(),
-      ...targets.flatMap((t) => [t.database.close(), t.client.close()]),
-    ]);
+    await host.stop();
   }
 }
 
@@ -104,10 +108,11 @@ function exitCodeOf({ uncovered, findings }: Reconciliation, flags: ReconcileFla
 }
 
 function describe({ spans, uncovered, findings }: Reconciliation): void {
-  for (const { source, store, from, to, keys } of spans) {
+  for (const { source, store, from, to, keys, deltaVersion } of spans) {
+    const where = deltaVersion === undefined ? store : `${store} at Delta version ${deltaVersion}`;
     const versions =
       to > from ? `versions ${from + 1} to ${to}` : `nothing new after version ${to}`;
-    say(`${source} ${store}: ${versions}${store === 'stream' ? '' : `, ${keys} keys compared`}`);
+    say(`${source} ${where}: ${versions}${store === 'stream' ? '' : `, ${keys} keys compared`}`);
   }
   for (const finding of findings) say(`FINDING ${describeFinding(finding)}`);
   for (const { source, store, from, to, reason } of uncovered) {

@@ -1,6 +1,7 @@
 import { accountService } from '../services/account-outbox-publisher/service.js';
 import { consoleService } from '../services/console/service.js';
 import { subscriberService } from '../services/control-feed-subscriber/gateway/service.js';
+import { lakeWriterService } from '../services/control-feed-subscriber/lake-writer/service.js';
 import { refdataService } from '../services/refdata-outbox-publisher/service.js';
 import { startService, type Service } from '../shared/runtime/service.js';
 import { DEFINITIONS } from './definitions.js';
@@ -13,6 +14,7 @@ const SERVICES = {
   account: accountService,
   refdata: refdataService,
   subscriber: subscriberService(DEFINITIONS),
+  'lake-writer': lakeWriterService(DEFINITIONS),
   console: consoleService(DEFINITIONS),
 } satisfies Record<string, Service>;
 

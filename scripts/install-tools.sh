@@ -29,5 +29,6 @@ debian() {
 }
 
 conda_forge kubernetes kubernetes-helm kubernetes-server etcd docker-compose
+conda_forge lake deltalake pyarrow python-duckdb seaweedfs
 debian prometheus
 debian chromium fonts-dejavu-core

@@ -11,7 +11,7 @@ test('with no settings, every server is private and the ports are the usual ones
     mariadb: ['REFDATA_DATABASE_URL'],
   });
   expect(makePlan({ PORT: '3000' }).services.map(({ port }) => port)).toEqual([
-    18088, 18085, 18110, 18100,
+    18088, 18085, 18110, 18120, 18100,
   ]);
 });
 

@@ -18,6 +18,7 @@ const SERVICES = [
   { name: 'account', urlSetting: 'ACCOUNT_SERVICE_URL', usualPort: 18088 },
   { name: 'refdata', urlSetting: 'REFERENCE_DATA_URL', usualPort: 18085 },
   { name: 'subscriber', urlSetting: 'SUBSCRIBER_URL', usualPort: 18110 },
+  { name: 'lake-writer', urlSetting: 'LAKE_WRITER_URL', usualPort: 18120, movable: true },
   { name: 'console', urlSetting: 'CONSOLE_URL', usualPort: 18100, movable: true },
 ] as const satisfies readonly ServiceRow[];
 
@@ -59,6 +60,8 @@ export interface Plan {
   readonly servers: readonly PlannedServer[];
   readonly services: readonly PlannedService[];
   readonly needsToken: boolean;
+  /** Absent if it is to be in the data folder. */
+  readonly lakeUrl: string | undefined;
 }
 
 const EVERY_INTERFACE = ['0.0.0.0', '::'];
@@ -91,7 +94,10 @@ export function makePlan(env: NodeJS.ProcessEnv): Plan {
       .map(([name]) => name),
   })).filter((server) => server.settings.length > 0);
 
-  const services = SERVICES.map((row) => placeService(row, settings));
+  const lakeUrl = settings.get('LAKE_URL', optionalText);
+  const services = SERVICES.filter(({ name }) => name !== 'lake-writer' || lakeUrl !== 'none').map(
+    (row) => placeService(row, settings),
+  );
   const fixed = services.filter(({ movable }) => !movable);
   for (const service of fixed) {
     const rival = fixed.find((other) => other !== service && other.port === service.port);
@@ -100,7 +106,7 @@ export function makePlan(env: NodeJS.ProcessEnv): Plan {
       throw invalidSetting(names, `expected different ports, and both are on ${service.port}`);
     }
   }
-  return { servers, services, needsToken: isSet('AUTH_TOKENS') };
+  return { servers, services, lakeUrl, needsToken: isSet('AUTH_TOKENS') };
 }
 
 function placeService(row: (typeof SERVICES)[number], settings: Settings): PlannedService {

@@ -75,6 +75,7 @@ export class System {
     const wiring = Object.fromEntries<string>([
       ...servers.flatMap(({ settings, server }) => settings.map((n) => [n, server.url] as const)),
       ...plan.services.map(({ urlSetting, url }) => [urlSetting, url] as const),
+      ['LAKE_URL', plan.lakeUrl ?? join(this.options.dataDir, 'lake')],
     ]);
 
     const lines = Object.entries(wiring).map(([name, url]) => `${name}=${url}\n`);
@@ -83,7 +84,7 @@ export class System {
     signal.throwIfAborted();
     screen.say(`Starting ${plan.services.map(({ name }) => name).join(', ')}`);
     const [text] = await Promise.all([
-      welcome(plan, servers, { env, logDir: this.#logDir }),
+      welcome(plan, servers, { env: { ...env, ...wiring }, logDir: this.#logDir }),
       ...plan.services.map((service) => this.#startService(service, { ...env, ...wiring })),
       untilReady(plan.services, signal, (message) => screen.say(message)),
     ]);

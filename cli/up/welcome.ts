@@ -22,6 +22,7 @@ export async function welcome(
     ...plan.services
       .filter(({ name }) => name === 'subscriber')
       .map(({ url }) => `Ask whether an order may pass:\n  ${admitCommand(url, plan.needsToken)}`),
+    ...(plan.lakeUrl === 'none' ? [] : [`The Delta tables are in ${env.LAKE_URL ?? ''}.`]),
     `Logs are in ${logDir}. Press Ctrl-C to stop.`,
   ];
   return `\n${sections.join('\n\n')}`;

@@ -1,4 +1,5 @@
-import { connectBroker, hostSource } from '../../shared/outbox/index.js';
+import { connectBroker } from '../../shared/jetstream/index.js';
+import { hostSource } from '../../shared/outbox/index.js';
 import type { Service } from '../../shared/runtime/service.js';
 import { account } from '../../shared/sources/index.js';
 import { addAccountRoutes } from './routes.js';

@@ -29,9 +29,9 @@ export async function answerAudit(
   const rows = question.keys.flatMap((key) => {
     const held = table.get(key);
     if (held === undefined) return [];
-    const { version, record, refusal } = held;
+    const { version, record, refused } = held;
     const json = record && canonicalJson(record);
-    const absent = refusal === undefined ? 'withheld' : 'refused';
+    const absent = refused === undefined ? 'withheld' : 'refused';
     const digest = digestOf(json?.ok ? json.value : undefined);
     return [{ key, version, digest, state: record === undefined ? absent : 'present' } as const];
   });

@@ -49,6 +49,6 @@ export class Records<R extends JsonObject> {
     if (checked.ok) return { version, record: deepFreeze(checked.value) };
     const refusal = checked.reason.slice(0, MAX_EVIDENCE_CHARACTERS);
     this.onRefused(key, refusal);
-    return { version, record: undefined, refusal };
+    return { version, record: undefined, refused: { record, reason: refusal } };
   }
 }

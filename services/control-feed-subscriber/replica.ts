@@ -12,8 +12,8 @@ export interface Held<R> {
   readonly version: number;
   /** Absent if the key is withheld. */
   readonly record: R | undefined;
-  /** Why this subscriber's schema refused the record, if it was not the source that withheld it. */
-  readonly refusal?: string;
+  /** What this subscriber's schema refused, and why, if it was not the source that withheld the key. */
+  readonly refused?: { readonly record: JsonObject; readonly reason: string };
 }
 
 /** A source's keys at one position. */
@@ -106,7 +106,7 @@ export class Replica<R extends JsonObject = JsonObject> {
   get(key: string): R | undefined {
     const held = this.current().get(key);
     if (held === undefined || held.record !== undefined) return held?.record;
-    const cause = held.refusal ?? `its change at version ${held.version} is a dead letter`;
+    const cause = held.refused?.reason ?? `its change at version ${held.version} is a dead letter`;
     throw new ControlfeedError('RECORD_WITHHELD', `${quote(key)} is withheld: ${cause}`);
   }
 

@@ -11,7 +11,9 @@ import {
   type Fault,
   type FeedReader,
   type JsonObject,
+  type LakeReport,
   type Position,
+  type ProbeAnswer,
   type Quarantine,
   type ReplicaState,
   type SourceDefinition,
@@ -45,6 +47,8 @@ export interface SubscriberOptions<R extends JsonObject> {
   readonly apply: (update: ReplicaUpdate<R>) => void;
   /** Sees each whole snapshot before it can replace anything. If it throws, another is fetched. */
   readonly checkSnapshot?: (snapshot: LoadedSnapshot<R>) => Promise<void>;
+  /** Goes to the source with each probe. */
+  readonly lakeReport?: () => LakeReport;
 }
 
 /** Follows one source. It does the I/O that the machine asks for, and decides nothing. */
@@ -114,6 +118,11 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     const confirmed = this.barrier.wait(this.state.probe.nextId, timeoutMs);
     this.dispatch({ type: 'sync' });
     await confirmed;
+  }
+
+  /** Asks the source. The answer is not the machine's to hear, so it confirms nothing. */
+  async isJournalled(position: Position): Promise<boolean> {
+    return (await this.sendProbe(position)).known;
   }
 
   stop(): void {
@@ -257,11 +266,15 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     );
   }
 
-  private probe(position: Position | undefined): void {
-    const { feed, id } = this.options;
+  private sendProbe(position: Position | undefined): Promise<ProbeAnswer> {
+    const { feed, id, lakeReport } = this.options;
     const { phase: state, isStreaming: streaming, quarantines, lastQuarantine } = this;
-    const probe = { id, position, state, streaming, quarantines, lastQuarantine };
-    feed.probe(probe, this.stopping.signal).then(
+    const report = { state, streaming, quarantines, lastQuarantine, lake: lakeReport?.() };
+    return feed.probe({ id, position, ...report }, this.stopping.signal);
+  }
+
+  private probe(position: Position | undefined): void {
+    this.sendProbe(position).then(
       (answer) => this.dispatch({ type: 'probe-answered', answer }),
       (error: unknown) => {
         this.noteFault('the probe failed', error);

@@ -27,7 +27,8 @@ export async function readFrontier(
     const position = (await store.frontier()) ?? lastVerified ?? GENESIS;
     const behind = position.version < head.version;
     const lagSeconds = behind ? await authority.ageSeconds(position.version + 1) : 0;
-    if (lagSeconds * 1000 <= boundMs) return { position, lagSeconds, stale: undefined };
+    if (lagSeconds * 1000 <= boundMs + (store.slackMs ?? 0))
+      return { position, lagSeconds, stale: undefined };
 
     if (clock.nowMs() >= graceEndsMs) {
       const detail = `it is at version ${position.version} of ${head.version}, ${Math.round(lagSeconds)} s behind`;

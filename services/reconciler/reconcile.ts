@@ -12,12 +12,14 @@ import {
   type Uncovered,
 } from '../../shared/feed/index.js';
 import { askReplica, type Broker } from '../../shared/jetstream/index.js';
+import type { Storage } from '../../shared/lake/index.js';
 import { Books, tablesOf } from '../../shared/outbox/index.js';
 import { findVeiledTable, type Database } from '../../shared/sql/index.js';
 import { Authority } from './authority.js';
 import { RollCall } from './roll-call.js';
 import { StoreRun, type Effort, type RunOptions } from './store-run.js';
 import type { Store } from './store.js';
+import { LakeStore } from './stores/lake.js';
 import { replicaStore } from './stores/replica.js';
 import { streamStore } from './stores/stream.js';
 import { tableStore } from './stores/table.js';
@@ -34,6 +36,8 @@ export interface Target {
   readonly database: Database;
   /** The source's API, which records everything. */
   readonly client: ServiceClient;
+  /** It needs only to be read. `none` says that there is no lake any more. */
+  readonly lake?: { readonly storage: Storage; readonly commitIntervalMs: number } | 'none';
 }
 
 export interface ReconcileOptions extends RunOptions {
@@ -50,6 +54,7 @@ export interface Span extends Effort {
   /** The versions after `from`, up to and including `to`. */
   readonly from: number;
   readonly to: number;
+  readonly deltaVersion?: number;
 }
 
 export type ReportedFinding = Pick<
@@ -102,10 +107,10 @@ class SourceRun {
     this.result.uncovered.push(...uncovered.map((span) => ({ source, ...span })));
   }
 
-  /** Returns the replicas that are to be forgotten. */
+  /** Returns the stores that are to be forgotten. */
   private async runStores(): Promise<string[]> {
     const { source, authority, rollCall } = this;
-    const { database, definition } = this.target;
+    const { database, definition, lake } = this.target;
     const { broker, forgetReplicaAfterMs, signal } = this.options;
 
     const veiled = await findVeiledTable(database, definition);
@@ -114,7 +119,11 @@ class SourceRun {
       throw new ControlfeedError('FORBIDDEN', message);
     }
     const stream = streamStore(broker, source, (position) => authority.contains(position));
-    for (const store of [tableStore(database, definition), stream]) {
+    const stores = [tableStore(database, definition), stream];
+    if (typeof lake === 'object') {
+      stores.push(new LakeStore(lake.storage, definition, lake.commitIntervalMs));
+    }
+    for (const store of stores) {
       await this.attempt(store.name, () => this.runStore(store));
     }
 
@@ -130,11 +139,11 @@ class SourceRun {
         }),
       );
     }
-    return cursors
-      .map(({ store }) => store)
-      .filter(
-        (store) => store.startsWith('replica:') && !replicas.has(store.slice('replica:'.length)),
-      );
+    const hasGone = (store: string): boolean =>
+      store.startsWith('replica:')
+        ? !replicas.has(store.slice('replica:'.length))
+        : store === 'lake' && lake === 'none';
+    return cursors.map(({ store }) => store).filter(hasGone);
   }
 
   private async runStore(store: Store): Promise<void> {
@@ -184,6 +193,7 @@ class SourceRun {
         store: store.name,
         from: from.version,
         to: to.version,
+        deltaVersion: report.deltaVersion,
         ...run.effort,
         keys: report.keys,
       });

@@ -1,5 +1,5 @@
 import type { Clock } from '../../shared/feed/index.js';
-import { SILENT_AFTER_MS, type Tables } from '../../shared/outbox/index.js';
+import { isLakeWriter, SILENT_AFTER_MS, type Tables } from '../../shared/outbox/index.js';
 import { sleep } from '../../shared/runtime/clock.js';
 import { read, sql, type Session } from '../../shared/sql/index.js';
 
@@ -19,9 +19,13 @@ export class RollCall {
     const { session, tables } = this;
     const nowMs = await this.nowMs();
     const rows = await session.query(
-      sql`SELECT id, seen_at FROM ${tables.replica} WHERE seen_at > ${new Date(nowMs - ms)} ORDER BY id`,
+      sql`SELECT id, report, seen_at FROM ${tables.replica} WHERE seen_at > ${new Date(nowMs - ms)} ORDER BY id`,
     );
-    return new Map(rows.map((row) => [read.text(row, 'id'), Number(read.instant(row, 'seen_at'))]));
+    return new Map(
+      rows
+        .filter((row) => !isLakeWriter(row))
+        .map((row) => [read.text(row, 'id'), Number(read.instant(row, 'seen_at'))]),
+    );
   }
 
   /** Tells a replica that cannot be reached from one that has stopped, by waiting for its next probe. */

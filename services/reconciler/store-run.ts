@@ -93,7 +93,7 @@ export class StoreRun {
       options,
     );
     await this.checkOnChain(position);
-    // A replica has no history before it was first met. The sweep covers what it brought with it.
+    // A replica or the lake has no history before it was first met. The sweep covers what it brought with it.
     const from = cursor?.position ?? (contents?.ownsData ? GENESIS : position);
     const to = position.version > from.version ? position : from;
     if (stale !== undefined) this.note(stale);
@@ -110,6 +110,7 @@ export class StoreRun {
       full: options.full && !this.overflowed,
       keys: this.effort.keys + (this.earlier?.keys ?? 0),
       lagSeconds,
+      deltaVersion: store.deltaVersion,
       observations: [...this.observations.values()].sort((a, b) => compareKeys(a.key, b.key)),
       cleared: open
         .filter(
@@ -137,15 +138,14 @@ export class StoreRun {
       [
         ...new Set([
           ...this.unchecked,
+          ...((await contents.suspects?.()) ?? []),
           ...(this.earlier?.observations ?? []).map(({ key }) => key),
         ]),
       ],
       options.pageSize,
     );
-    const keyless = (await contents.countKeyless?.()) ?? 0;
-    if (keyless > 0) {
-      const detail = `${keyless} rows have a NULL or empty key`;
-      this.note({ class: 'orphan', key: '', detail, entry: { version: 0, hash: '' } });
+    for (const difference of (await contents.keyless?.()) ?? []) {
+      this.note({ ...difference, key: '', entry: { version: 0, hash: '' } });
     }
 
     for await (const entries of authority.walk(from, to, options.pageSize)) {
@@ -197,13 +197,16 @@ export class StoreRun {
   private async comparePage(contents: Contents, keys: readonly string[]): Promise<void> {
     const { authority, effort } = this;
     effort.workers = Math.max(effort.workers, ++this.comparing);
-    const { position, rows, pending } = await contents.read(keys);
+    const { position, rows, pending, explainAbsence } = await contents.read(keys);
     await this.checkOnChain(position);
     const fold = await authority.at(keys, position.version);
 
     for (const key of keys.filter((candidate) => !pending.has(candidate))) {
       const expected = fold.get(key);
-      const difference = compare(expected, rows.get(key) ?? [], contents);
+      let difference = compare(expected, rows.get(key) ?? [], contents);
+      if (expected !== undefined && difference?.class === 'missing') {
+        difference = explainAbsence?.(key, expected) ?? difference;
+      }
       if (difference !== undefined) {
         const entry = { version: expected?.version ?? 0, hash: expected?.hash ?? '' };
         const known = this.observations.get(nameOf({ ...difference, key }));

@@ -1,11 +1,15 @@
 import type { Position } from '../../shared/feed/index.js';
-import type { StoredRow, StoreTraits } from './compare.js';
+import type { Difference, Expected, StoredRow, StoreTraits } from './compare.js';
 
 /** Anything that is derived from a journal. Each method throws if the store cannot be read. */
 export interface Store {
   readonly name: string;
   /** How far it has got. Absent if that cannot be told just now. */
   frontier(): Promise<Position | undefined>;
+  /** Of the frontier that it last gave, if it is a Delta table. */
+  readonly deltaVersion?: number;
+  /** How long it holds changes back by design. */
+  readonly slackMs?: number;
   /** Absent if only its frontier can be checked. */
   readonly contents?: Contents;
 }
@@ -15,8 +19,10 @@ export interface Contents extends StoreTraits {
   read(keys: readonly string[]): Promise<Reading>;
   /** The next keys in the store's own order. None means the end. */
   keysAfter(after: string | undefined, limit: number): Promise<string[]>;
-  /** How many rows have no key to be read by, in a store that can have such rows. */
-  countKeyless?(): Promise<number>;
+  /** Keys to compare in this run, wherever the sweeps are. */
+  suspects?(): Promise<string[]>;
+  /** What is wrong and has no key to be read by, in a store that can have such faults. */
+  keyless?(): Promise<Difference[]>;
 }
 
 export interface Reading {
@@ -24,4 +30,6 @@ export interface Reading {
   readonly rows: ReadonlyMap<string, readonly StoredRow[]>;
   /** Keys whose rows are ahead of the position. Each will have a new entry, and is checked then. */
   readonly pending: ReadonlySet<string>;
+  /** Names the damaged file that should have held a key which has no row, if there is one. */
+  readonly explainAbsence?: (key: string, expected: Expected) => Difference | undefined;
 }

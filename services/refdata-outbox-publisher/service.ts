@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { connectBroker, hostSource } from '../../shared/outbox/index.js';
+import { connectBroker } from '../../shared/jetstream/index.js';
+import { hostSource } from '../../shared/outbox/index.js';
 import type { Service } from '../../shared/runtime/service.js';
 import { security } from '../../shared/sources/index.js';
 import { addImportRoute } from './import-route.js';

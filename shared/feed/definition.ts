@@ -43,10 +43,13 @@ export interface SourceOptions<R extends JsonObject> {
 
 export type FieldType = 'string' | 'integer' | 'number' | 'boolean' | 'json';
 
-export interface Column {
+export interface Field {
   readonly field: string;
-  readonly name: string;
   readonly type: FieldType;
+}
+
+export interface Column extends Field {
+  readonly name: string;
   /** Whether the field may be null. If not, a NULL in the column means that the field is absent. */
   readonly nullable: boolean;
 }
@@ -56,6 +59,8 @@ export interface SourceDefinition<R extends JsonObject = JsonObject> {
   readonly name: string;
   readonly tablePrefix: string;
   readonly schema: z.ZodType<R>;
+  /** Every field that the schema names, whether or not the table has a column for it. */
+  readonly fields: readonly Field[];
   readonly table: {
     readonly name: string;
     readonly columns: readonly Column[];
@@ -105,6 +110,7 @@ export function defineSource<R extends JsonObject>(options: SourceOptions<R>): S
     name,
     tablePrefix,
     schema,
+    fields: fieldNames(shape).map((field) => ({ field, type: typeOfField(shape, field).type })),
     table: { name: table.name, columns, keyColumns, migrations: table.migrations ?? [] },
     settings: options.settings,
     port: options.port,
@@ -112,6 +118,13 @@ export function defineSource<R extends JsonObject>(options: SourceOptions<R>): S
     keyOf: (record) =>
       'column' in key ? key.of(record) : joinKey(key.map((field) => String(record[field]))),
   };
+}
+
+function fieldNames(shape: unknown): string[] {
+  const names = alternatives(shape).flatMap(({ properties }) =>
+    isJsonObject(properties) ? Object.keys(properties) : [],
+  );
+  return [...new Set(names)];
 }
 
 /** A field's one scalar type, looking through unions and null. Anything else is kept as JSON. */

@@ -1,3 +1,5 @@
+import { z } from 'zod';
+
 /** Every operating failure, with the HTTP status that reports it. The codes are stable. */
 export const ERROR_STATUS = {
   INVALID_INPUT: 400,
@@ -29,6 +31,8 @@ export const ERROR_STATUS = {
   SERVICE_UNAVAILABLE: 503,
   BROKER_UNAVAILABLE: 503,
   STREAM_UNUSABLE: 503,
+  LAKE_UNAVAILABLE: 503,
+  LAKE_UNUSABLE: 503,
   REPLICA_NOT_READY: 503,
   REPLICA_SILENT: 503,
   TIMEOUT: 503,
@@ -77,4 +81,13 @@ export function messageOf(error: unknown): string {
 
 export function asError(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new Error(String(thrown));
+}
+
+/** An error as a report carries it. */
+export const faultSchema = z.object({ code: z.string(), message: z.string() });
+export type Fault = Readonly<z.infer<typeof faultSchema>>;
+
+export function faultOf(error: unknown): Fault {
+  const code = error instanceof ControlfeedError ? error.code : 'INTERNAL';
+  return { code, message: messageOf(error) };
 }

@@ -25,6 +25,8 @@ export interface RunEvidence {
   readonly store: string;
   readonly from: Position;
   readonly to: Position;
+  /** At which the lake was read. */
+  readonly deltaVersion?: number;
   readonly seal: string;
   readonly full: boolean;
   readonly keys: number;

@@ -67,6 +67,8 @@ export const sweepSchema = z.object({
 });
 export type Sweep = Readonly<z.infer<typeof sweepSchema>>;
 
+const deltaVersion = z.int().nonnegative().optional().describe('At which the lake was read');
+
 /** How far a store has been verified. */
 export const cursorSchema = z.object({
   store: storeSchema,
@@ -74,6 +76,7 @@ export const cursorSchema = z.object({
   position: positionSchema,
   sweep: sweepSchema,
   lagSeconds: z.number(),
+  deltaVersion,
 });
 export type Cursor = Readonly<z.infer<typeof cursorSchema>>;
 
@@ -90,6 +93,7 @@ export const runReportSchema = z.object({
   full: z.boolean(),
   keys: z.int().nonnegative().describe('How many were compared'),
   lagSeconds: z.number().nonnegative(),
+  deltaVersion,
   observations: z.array(observationSchema).max(MAX_FINDINGS_PER_RUN),
   cleared: z.array(z.string().max(16)).describe('Findings that were looked for and are gone'),
   repairTables: z.boolean(),
@@ -107,6 +111,6 @@ export type Uncovered = Readonly<z.infer<typeof uncoveredSchema>>;
 /** The end of a run over one source. */
 export const runSummarySchema = z.object({
   uncovered: z.array(uncoveredSchema),
-  gone: z.array(storeSchema).describe('Replicas that are to be forgotten'),
+  gone: z.array(storeSchema).describe('Replicas, or a lake, that are to be forgotten'),
 });
 export type RunSummary = Readonly<z.infer<typeof runSummarySchema>>;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { positionSchema } from './delta.js';
+import { faultSchema } from './error.js';
 
 /** The kinds of evidence that a feed is bad. */
 export const QUARANTINE_REASONS = [
@@ -27,6 +28,17 @@ export const replicaIdSchema = z
   .string()
   .regex(/^[\w.:@-]{1,128}$/, 'must be 1 to 128 letters, digits or _ . : @ -');
 
+const lakeReportSchema = z.object({
+  frontier: positionSchema.optional().describe('Absent while there is no table'),
+  deltaVersion: z.int().optional(),
+  lagSeconds: z.number(),
+  deadLetters: z.int(),
+  fault: faultSchema
+    .extend({ code: z.string().max(64), message: z.string().max(MAX_EVIDENCE_CHARACTERS) })
+    .optional(),
+});
+export type LakeReport = Readonly<z.infer<typeof lakeReportSchema>>;
+
 export const probeSchema = z.object({
   id: replicaIdSchema,
   position: positionSchema.optional().describe('Absent while the replica has no state'),
@@ -34,6 +46,7 @@ export const probeSchema = z.object({
   streaming: z.boolean().optional().describe('Whether it has a consumer'),
   quarantines: z.int().nonnegative().optional(),
   lastQuarantine: quarantineSchema.optional(),
+  lake: lakeReportSchema.optional().describe('Only from a lake writer'),
 });
 export type Probe = Readonly<z.infer<typeof probeSchema>>;
 

@@ -1,17 +1,9 @@
 /** Where one source stands, from its outbox to its replicas. */
 import { z } from 'zod';
 import { positionSchema } from './delta.js';
-import { ControlfeedError, messageOf } from './error.js';
+import { faultSchema } from './error.js';
 import { cursorSchema, findingSchema, uncoveredSchema } from './finding.js';
 import { probeSchema, quarantineSchema } from './probe.js';
-
-export const faultSchema = z.object({ code: z.string(), message: z.string() });
-export type Fault = Readonly<z.infer<typeof faultSchema>>;
-
-export function faultOf(error: unknown): Fault {
-  const code = error instanceof ControlfeedError ? error.code : 'INTERNAL';
-  return { code, message: messageOf(error) };
-}
 
 export const FOREIGN_CAUSES = ['junk', 'other-database', 'other-history'] as const;
 export type ForeignCause = (typeof FOREIGN_CAUSES)[number];
@@ -53,6 +45,8 @@ const streamStatusSchema = z.object({
 });
 export type StreamStatus = z.infer<typeof streamStatusSchema>;
 
+export const cursorStatusSchema = cursorSchema.omit({ sweep: true, revision: true });
+
 const readableSchema = z.object({
   source: z.string(),
   time: z.iso.datetime().describe("On the database's clock, as every other time here is"),
@@ -68,7 +62,7 @@ const readableSchema = z.object({
     version: z.int().describe('The cursor of the journal and the table'),
     succeededAt: z.iso.datetime().optional(),
     uncovered: z.array(uncoveredSchema),
-    cursors: z.array(cursorSchema.omit({ sweep: true, revision: true })),
+    cursors: z.array(cursorStatusSchema),
   }),
   findings: z.object({
     open: z.int(),

@@ -8,9 +8,9 @@ import {
 } from 'nats';
 import { ControlfeedError, messageOf } from '../feed/index.js';
 import { sleep } from '../runtime/clock.js';
-import type { Runtime } from '../runtime/service.js';
+import type { Host, Runtime } from '../runtime/host.js';
 import { dialOnce } from './dial.js';
-import type { BrokerSettings } from './settings.js';
+import { readBrokerSettings, type BrokerSettings } from './settings.js';
 
 export const REQUEST_TIMEOUT_MS = 2000;
 const CONNECT_TIMEOUT_MS = 2000;
@@ -144,6 +144,12 @@ export class Broker {
     this.runtime.log.info({ server: connection.getServer() }, 'connected to NATS');
     return { connection, manager: await connection.jetstreamManager(options), lost: lost.signal };
   }
+}
+
+export function connectBroker(host: Host): Broker {
+  const broker = new Broker(readBrokerSettings(host.settings), host);
+  host.onStop(() => broker.close());
+  return broker;
 }
 
 function explain(error: unknown): string {

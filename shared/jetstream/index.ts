@@ -1,4 +1,4 @@
-export { Broker } from './broker.js';
+export { Broker, connectBroker } from './broker.js';
 export { readBrokerSettings, type BrokerSettings } from './settings.js';
 export { JetStreamReader } from './stream-reader.js';
 export { JetStreamWriter } from './stream-writer.js';

@@ -1,5 +1,5 @@
 import type { JsonObject, SourceDefinition } from '../feed/index.js';
-import { Broker, JetStreamWriter, readBrokerSettings } from '../jetstream/index.js';
+import { JetStreamWriter, type Broker } from '../jetstream/index.js';
 import { sleep } from '../runtime/clock.js';
 import type { ServiceContext } from '../runtime/service.js';
 import { onOrOff, wholeNumber } from '../runtime/settings.js';
@@ -14,12 +14,6 @@ import { Source } from './source.js';
 import { addStatusRoute, StatusReader } from './status.js';
 
 const MIGRATION_WAIT_MS = 100;
-
-export function connectBroker(context: ServiceContext): Broker {
-  const broker = new Broker(readBrokerSettings(context.settings), context);
-  context.onStop(() => broker.close());
-  return broker;
-}
 
 /** Runs a source inside a service, as the settings describe it, with its routes and metrics. */
 export function hostSource<R extends JsonObject>(

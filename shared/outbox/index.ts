@@ -1,5 +1,5 @@
 export type { Outcome } from './changes.js';
-export { connectBroker, hostSource } from './host.js';
+export { hostSource } from './host.js';
 export { addListRoutes } from './list-routes.js';
 export { localReader } from './local-reader.js';
 export { addFeedRoutes } from './routes.js';
@@ -11,6 +11,6 @@ export { BusinessTable } from './business-table.js';
 export { columnValue } from './columns.js';
 export { readEntries, readLatestEntries, readNewestEntry, readStatus } from './journal-reads.js';
 export { Books } from './reconciliation/books.js';
-export { SILENT_AFTER_MS } from './replica-registry.js';
+export { isLakeWriter, SILENT_AFTER_MS } from './replica-registry.js';
 export { SqlJournal } from './sql-journal.js';
 export { tablesOf, type Tables } from './tables.js';

@@ -17,7 +17,7 @@ import {
 } from '../feed/index.js';
 import { sleep } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
-import type { Runtime } from '../runtime/service.js';
+import type { Runtime } from '../runtime/host.js';
 import { isSourceMigrated, migrateSource, type Database } from '../sql/index.js';
 import { Backlog } from './backlog.js';
 import { BusinessTable, type TableRow } from './business-table.js';

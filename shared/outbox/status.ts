@@ -1,6 +1,7 @@
 import {
   compareKeys,
   ControlfeedError,
+  cursorStatusSchema,
   decodeDelta,
   faultOf,
   hasCode,
@@ -116,11 +117,7 @@ export class StatusReader {
       verified: {
         version: verified,
         ...(await books.lastRun()),
-        cursors: cursors.map(({ store, position, lagSeconds }) => ({
-          store,
-          position,
-          lagSeconds,
-        })),
+        cursors: cursors.map((cursor) => cursorStatusSchema.parse(cursor)),
       },
       findings: await this.readFindings(),
       deadLetters: await readStandingDeadLetters(database, tables, { verified, limit: MAX_LISTED }),

@@ -1,34 +1,23 @@
 import type { DestinationStream } from 'pino';
 import { z } from 'zod';
-import { ControlfeedError, messageOf, type Clock } from '../feed/index.js';
+import { ControlfeedError, messageOf } from '../feed/index.js';
 import { readAccessSettings } from './access.js';
-import { systemClock } from './clock.js';
+import { createHost, type Host } from './host.js';
 import { errorSchema } from './http-errors.js';
 import { createApp, type App } from './http.js';
 import { createLog, LOG_LEVELS, type Log } from './log.js';
-import { Metrics } from './metrics.js';
+import type { Metrics } from './metrics.js';
 import { invalidSetting, Settings, wholeNumber, type Environment } from './settings.js';
-import { Supervisor } from './supervisor.js';
+import type { Supervisor } from './supervisor.js';
 
 /** How long requests under way get to finish when a service stops. */
 const DRAIN_TIMEOUT_MS = 5000;
 const DRAIN_SWEEP_INTERVAL_MS = 50;
 
-/** What the parts of one process share. */
-export interface Runtime {
-  readonly clock: Clock;
-  readonly log: Log;
-  readonly metrics: Metrics;
-  readonly supervisor: Supervisor;
-}
-
-export interface ServiceContext extends Runtime {
-  readonly settings: Settings;
+export interface ServiceContext extends Host {
   readonly app: App;
   /** Adds a check to `/readyz`. It returns why the service is not ready, or `undefined`. */
   readyUnless(check: () => string | undefined): void;
-  /** Runs when the service stops, after its requests and loops have ended. Last in, first out. */
-  onStop(release: () => Promise<void> | void): void;
 }
 
 export interface Service {
@@ -58,36 +47,22 @@ export async function startService(
   const log = createLog(service.name, level, options.logTo);
   const app = await createApp(service.name, readAccessSettings(settings, host), log);
 
-  let onFatal: (error: Error) => void;
-  const failed = new Promise<Error>((resolve) => (onFatal = resolve));
-  const clock = systemClock;
-  const supervisor = new Supervisor({ clock, log, onFatal: (error) => onFatal(error) });
-  const metrics = new Metrics();
+  const parts = createHost(settings, log);
+  const { supervisor, metrics, failed } = parts;
   if (options.processMetrics) metrics.includeProcess();
 
   let stopped: Promise<void> | undefined;
   const checks = [(): string | undefined => (stopped === undefined ? undefined : 'it is stopping')];
-  const releases: (() => Promise<void> | void)[] = [];
   const stop = (): Promise<void> =>
     (stopped ??= (async () => {
       // Requests go first: a write under way still needs the sequencer and the database.
       await drain(app);
-      await supervisor.stop();
-      for (const release of releases.reverse()) await release();
+      await parts.stop();
     })());
 
   try {
     addOperationalRoutes(app, supervisor, metrics, checks);
-    await service.assemble({
-      clock,
-      log,
-      metrics,
-      supervisor,
-      settings,
-      app,
-      readyUnless: (check) => checks.push(check),
-      onStop: (release) => releases.push(release),
-    });
+    await service.assemble({ ...parts, app, readyUnless: (check) => checks.push(check) });
     await app.ready();
     const url = await app.listen({ host, port }).catch((error: unknown) => {
       throw invalidSetting(

@@ -36,6 +36,14 @@ export class Supervisor {
     this.running.push(this.loop(name, step).finally(() => this.stepStartedMs.delete(name)));
   }
 
+  /** For a loop whose step grows with the data. Each call inside it must have a deadline of its own. */
+  runLong(name: string, step: Step): void {
+    this.run(name, (signal) => {
+      this.stepStartedMs.delete(name);
+      return step(signal);
+    });
+  }
+
   stuckLoops(): string[] {
     const nowMs = this.options.clock.nowMs();
     return [...this.stepStartedMs]

@@ -5,6 +5,7 @@ import { freePort } from '../../cli/local-servers/index.js';
 import { accountService } from '../../services/account-outbox-publisher/service.js';
 import { consoleService } from '../../services/console/service.js';
 import { subscriberService } from '../../services/control-feed-subscriber/gateway/service.js';
+import { lakeWriterService } from '../../services/control-feed-subscriber/lake-writer/service.js';
 import { refdataService } from '../../services/refdata-outbox-publisher/service.js';
 import { startService } from '../../shared/runtime/service.js';
 import { spawnCommand, type Env } from './command.js';
@@ -18,6 +19,7 @@ const SERVICES = {
   account: accountService,
   refdata: refdataService,
   subscriber: subscriberService(DEFINITIONS),
+  'lake-writer': lakeWriterService(DEFINITIONS),
   console: consoleService(DEFINITIONS),
 };
 type ServiceName = keyof typeof SERVICES;

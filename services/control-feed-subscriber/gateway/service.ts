@@ -1,19 +1,9 @@
-import { randomBytes } from 'node:crypto';
-import { hostname } from 'node:os';
-import { clientFor, FeedClient } from '../../../shared/client/index.js';
-import {
-  replicaIdSchema,
-  type FeedReader,
-  type JsonObject,
-  type SourceDefinition,
-} from '../../../shared/feed/index.js';
-import { answerAudits, JetStreamReader } from '../../../shared/jetstream/index.js';
-import { connectBroker, hostSource, localReader } from '../../../shared/outbox/index.js';
+import type { SourceDefinition } from '../../../shared/feed/index.js';
+import { connectBroker } from '../../../shared/jetstream/index.js';
+import { hostSource, localReader } from '../../../shared/outbox/index.js';
 import type { Service, ServiceContext } from '../../../shared/runtime/service.js';
-import { readMaxStalenessMs } from '../../../shared/runtime/settings.js';
 import { account, risk, security } from '../../../shared/sources/index.js';
-import { answerAudit, ControlFeedSubscriber, Replica, type SubscriberOptions } from '../index.js';
-import { declareReplicaMetrics, type Feed } from '../replica-metrics.js';
+import { Feeds, Replica } from '../index.js';
 import { Controls } from './controls.js';
 import { addReplicaRoutes } from './replica-routes.js';
 import { addAdmissionRoutes, addControlRoutes } from './risk-routes.js';
@@ -29,48 +19,16 @@ export function subscriberService(definitions: readonly SourceDefinition[]): Ser
 }
 
 function assemble(context: ServiceContext, definitions: readonly SourceDefinition[]): void {
-  const { app, settings, clock, log, metrics, supervisor } = context;
-  const maxStalenessMs = readMaxStalenessMs(settings);
-  const id = settings.get('REPLICA_ID', replicaIdSchema.default(defaultReplicaId));
+  const { app, clock, log, metrics, supervisor } = context;
   const broker = connectBroker(context);
-  const feeds: Feed[] = [];
-
-  const remote = (definition: SourceDefinition): FeedReader => {
-    const client = clientFor(definition, settings);
-    context.onStop(() => client.close());
-    return new FeedClient(client, definition.name);
-  };
-  const follow = <R extends JsonObject>(
-    replica: Replica<R>,
-    options: Pick<SubscriberOptions<R>, 'definition' | 'feed' | 'apply' | 'checkSnapshot'>,
-  ): ControlFeedSubscriber<R> => {
-    const { source } = replica;
-    const stream = new JetStreamReader(broker, source, id);
-    const common = { id, stream, clock, log: log.child({ source }), maxStalenessMs };
-    const subscriber = new ControlFeedSubscriber({ ...common, ...options });
-    feeds.push({ replica, subscriber });
-    context.onStop(answerAudits(broker, source, id, (question) => answerAudit(replica, question)));
-    declareReplicaMetrics(metrics, { replica, subscriber });
-    context.readyUnless(() => (replica.isReady ? undefined : `${source} is ${subscriber.phase}`));
-    return subscriber;
-  };
-
+  const feeds = new Feeds(context, broker);
   const store = new GatewayReplicaStore(clock);
-  follow(store.accounts, {
-    definition: account,
-    feed: remote(account),
-    apply: (update) => store.applyAccount(update),
-  });
-  follow(store.securities, {
-    definition: security,
-    feed: remote(security),
-    apply: (update) => store.applySecurity(update),
-  });
+  feeds.follow(account, store.accounts, { apply: (update) => store.applyAccount(update) });
+  feeds.follow(security, store.securities, { apply: (update) => store.applySecurity(update) });
 
   // Read in this process: a Service would not route to a gateway before it is ready.
   const riskSource = hostSource(context, broker, risk);
-  const riskSubscriber = follow(store.controls, {
-    definition: risk,
+  const riskSubscriber = feeds.follow(risk, store.controls, {
     feed: localReader(riskSource),
     apply: (update) => store.applyControl(update),
     checkSnapshot: ({ table }) => controls.checkSnapshot(table),
@@ -89,21 +47,17 @@ function assemble(context: ServiceContext, definitions: readonly SourceDefinitio
   );
 
   for (const definition of definitions) {
-    if (feeds.some(({ replica }) => replica.source === definition.name)) continue;
-    const replica = new Replica(definition.name, clock);
-    follow(replica, { definition, feed: remote(definition), apply: (u) => replica.apply(u) });
+    if (feeds.all.some(({ replica }) => replica.source === definition.name)) continue;
+    feeds.follow(definition, new Replica(definition.name, clock));
   }
 
-  addReplicaRoutes(app, feeds, () => store.isReady);
+  addReplicaRoutes(app, feeds.all, () => store.isReady);
   addAdmissionRoutes(app, store, metrics);
   addControlRoutes(app, controls);
-  for (const { subscriber } of feeds) {
-    context.onStop(() => subscriber.stop());
+  for (const { replica, subscriber } of feeds.all) {
+    context.readyUnless(() =>
+      replica.isReady ? undefined : `${replica.source} is ${subscriber.phase}`,
+    );
     subscriber.start();
   }
-}
-
-function defaultReplicaId(): string {
-  const host = hostname().replace(/[^\w.-]/g, '-');
-  return `${host.slice(0, 100)}-${randomBytes(4).toString('hex')}`;
 }

@@ -63,7 +63,11 @@ export function tableStore(database: Database, definition: SourceDefinition): St
       ownsData: true,
       digestFor: ({ record }) => digestOfColumns(record),
       keysAfter: (after, limit) => table.keysAfter(database, after, limit),
-      countKeyless: () => table.countKeyless(database),
+      async keyless() {
+        const count = await table.countKeyless(database);
+        const detail = `${count} rows have a NULL or empty key`;
+        return count === 0 ? [] : [{ class: 'orphan', detail }];
+      },
       read: (keys) =>
         readAt(keys, keys).catch(async (error: unknown) => {
           if (!hasCode(error, 'VALUE_REFUSED')) throw error;

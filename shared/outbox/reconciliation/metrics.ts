@@ -1,10 +1,10 @@
 import { FINDING_CLASSES, type Cursor } from '../../feed/index.js';
 import { sleep } from '../../runtime/clock.js';
-import type { Runtime } from '../../runtime/service.js';
+import type { Runtime } from '../../runtime/host.js';
 import type { Books, LastRun } from './books.js';
 
 const REFRESH_INTERVAL_MS = 2000;
-const STORE_KINDS = ['table', 'stream', 'replica'];
+const STORE_KINDS = ['table', 'stream', 'replica', 'lake'];
 
 /** A reconciler may be a job with nothing to scrape, so its source exports what it has recorded. */
 export function exportReconcilerMetrics(

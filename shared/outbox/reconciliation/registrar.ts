@@ -10,6 +10,7 @@ import {
   repairFor,
   resume,
   samePosition,
+  type Cursor,
   type Finding,
   type RunReport,
   type RunSummary,
@@ -81,7 +82,7 @@ export class Registrar {
       if (uncovered.length > 0 && !isDeepStrictEqual(uncovered, last.uncovered)) {
         await journal.recordEvidence({ kind: 'uncovered', actor, spans: uncovered });
       }
-      const stores = gone.filter((store) => store.startsWith('replica:'));
+      const stores = gone.filter((store) => store === 'lake' || store.startsWith('replica:'));
       if (stores.length === 0) return;
       await books.forget(stores);
       await journal.recordEvidence({ kind: 'forget', actor, stores });
@@ -129,8 +130,8 @@ export class Registrar {
     session: Session,
   ): Promise<Finding[]> {
     const { definition, policy } = this.options;
-    const { store, from, to, seal, full, keys } = report;
-    await moveCursor(books, report);
+    const { store, from, to, seal, full, keys, deltaVersion } = report;
+    const cursor = await moveCursor(books, report);
 
     const source = definition.name;
     const seen = new Map(report.observations.map((o) => [findingId(source, store, o), o]));
@@ -162,7 +163,8 @@ export class Registrar {
     }
     await books.saveFindings([...findings, ...cleared]);
 
-    if (news.length > 0 || to.version > from.version || full) {
+    const hasMoved = to.version > from.version || deltaVersion !== cursor?.deltaVersion;
+    if (news.length > 0 || hasMoved || full) {
       if ((await books.recordedMaxAttempts()) !== policy.maxAttempts) {
         await journal.recordEvidence({ kind: 'policy', actor, maxAttempts: policy.maxAttempts });
       }
@@ -172,6 +174,7 @@ export class Registrar {
         store,
         from,
         to,
+        deltaVersion,
         seal,
         full,
         keys,
@@ -221,16 +224,27 @@ export class Registrar {
   }
 }
 
-/** Compare-and-set, so that of two reconcilers one records a span and the other begins after it. */
-async function moveCursor(books: Books, report: RunReport): Promise<void> {
-  const { store, revision, from, to, sweep, lagSeconds } = report;
+/**
+ * Compare-and-set, so that of two reconcilers one records a span and the other begins after it.
+ * Returns the cursor as it was.
+ */
+async function moveCursor(books: Books, report: RunReport): Promise<Cursor | undefined> {
+  const { store, revision, from, to, sweep, lagSeconds, deltaVersion } = report;
   const cursor = await books.cursor(store);
   // A replica is verified from where it is first met, and the table from the very start.
   const start = cursor?.position ?? (store === 'table' ? GENESIS : from);
   if ((cursor?.revision ?? 0) !== revision || !samePosition(start, from)) {
     throw new ControlfeedError('CONFLICT', `the cursor of ${store} is not where the run began`);
   }
-  await books.saveCursor({ store, revision: revision + 1, position: to, sweep, lagSeconds });
+  await books.saveCursor({
+    store,
+    revision: revision + 1,
+    position: to,
+    sweep,
+    lagSeconds,
+    deltaVersion,
+  });
+  return cursor;
 }
 
 async function find(books: Books, id: string): Promise<Finding> {

@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { clientFor, FeedClient } from '../../shared/client/index.js';
+import {
+  replicaIdSchema,
+  type FeedReader,
+  type JsonObject,
+  type SourceDefinition,
+} from '../../shared/feed/index.js';
+import { answerAudits, JetStreamReader, type Broker } from '../../shared/jetstream/index.js';
+import type { Host } from '../../shared/runtime/host.js';
+import { readMaxStalenessMs } from '../../shared/runtime/settings.js';
+import { answerAudit } from './audit.js';
+import { declareReplicaMetrics, type Feed } from './replica-metrics.js';
+import type { Replica } from './replica.js';
+import { ControlFeedSubscriber, type SubscriberOptions } from './subscriber.js';
+
+export type FollowOptions<R extends JsonObject> = Partial<
+  Pick<SubscriberOptions<R>, 'feed' | 'apply' | 'checkSnapshot' | 'lakeReport'>
+>;
+
+/** The replicas of one process. They share an id and a NATS connection, and nothing else. */
+export class Feeds {
+  readonly all: Feed[] = [];
+  private readonly id: string;
+  private readonly maxStalenessMs: number;
+
+  constructor(
+    private readonly host: Host,
+    private readonly broker: Broker,
+  ) {
+    this.id = host.settings.get('REPLICA_ID', replicaIdSchema.default(defaultReplicaId));
+    this.maxStalenessMs = readMaxStalenessMs(host.settings);
+  }
+
+  /** Keeps a replica, with its metrics and its answers to the reconciler. The caller starts it. */
+  follow<R extends JsonObject>(
+    definition: SourceDefinition<R>,
+    replica: Replica<R>,
+    options: FollowOptions<R> = {},
+  ): ControlFeedSubscriber<R> {
+    const { host, broker, id, maxStalenessMs } = this;
+    const source = definition.name;
+    const subscriber = new ControlFeedSubscriber({
+      ...options,
+      definition,
+      id,
+      maxStalenessMs,
+      feed: options.feed ?? this.remote(definition),
+      stream: new JetStreamReader(broker, source, id),
+      clock: host.clock,
+      log: host.log.child({ source }),
+      apply: options.apply ?? ((update) => replica.apply(update)),
+    });
+    this.all.push({ replica, subscriber });
+    declareReplicaMetrics(host.metrics, { replica, subscriber });
+    host.onStop(answerAudits(broker, source, id, (question) => answerAudit(replica, question)));
+    host.onStop(() => subscriber.stop());
+    return subscriber;
+  }
+
+  private remote(definition: SourceDefinition): FeedReader {
+    const client = clientFor(definition, this.host.settings);
+    this.host.onStop(() => client.close());
+    return new FeedClient(client, definition.name);
+  }
+}
+
+function defaultReplicaId(): string {
+  const host = hostname().replace(/[^\w.-]/g, '-');
+  return `${host.slice(0, 100)}-${randomBytes(4).toString('hex')}`;
+}

@@ -1,0 +1,268 @@
+import {
+  ControlfeedError,
+  describePosition,
+  faultOf,
+  samePosition,
+  type Clock,
+  type Fault,
+  type JsonObject,
+  type LakeReport,
+  type Position,
+  type SourceDefinition,
+} from '../../../shared/feed/index.js';
+import {
+  Columns,
+  DeltaLog,
+  ownFiles,
+  Publication,
+  readProperties,
+  vacuum,
+  type Properties,
+  type Storage,
+} from '../../../shared/lake/index.js';
+import { Wakeup } from '../../../shared/runtime/clock.js';
+import type { Log } from '../../../shared/runtime/log.js';
+import { Warnings } from '../../../shared/runtime/warnings.js';
+import { Replica, type ReplicaUpdate } from '../index.js';
+import { Buckets } from './buckets.js';
+
+const CHECKPOINT_INTERVAL = 10;
+/** How often an idle writer looks at the log, for a rival's commit or a table that has gone. */
+const IDLE_LOOK_INTERVAL_MS = 5000;
+const MAX_VACUUM_INTERVAL_MS = 3_600_000;
+
+export interface LakePolicy {
+  /** For a table that does not exist yet. */
+  readonly buckets: number;
+  readonly commitIntervalMs: number;
+  readonly batchChanges: number;
+  readonly workers: number;
+  readonly retentionMs: number;
+}
+
+export interface TableWriterOptions extends LakePolicy {
+  readonly definition: SourceDefinition;
+  readonly storage: Storage;
+  /** Asks the source whether a position is in its journal now. */
+  readonly isJournalled: (position: Position) => Promise<boolean>;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+/**
+ * Publishes one replica as a Delta table. Any number may run on one table, since a log entry is
+ * created only if it is absent, and each commit is decided from the entry before it:
+ *
+ * 1. What is committed is the fold at a position that the source has just found in its journal.
+ * 2. The frontier goes back, or sideways, only if the source has just said that it lacks it.
+ * 3. A history that was replaced does not come back from a database that still has it.
+ */
+export class TableWriter {
+  readonly replica: Replica;
+  readonly counts = {
+    commits: 0,
+    conflicts: 0,
+    failures: 0,
+    filesWritten: 0,
+    filesDeleted: 0,
+    upkeepFailures: 0,
+  };
+  /** As of its last commit. */
+  deadLetters = 0;
+  fault: Fault | undefined;
+
+  private readonly columns: Columns;
+  private readonly deltaLog: DeltaLog;
+  private readonly wakeup: Wakeup;
+  private readonly warnings: Warnings;
+  private properties: Properties | undefined;
+  private buckets: Buckets | undefined;
+  /** What the replica has taken in that the table may lack. */
+  private waiting: { changes: number; readonly sinceMs: number } | undefined;
+  private publishingSinceMs: number | undefined;
+  private hasSettled = false;
+  private lookDueMs = 0;
+  private vacuumDueMs = 0;
+
+  constructor(private readonly options: TableWriterOptions) {
+    const { definition, storage, clock, log } = options;
+    this.replica = new Replica(definition.name, clock);
+    this.columns = new Columns(definition);
+    this.deltaLog = new DeltaLog(storage);
+    this.wakeup = new Wakeup(clock);
+    this.warnings = new Warnings(log, clock);
+  }
+
+  get report(): LakeReport {
+    const { properties, deltaLog, deadLetters, fault, lagSeconds } = this;
+    const deltaVersion = properties && deltaLog.state.version;
+    const shortFault = fault && { ...fault, message: fault.message.slice(0, 1000) };
+    return {
+      frontier: properties?.frontier,
+      deltaVersion,
+      lagSeconds,
+      deadLetters,
+      fault: shortFault,
+    };
+  }
+
+  /** How long the oldest change that the table lacks has waited here. */
+  get lagSeconds(): number {
+    const sinceMs = this.publishingSinceMs ?? this.waiting?.sinceMs;
+    return sinceMs === undefined ? 0 : (this.options.clock.nowMs() - sinceMs) / 1000;
+  }
+
+  /** Why the table is not being kept, if it is not. */
+  notReady(): string | undefined {
+    return this.fault?.message ?? (this.hasSettled ? undefined : 'it has not published yet');
+  }
+
+  apply(update: ReplicaUpdate<JsonObject>): void {
+    const wasReady = this.replica.isReady;
+    this.replica.apply(update);
+    if (update.type === 'vouch') {
+      if (!wasReady) this.wakeup.wake();
+      return;
+    }
+    if (update.type === 'replace') this.buckets = undefined;
+    else for (const { key } of update.changes) this.buckets?.touch(key);
+
+    const isFirst = this.waiting === undefined;
+    this.waiting ??= { changes: 0, sinceMs: this.options.clock.nowMs() };
+    this.waiting.changes += update.type === 'replace' ? Infinity : update.changes.length;
+    if (isFirst || this.waiting.changes >= this.options.batchChanges) this.wakeup.wake();
+  }
+
+  /** A failure leaves everything waiting, and is never a dead letter. */
+  async step(signal: AbortSignal): Promise<void> {
+    const { clock, commitIntervalMs, batchChanges } = this.options;
+    const { waiting, replica } = this;
+    let commitDueMs = Infinity;
+    if (waiting !== undefined && replica.isReady) {
+      commitDueMs = waiting.changes >= batchChanges ? 0 : waiting.sinceMs + commitIntervalMs;
+    }
+    const nowMs = clock.nowMs();
+    const untilMs = Math.min(commitDueMs, this.lookDueMs);
+    if (nowMs < untilMs) {
+      await this.wakeup.wait(untilMs - nowMs, signal);
+      return;
+    }
+
+    try {
+      await this.deltaLog.refresh();
+      this.properties = readProperties(this.deltaLog, this.options.definition.name);
+      if (commitDueMs <= nowMs || waiting === undefined) await this.publish(signal);
+      this.fault = undefined;
+    } catch (error) {
+      this.counts.failures += 1;
+      this.fault = faultOf(error);
+      this.lookDueMs = 0;
+      throw error;
+    }
+    this.lookDueMs = clock.nowMs() + IDLE_LOOK_INTERVAL_MS;
+    await this.keepUp(signal).catch((error: unknown) => {
+      this.counts.upkeepFailures += 1;
+      if (!signal.aborted) this.warnings.warn({ error }, 'a checkpoint or vacuum failed');
+    });
+  }
+
+  private async publish(signal: AbortSignal): Promise<void> {
+    const { waiting, replica, options } = this;
+    const { table, position } = replica.unchecked;
+    if (position === undefined || !replica.isReady) return;
+    this.waiting = undefined;
+    this.publishingSinceMs = waiting?.sinceMs;
+    let isDone = false;
+    try {
+      const count = this.properties?.buckets ?? options.buckets;
+      if (this.buckets?.count !== count) this.buckets = new Buckets(count, table, this.columns);
+      isDone = await this.commit(this.buckets, position, signal);
+      this.hasSettled ||= isDone;
+    } finally {
+      this.publishingSinceMs = undefined;
+      if (!isDone)
+        this.waiting = { changes: Infinity, sinceMs: waiting?.sinceMs ?? options.clock.nowMs() };
+    }
+  }
+
+  /** Gives false if it lost to a rival. It takes the buckets' rows before it first waits for anything. */
+  private async commit(
+    buckets: Buckets,
+    frontier: Position,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const { deltaLog, columns, properties: found, options, counts } = this;
+    const isThere = found !== undefined && samePosition(found.frontier, frontier);
+    // Only a start brings new columns. Others that appear later are another writer's, and may be newer.
+    const hasOtherColumns = deltaLog.state.metaData?.schemaString !== columns.schemaString;
+    if (isThere && this.hasSettled) return true;
+
+    const live = ownFiles(deltaLog);
+    const capture = buckets.capture((digest) => live.has(digest));
+    const deadLetters = capture.setAside.filter(({ state }) => state === 'refused').length;
+    const isReplaced = found !== undefined && (await this.isReplaced(found, frontier));
+    const isAhead = found !== undefined && !isReplaced && found.frontier.version > frontier.version;
+    if (isAhead || (isThere && !hasOtherColumns)) {
+      this.deadLetters = deadLetters;
+      return true;
+    }
+
+    const source = options.definition.name;
+    const publication = new Publication({ ...options, source, log: deltaLog, columns, signal });
+    await publication.writeBuckets(capture.buckets);
+    const setAside = await publication.writeSetAside(capture.setAside, found?.setAside);
+    counts.filesWritten += publication.added.length;
+    // A replica can hold a forged or a lost entry until its next probe. The table must never.
+    if (!(await options.isJournalled(frontier))) {
+      const message = `the journal lacks the writer's ${describePosition(frontier)}`;
+      throw new ControlfeedError('REPLICA_NOT_READY', message);
+    }
+
+    const replaced = isReplaced ? found.frontier : found?.replaced;
+    const properties = { frontier, buckets: buckets.count, replaced, setAside };
+    if (!(await publication.commit(properties))) {
+      counts.conflicts += 1;
+      return false;
+    }
+    counts.commits += 1;
+    capture.remember(publication.digests);
+    this.properties = properties;
+    this.deadLetters = deadLetters;
+    const facts = {
+      ...frontier,
+      deltaVersion: deltaLog.state.version,
+      files: publication.added.length,
+    };
+    if (isReplaced) options.log.warn({ ...facts, replaced }, "the table's history was replaced");
+    else options.log.debug(facts, 'committed');
+    return true;
+  }
+
+  private async isReplaced({ frontier, replaced }: Properties, own: Position): Promise<boolean> {
+    const { isJournalled } = this.options;
+    if (await isJournalled(frontier)) return false;
+    if (replaced !== undefined && own.epoch <= frontier.epoch && (await isJournalled(replaced))) {
+      throw this.deltaLog.unusable(
+        'this source has the history that the table has left. If it is the right one, begin an epoch above ' +
+          `${frontier.epoch} with \`controlfeed epoch bump\``,
+      );
+    }
+    return true;
+  }
+
+  private async keepUp(signal: AbortSignal): Promise<void> {
+    const { storage, clock, retentionMs } = this.options;
+    const { deltaLog, properties } = this;
+    if (properties === undefined || !this.hasSettled) return;
+    const { version, checkpointVersion } = deltaLog.state;
+    // A checkpoint would drop what a newer protocol has added to the state.
+    if (!deltaLog.isWritable) return;
+    if (version - checkpointVersion >= CHECKPOINT_INTERVAL) {
+      await deltaLog.checkpoint(Date.now() - retentionMs);
+    }
+    if (clock.nowMs() < this.vacuumDueMs) return;
+    this.vacuumDueMs = clock.nowMs() + Math.min(retentionMs, MAX_VACUUM_INTERVAL_MS);
+    const { setAside } = properties;
+    this.counts.filesDeleted += await vacuum(storage, deltaLog, { retentionMs, setAside, signal });
+  }
+}

@@ -1,0 +1,155 @@
+import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
+import { invariant } from '../feed/index.js';
+import { VERSION } from '../runtime/version.js';
+import { KEY_COLUMN, type Columns } from './columns.js';
+import { encodeDataFile, SORTED_BY, type LakeRow } from './data-file.js';
+import { PROTOCOL, type Action, type Add } from './delta/actions.js';
+import type { DeltaLog } from './delta/log.js';
+import { digestOfBytes, newCommitFolder, ownFile, SET_ASIDE_FOLDER } from './layout.js';
+import { APP_ID, writeProperties, type Properties } from './properties.js';
+import { encodeSetAside, type SetAside } from './set-aside.js';
+import type { Storage } from './storage/storage.js';
+
+export const BUCKET_TAG = 'controlfeed.bucket';
+
+/** A bucket's rows, or the digest of a file that is live and is known to hold just those. */
+export type Bucket = readonly LakeRow[] | string;
+
+export interface PublicationOptions {
+  readonly source: string;
+  readonly storage: Storage;
+  readonly log: DeltaLog;
+  readonly columns: Columns;
+  readonly workers: number;
+  readonly retentionMs: number;
+  readonly signal: AbortSignal;
+}
+
+/** The digests of the live files that controlfeed wrote, each with one of its paths. */
+export function ownFiles({ state }: DeltaLog): Map<string, string> {
+  return new Map(
+    [...state.files.values()].flatMap(({ path, tags }) => {
+      const own = tags?.[BUCKET_TAG] ? ownFile(path) : undefined;
+      return own === undefined ? [] : [[own.digest, path]];
+    }),
+  );
+}
+
+/**
+ * One try at the commit that makes a table's live files equal the fold's. It is worked out from the
+ * log's state and not from a list of changes, so trying again can never repeat or lose one.
+ */
+export class Publication {
+  readonly added: Add[] = [];
+  /** Each bucket's digest, or nothing if it is empty. */
+  readonly digests: (string | undefined)[] = [];
+  private readonly folder: string;
+  private readonly live: ReadonlyMap<string, string>;
+  private readonly kept = new Set<string>();
+
+  constructor(private readonly options: PublicationOptions) {
+    this.folder = newCommitFolder(options.log.state.version + 1);
+    this.live = ownFiles(options.log);
+  }
+
+  /** Nothing that this writes is part of the table until the commit. */
+  async writeBuckets(buckets: readonly Bucket[]): Promise<void> {
+    const limit = pLimit(this.options.workers);
+    let failed = false;
+    const outcomes = await Promise.allSettled(
+      buckets.map((bucket, number) =>
+        limit(async () => {
+          if (failed) return;
+          this.digests[number] = await this.writeBucket(number, bucket).catch((error: unknown) => {
+            failed = true;
+            throw error;
+          });
+        }),
+      ),
+    );
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  /** Returns the file for the properties to name. */
+  async writeSetAside(
+    keys: readonly SetAside[],
+    current: string | undefined,
+  ): Promise<string | undefined> {
+    if (keys.length === 0 && current === undefined) return undefined;
+    const bytes = encodeSetAside(keys);
+    const digest = digestOfBytes(bytes);
+    if (current !== undefined && ownFile(current)?.digest === digest) return current;
+    const path = `${SET_ASIDE_FOLDER}${this.folder}${digest}.ndjson`;
+    await this.options.storage.create(path, bytes);
+    return path;
+  }
+
+  /** Gives false if another writer committed first. */
+  commit(properties: Properties): Promise<boolean> {
+    const { source, log, columns, retentionMs } = this.options;
+    const { metaData, files } = log.state;
+    const { frontier } = properties;
+    const now = Date.now();
+    const actions: Action[] = [
+      ...(metaData === undefined ? [{ protocol: PROTOCOL }] : []),
+      {
+        metaData: {
+          ...(metaData ?? { id: randomUUID(), name: source, createdTime: now }),
+          format: { provider: 'parquet', options: {} },
+          schemaString: columns.schemaString,
+          partitionColumns: [],
+          configuration: {
+            ...metaData?.configuration,
+            ...writeProperties(source, properties, retentionMs),
+          },
+        },
+      },
+      { txn: { appId: APP_ID, version: frontier.version, lastUpdated: now } },
+      ...[...files.values()]
+        .filter(({ path }) => !this.kept.has(path))
+        .map(({ path, size }) => ({
+          remove: { path, size, deletionTimestamp: now, dataChange: true },
+        })),
+      ...this.added.map((add) => ({ add })),
+    ];
+    const commitInfo = {
+      timestamp: now,
+      operation: 'WRITE',
+      operationParameters: { mode: 'Overwrite' },
+      userMetadata: JSON.stringify(frontier),
+      engineInfo: `controlfeed/${VERSION}`,
+    };
+    return log.commit(commitInfo, actions);
+  }
+
+  private async writeBucket(number: number, bucket: Bucket): Promise<string | undefined> {
+    const { columns, storage, signal } = this.options;
+    if (typeof bucket === 'string') return this.keep(bucket);
+    if (bucket.length === 0) return undefined;
+    signal.throwIfAborted();
+    const { bytes, stats } = encodeDataFile(columns, bucket);
+    const digest = digestOfBytes(bytes);
+    if (this.live.has(digest)) return this.keep(digest);
+
+    const path = `${this.folder}${digest}.parquet`;
+    await storage.create(path, bytes);
+    this.added.push({
+      path,
+      partitionValues: {},
+      size: bytes.length,
+      modificationTime: Date.now(),
+      dataChange: true,
+      stats,
+      tags: { [BUCKET_TAG]: String(number), [SORTED_BY]: KEY_COLUMN },
+    });
+    return digest;
+  }
+
+  private keep(digest: string): string {
+    const path = this.live.get(digest);
+    invariant(path !== undefined, 'a file that is kept is live');
+    this.kept.add(path);
+    return digest;
+  }
+}

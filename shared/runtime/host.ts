@@ -1,0 +1,51 @@
+import type { Clock } from '../feed/index.js';
+import { systemClock } from './clock.js';
+import type { Log } from './log.js';
+import { Metrics } from './metrics.js';
+import type { Settings } from './settings.js';
+import { Supervisor } from './supervisor.js';
+
+/** What the parts of one process share. */
+export interface Runtime {
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly metrics: Metrics;
+  readonly supervisor: Supervisor;
+}
+
+/** Where a source or a replica lives: in a service, or in a user's own program. */
+export interface Host extends Runtime {
+  readonly settings: Settings;
+  /** Runs when the host stops, after its loops have ended. Last in, first out. */
+  onStop(release: () => Promise<void> | void): void;
+}
+
+export interface OwnedHost extends Host {
+  /** Resolves if a loop meets a failure that no retry can mend. */
+  readonly failed: Promise<Error>;
+  stop(): Promise<void>;
+}
+
+export function createHost(settings: Settings, log: Log): OwnedHost {
+  const clock = systemClock;
+  let onFatal: (error: Error) => void;
+  const failed = new Promise<Error>((resolve) => (onFatal = resolve));
+  const supervisor = new Supervisor({ clock, log, onFatal: (error) => onFatal(error) });
+  const releases: (() => Promise<void> | void)[] = [];
+  let stopped: Promise<void> | undefined;
+
+  return {
+    settings,
+    clock,
+    log,
+    metrics: new Metrics(),
+    supervisor,
+    failed,
+    onStop: (release) => releases.push(release),
+    stop: () =>
+      (stopped ??= (async () => {
+        await supervisor.stop();
+        for (const release of releases.reverse()) await release();
+      })()),
+  };
+}
