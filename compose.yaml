@@ -80,6 +80,18 @@ services:
     ports: ['127.0.0.1:18110:18110']
     depends_on: [account, refdata]
 
+  lake-writer:
+    <<: *service
+    command: [serve, lake-writer]
+    environment:
+      <<: [*listening, *nats, *urls]
+      PORT: 18120
+      LAKE_URL: /app/lake
+      CONTROLFEED_TOKEN: ${READ_TOKEN:-local-read}
+    volumes: ['lake:/app/lake']
+    ports: ['127.0.0.1:18120:18120']
+    depends_on: [account, refdata, subscriber]
+
   console:
     <<: *service
     command: [serve, console]
@@ -111,7 +123,9 @@ services:
       ACCOUNT_DATABASE_URL: &postgresql-reader postgres://feed_reader:${READER_PASSWORD:-local-reader}@postgresql:5432/feeds
       REFDATA_DATABASE_URL: mariadb://feed_reader:${READER_PASSWORD:-local-reader}@mariadb:3306/feeds
       RISK_DATABASE_URL: *postgresql-reader
+      LAKE_URL: /app/lake
       CONTROLFEED_TOKEN: ${RECONCILER_TOKEN:-local-reconciler}
+    volumes: ['lake:/app/lake:ro']
     depends_on:
       migrate: { condition: service_completed_successfully }
       subscriber: { condition: service_healthy }
@@ -153,6 +167,7 @@ services:
       start_period: 2m
 
 volumes:
+  lake:
   nats:
   postgresql:
   mariadb:

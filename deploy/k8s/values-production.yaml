@@ -1,4 +1,4 @@
-# Outside servers, and several copies of everything. Create the three Secrets first: docs/deploy.md.
+# Outside servers, and several copies of everything. Create the four Secrets first: docs/deploy.md.
 
 settings:
   SEED: false
@@ -14,6 +14,10 @@ nats:
 databases:
   existingSecret: controlfeed-databases
 
+lake:
+  storage: external
+  existingSecret: controlfeed-lake
+
 workloads:
   account:
     replicas: 2
@@ -28,8 +32,20 @@ workloads:
     resources:
       requests: { cpu: 500m, memory: 2Gi }
       limits: { memory: 2Gi }
+  lake-writer:
+    replicas: 2
+    resources:
+      requests: { cpu: 250m, memory: 1Gi }
   console:
     replicas: 2
+
+jobs:
+  reconciler:
+    resources:
+      limits: { memory: 2Gi }
+  reconciler-full:
+    resources:
+      limits: { memory: 2Gi }
 
 networkPolicy:
   # NATS, PostgreSQL and MariaDB, at any address. Add `to` to name yours.
@@ -38,3 +54,7 @@ networkPolicy:
         - { protocol: TCP, port: 4222 }
         - { protocol: TCP, port: 5432 }
         - { protocol: TCP, port: 3306 }
+  # S3, and STS for a web identity.
+  lakeEgress:
+    - ports:
+        - { protocol: TCP, port: 443 }

@@ -1,5 +1,5 @@
-# A whole environment in one namespace: its own NATS, PostgreSQL and MariaDB, generated secrets and
-# sample data.
+# A whole environment in one namespace: its own NATS, PostgreSQL, MariaDB and S3 server, generated
+# secrets and sample data.
 
 settings:
   SEED: true
@@ -12,3 +12,6 @@ databases:
     account: postgresql
     security: mariadb
     risk: postgresql
+
+lake:
+  storage: bundled

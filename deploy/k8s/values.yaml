@@ -46,6 +46,19 @@ databases:
   # If true, only the migration job migrates, and it uses the keys <source>-owner-url.
   separateOwner: false
 
+lake:
+  # `none`, the `bundled` SeaweedFS, or an `external` S3 bucket.
+  storage: none
+  # For an external one. Keys: location (s3://bucket/prefix), region and endpoint if it needs them,
+  # and <login>-key-id and <login>-key for `writer` and `reader`.
+  existingSecret: ''
+  # For an external one: your ServiceAccounts with a cloud identity. A login with one needs no keys.
+  serviceAccounts:
+    writer: ''
+    reader: ''
+  # How long the writer may hold a change back. The reconcilers allow for it.
+  commitIntervalMs: 2000
+
 # Each also takes `settings`. `scratchSize` bounds /tmp, where snapshots are spooled.
 workloads:
   account:
@@ -66,13 +79,19 @@ workloads:
     resources:
       requests: { cpu: 100m, memory: 256Mi }
       limits: { memory: 1Gi }
+  # Runs only if there is a lake. It holds every source in memory.
+  lake-writer:
+    replicas: 1
+    resources:
+      requests: { cpu: 100m, memory: 256Mi }
+      limits: { memory: 2Gi }
   console:
     replicas: 1
     resources:
       requests: { cpu: 50m, memory: 128Mi }
       limits: { memory: 512Mi }
 
-# Each also takes `settings`. Schedules are in UTC.
+# Each also takes `settings`. Schedules are in UTC. A reconciler holds one lake table in memory.
 jobs:
   migrate:
     deadlineSeconds: 1800
@@ -85,8 +104,8 @@ jobs:
     repairTables: false
     deadlineSeconds: 600
     resources:
-      requests: { cpu: 100m, memory: 192Mi }
-      limits: { memory: 512Mi }
+      requests: { cpu: 100m, memory: 256Mi }
+      limits: { memory: 1Gi }
   reconciler-full:
     schedule: '17 3 * * *'
     suspend: false
@@ -109,8 +128,8 @@ scheduling:
 
 # The bundled servers: one copy each, with no backup. One runs only if something above names it.
 servers:
-  # Keys: nats-token, and <server>-admin, -owner and -reader for postgresql and mariadb, in letters
-  # and digits. Empty means that they are generated once.
+  # Keys: nats-token; <server>-admin, -owner and -reader for postgresql and mariadb; seaweedfs-writer
+  # and -reader. All in letters and digits. Empty means that they are generated once.
   existingSecret: ''
   # Empty means the cluster's default.
   storageClass: ''
@@ -132,6 +151,12 @@ servers:
     resources:
       requests: { cpu: 100m, memory: 256Mi }
       limits: { memory: 1Gi }
+  seaweedfs:
+    image: chrislusf/seaweedfs:4.18
+    storage: 10Gi
+    resources:
+      requests: { cpu: 50m, memory: 256Mi }
+      limits: { memory: 1Gi }
 
 networkPolicy:
   enabled: true
@@ -145,6 +170,8 @@ networkPolicy:
           kubernetes.io/metadata.name: monitoring
   # Egress rules that reach the external servers.
   externalEgress: []
+  # Those that reach an external lake, for its writer and the reconcilers alone.
+  lakeEgress: []
 
 monitoring:
   # A PodMonitor and a PrometheusRule: `always`, `never`, or `auto` where the cluster has their CRDs.

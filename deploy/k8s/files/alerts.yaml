@@ -9,6 +9,8 @@
 #   its database keeps the last figures that it read.
 # - `up[1d] offset 10m`. An installation's servers come up in any order, so alerts on what is not
 #   working yet wait until Prometheus has known the namespace for ten minutes.
+#
+# The lake writer has replicas too. No order depends on them, so the rules that page leave them out.
 groups:
   - name: controlfeed.replicas
     rules:
@@ -34,15 +36,15 @@ groups:
       - alert: ControlfeedQuarantinePersists
         expr: |
           max by (namespace, source) (
-            controlfeed_replica_quarantined{app="controlfeed"} == 1
+            controlfeed_replica_quarantined{app="controlfeed",component!="lake-writer"} == 1
             or
             sum without (reason) (
               (
-                last_over_time(controlfeed_replica_quarantine_total{app="controlfeed"}[15m]) > 0
+                last_over_time(controlfeed_replica_quarantine_total{app="controlfeed",component!="lake-writer"}[15m]) > 0
                 and ignoring (source, reason)
                 time() - last_over_time(process_start_time_seconds{app="controlfeed"}[15m]) < 900
               )
-              or increase(controlfeed_replica_quarantine_total{app="controlfeed"}[15m])
+              or increase(controlfeed_replica_quarantine_total{app="controlfeed",component!="lake-writer"}[15m])
             ) >= 3
           )
         for: 2m
@@ -90,7 +92,7 @@ groups:
       - alert: ControlfeedNoReplicaReady
         expr: |
           max by (namespace, component) (
-            min without (source) (controlfeed_replica_ready{app="controlfeed"})
+            min without (source) (controlfeed_replica_ready{app="controlfeed",component!="lake-writer"})
           ) == 0
           and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
         for: 2m
@@ -244,23 +246,28 @@ groups:
   # resolve an alert and then raise it again.
   - name: controlfeed.reconciler
     rules:
-      # The reconciler's finding, for any store; or, with no reconciler, a replica that is behind the
-      # head and past its own bound. A first bootstrap and a quarantine have alerts of their own.
+      # The reconciler's finding; or, with no reconciler, a replica that is behind the head and past
+      # its own bound. A first bootstrap, a quarantine and the lake have alerts of their own. Findings
+      # are not labelled by store, so a lone one is taken for the lake's if the lake is furthest behind.
       - alert: ControlfeedStaleFrontier
         expr: |
-          (
-            max by (namespace, source) (
-              controlfeed_reconciler_open_findings{app="controlfeed",class="stale-frontier"}
-              and ignoring (class) controlfeed_source_ready{app="controlfeed"} == 1
+          max by (namespace, source) (
+            controlfeed_reconciler_open_findings{app="controlfeed",class="stale-frontier"} > 0
+            unless (
+              controlfeed_reconciler_open_findings{app="controlfeed",class="stale-frontier"} == 1
+              and ignoring (class)
+              max without (store) (controlfeed_frontier_lag_seconds{app="controlfeed",store="lake"})
+              > max without (store) (controlfeed_frontier_lag_seconds{app="controlfeed",store!="lake"})
             )
-            or max by (namespace, source) (
-              controlfeed_reconciler_open_findings{app="controlfeed",class="stale-frontier"}
+            unless ignoring (class) (
+              controlfeed_source_ready{app="controlfeed"} == 0
+              and on (namespace, source) controlfeed_source_ready{app="controlfeed"} == 1
             )
-          ) > 0
+          )
           or
           max by (namespace, source) (controlfeed_source_head_version{app="controlfeed"})
           > min by (namespace, source) (
-            controlfeed_replica_source_watermark{app="controlfeed"}
+            controlfeed_replica_source_watermark{app="controlfeed",component!="lake-writer"}
             and controlfeed_replica_ready{app="controlfeed"} == 0
             and controlfeed_replica_bootstraps_total{app="controlfeed"} > 0
             unless controlfeed_replica_quarantined{app="controlfeed"} == 1
@@ -324,6 +331,91 @@ groups:
           description: No run has covered every store lately, so drift would go unseen.
           runbook: docs/runbooks.md#controlfeedreconcilerfailing
 
+  # Nothing here pages: no order waits for the lake, and it catches up from the journal.
+  - name: controlfeed.lake
+    rules:
+      - alert: ControlfeedLakeCommitsFailing
+        expr: |
+          max by (namespace, source) (
+            increase(controlfeed_lake_failures_total{app="controlfeed"}[5m]) > 0
+            and controlfeed_lake_up{app="controlfeed"} == 0
+          )
+          and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A writer cannot keep the lake's {{ $labels.source }} table
+          description: It keeps trying and loses nothing. Its /readyz says what fails.
+          runbook: docs/runbooks.md#controlfeedlakecommitsfailing
+
+      # The reconciler's finding, which needs no writer; or the writers' own word, which needs no
+      # reconciler. The least of the writers counts, since any one of them can commit.
+      - alert: ControlfeedLakeBehind
+        expr: |
+          (
+            max by (namespace, source) (
+              max without (store) (controlfeed_frontier_lag_seconds{app="controlfeed",store="lake"})
+              > max without (store) (controlfeed_frontier_lag_seconds{app="controlfeed",store!="lake"})
+              and ignoring (class)
+              controlfeed_reconciler_open_findings{app="controlfeed",class="stale-frontier"} > 0
+              unless (
+                controlfeed_source_ready{app="controlfeed"} == 0
+                and on (namespace, source) controlfeed_source_ready{app="controlfeed"} == 1
+              )
+            )
+            or min by (namespace, source) (controlfeed_lake_lag_seconds{app="controlfeed"}) > 600
+          )
+          and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The lake's {{ $labels.source }} table is behind the journal
+          description: The oldest change that it lacks has waited {{ $value | humanizeDuration }}.
+          runbook: docs/runbooks.md#controlfeedlakebehind
+
+      - alert: ControlfeedLakeDeadLetters
+        expr: |
+          max by (namespace, source) (controlfeed_lake_dead_letters{app="controlfeed"}) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The lake's {{ $labels.source }} table cannot hold a record
+          description: 'Records that queries of the table do not see: {{ $value }}.'
+          runbook: docs/runbooks.md#controlfeedlakedeadletters
+
+      # A vacuum is tried once an hour, so this asks for two failures, and one at the last try.
+      - alert: ControlfeedLakeUpkeepFailing
+        expr: |
+          max by (namespace, source) (
+            changes(controlfeed_lake_upkeep_failures_total{app="controlfeed"}[150m])
+            - resets(controlfeed_lake_upkeep_failures_total{app="controlfeed"}[150m]) >= 2
+            and increase(controlfeed_lake_upkeep_failures_total{app="controlfeed"}[70m]) > 0
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: Checkpoints or vacuums of the lake's {{ $labels.source }} table fail
+          description: The table is correct, but it grows and becomes slower to open.
+          runbook: docs/runbooks.md#controlfeedlakeupkeepfailing
+
+      # A lake is optional, so only a writer that was seen within the last day is missed.
+      - alert: ControlfeedLakeWriterSilent
+        expr: |
+          (
+            max by (namespace) (max_over_time(up{app="controlfeed",component="lake-writer"}[1d]))
+            unless on (namespace) up{app="controlfeed",component="lake-writer"} == 1
+          )
+          and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Every lake writer is down or has vanished
+          description: None has answered a scrape for five minutes. The lake stays readable, and gets no changes.
+          runbook: docs/runbooks.md#controlfeedlakewritersilent
+
   - name: controlfeed.targets
     rules:
       # The average catches a crash loop. Nothing depends on the console, so its loss is only a warning.
@@ -351,7 +443,7 @@ groups:
       - alert: ControlfeedComponentSilent
         expr: |
           (
-            max by (namespace, component) (max_over_time(up{app="controlfeed",component!="console"}[1d]))
+            max by (namespace, component) (max_over_time(up{app="controlfeed",component!~"console|lake-writer"}[1d]))
             unless on (namespace, component) up{app="controlfeed"} == 1
           )
           and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
@@ -363,7 +455,7 @@ groups:
           description: None has answered a scrape for two minutes, so the alerts on its metrics cannot fire.
           runbook: docs/runbooks.md#controlfeedcomponentsilent
 
-      # What the rule above never saw, or has forgotten: any target, any replica, or a source that a
+      # What the rule above never saw, or has forgotten: any target, any gateway, or a source that a
       # replica follows.
       - alert: ControlfeedNotScraped
         expr: |
@@ -371,7 +463,7 @@ groups:
             absent_over_time(up{app="controlfeed"}[1d])
             or (
               controlfeed_source_ready{app="controlfeed"}
-              unless on (namespace) max_over_time(controlfeed_replica_ready{app="controlfeed"}[1d])
+              unless on (namespace) max_over_time(controlfeed_replica_ready{app="controlfeed",component!="lake-writer"}[1d])
             )
             or (
               controlfeed_replica_ready{app="controlfeed"}

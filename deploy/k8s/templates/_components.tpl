@@ -8,6 +8,7 @@ values and their schema.
   urlSetting  The setting by which others find it.
   sources     Whose databases it opens, and `login` says as whom.
   nats        Whether it connects to NATS.
+  lake        As whom it opens the lake: `writer` or `reader`.
   token       The key of its CONTROLFEED_TOKEN.
   calls       The services that it calls: their `ready` copies, or `all` of them.
 
@@ -39,6 +40,15 @@ subscriber:
   nats: true
   token: read
   calls: {account: ready, refdata: ready, subscriber: all}
+{{- if ne .Values.lake.storage "none" }}
+lake-writer:
+  args: [serve, lake-writer]
+  port: 18120
+  nats: true
+  lake: writer
+  token: read
+  calls: {account: ready, refdata: ready, subscriber: all}
+{{- end }}
 console:
   args: [serve, console]
   port: 18100
@@ -62,6 +72,7 @@ migrate:
   sources: {{ $sources }}
   login: reader
   nats: true
+  lake: reader
   token: reconciler
   calls: {account: ready, refdata: ready, subscriber: all}
 {{- end }}
@@ -71,6 +82,16 @@ test:
   calls: {refdata: ready, subscriber: ready}
 {{- end }}
 
+{{/* The values of the workloads that run. */}}
+{{- define "controlfeed.workloads" -}}
+{{- $components := include "controlfeed.components" . | fromYaml -}}
+{{- range $name, $values := .Values.workloads }}
+{{- if hasKey $components $name }}
+{{ $name }}: {{ toJson $values }}
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{/* The setting that names each source's database. */}}
 {{- define "controlfeed.databaseSettings" -}}
 account: ACCOUNT_DATABASE_URL
@@ -78,7 +99,10 @@ security: REFDATA_DATABASE_URL
 risk: RISK_DATABASE_URL
 {{- end }}
 
-{{/* The servers that a component uses, as JSON keys: `external`, or bundled ones. Takes root and name. */}}
+{{/*
+The servers that a component uses, as JSON keys: `external`, `external-lake`, or bundled ones.
+Takes root and name.
+*/}}
 {{- define "controlfeed.serversOf" -}}
 {{- $component := get (include "controlfeed.components" .root | fromYaml) .name -}}
 {{- $used := dict -}}
@@ -87,6 +111,9 @@ risk: RISK_DATABASE_URL
 {{- end -}}
 {{- if $component.nats -}}
   {{- $_ := set $used (eq .root.Values.nats.server "bundled" | ternary "nats" "external") true -}}
+{{- end -}}
+{{- if and $component.lake (ne .root.Values.lake.storage "none") -}}
+  {{- $_ := set $used (eq .root.Values.lake.storage "bundled" | ternary "seaweedfs" "external-lake") true -}}
 {{- end -}}
 {{- toJson $used -}}
 {{- end }}

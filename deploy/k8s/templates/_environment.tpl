@@ -39,6 +39,8 @@
 
 {{- if $component.nats }}{{ include "controlfeed.natsEnvironment" $root }}{{ end }}
 
+{{- with $component.lake }}{{ include "controlfeed.lakeEnvironment" (dict "root" $root "login" .) }}{{ end }}
+
 {{- range $component.sources }}
 {{- include "controlfeed.databaseEnvironment" (dict "root" $root "source" . "login" $component.login) }}
 {{- end }}
@@ -65,6 +67,43 @@
 - name: NATS_{{ upper . }}
   valueFrom:
     secretKeyRef: {name: {{ quote $secret }}, key: {{ . }}, optional: true}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes root and login. */}}
+{{- define "controlfeed.lakeEnvironment" }}
+{{- $lake := .root.Values.lake }}
+{{- if eq $lake.storage "none" }}
+{{- /* Left unset, the findings of a lake that was turned off would stay open for ever. */}}
+- name: LAKE_URL
+  value: none
+{{- else }}
+- name: LAKE_COMMIT_INTERVAL_MS
+  value: {{ int $lake.commitIntervalMs | quote }}
+{{- /* A pod whose own identity is missing must fail, and not act as its node. */}}
+- name: AWS_EC2_METADATA_DISABLED
+  value: "true"
+{{- if eq $lake.storage "bundled" }}
+{{- $server := (include "controlfeed.servers" .root | fromYaml).seaweedfs }}
+- name: LAKE_URL
+  value: s3://lake
+- name: AWS_ENDPOINT_URL
+  value: http://{{ include "controlfeed.host" (dict "root" .root "name" "seaweedfs") }}:{{ $server.port }}
+- name: AWS_ACCESS_KEY_ID
+  value: lake-{{ .login }}
+{{- include "controlfeed.fromSecret" (list "AWS_SECRET_ACCESS_KEY" (include "controlfeed.serversSecret" .root) (printf "seaweedfs-%s" .login)) }}
+{{- else }}
+{{- include "controlfeed.fromSecret" (list "LAKE_URL" $lake.existingSecret "location") }}
+{{- range $variable, $key := dict "AWS_ENDPOINT_URL" "endpoint" "AWS_REGION" "region" }}
+- name: {{ $variable }}
+  valueFrom:
+    secretKeyRef: {name: {{ quote $lake.existingSecret }}, key: {{ $key }}, optional: true}
+{{- end }}
+{{- if not (get $lake.serviceAccounts .login) }}
+{{- include "controlfeed.fromSecret" (list "AWS_ACCESS_KEY_ID" $lake.existingSecret (printf "%s-key-id" .login)) }}
+{{- include "controlfeed.fromSecret" (list "AWS_SECRET_ACCESS_KEY" $lake.existingSecret (printf "%s-key" .login)) }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -34,6 +34,11 @@ securityContext:
 {{- $component := get (include "controlfeed.components" .root | fromYaml) .name -}}
 {{- $image := .root.Values.image -}}
 {{ include "controlfeed.podBasics" (dict "root" .root "user" 1000) }}
+{{- if and $component.lake (eq .root.Values.lake.storage "external") }}
+{{- with get .root.Values.lake.serviceAccounts $component.lake }}
+serviceAccountName: {{ quote . }}
+{{- end }}
+{{- end }}
 containers:
   - name: {{ .name }}
     {{- if $image.digest }}

@@ -4,7 +4,7 @@ The bundled servers that the values call for, as their official images run them.
   user     The image's own, by number.
   data     Where its volume goes; `scratch` is what else it writes to.
   secrets  Environment variables, and their keys in the servers' Secret.
-  logins   A file under files/, which the image runs on an empty volume.
+  logins   A file under files/, which the image runs on an empty volume, or else `command` does.
 */}}
 {{- define "controlfeed.servers" -}}
 {{- $databases := values .Values.databases.sources -}}
@@ -51,5 +51,28 @@ mariadb:
     READER_PASSWORD: mariadb-reader
   logins: mariadb-logins.sh
   ready: {exec: {command: [healthcheck.sh, --connect, --innodb_initialized]}}
+{{- end }}
+{{- if eq .Values.lake.storage "bundled" }}
+seaweedfs:
+  port: 8333
+  user: 1000
+  data: /data
+  scratch: [/tmp]
+  command: [sh, /docker-entrypoint-initdb.d/seaweedfs-start.sh]
+  args:
+    - -dir=/data
+    # Its master, volume server and filer ask for no login, so only S3 listens beyond the pod.
+    - -ip=127.0.0.1
+    - -ip.bind=127.0.0.1
+    - -s3.ip.bind=0.0.0.0
+    - -s3.port=8333
+    - -s3.port.iceberg=0
+    - -master.telemetry=false
+    # As many small data files as the volume has room for.
+    - -master.volumeSizeLimitMB=64
+    - -volume.max=0
+  secrets: {WRITER_PASSWORD: seaweedfs-writer, READER_PASSWORD: seaweedfs-reader}
+  logins: seaweedfs-start.sh
+  ready: {httpGet: {path: /healthz, port: 8333}}
 {{- end }}
 {{- end }}

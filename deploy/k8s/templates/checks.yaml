@@ -21,3 +21,17 @@
 {{- if and .Values.networkPolicy.enabled (or $externalNats (has "external" $places)) (not .Values.networkPolicy.externalEgress) -}}
 {{- fail "networkPolicy.externalEgress must have a rule, or no pod can reach the external servers." -}}
 {{- end -}}
+
+{{- if eq .Values.lake.storage "external" -}}
+{{- if not .Values.lake.existingSecret -}}
+{{- fail "lake.existingSecret must name the Secret with the external lake's location. Or set lake.storage to none." -}}
+{{- end -}}
+{{- if and .Values.networkPolicy.enabled (not .Values.networkPolicy.lakeEgress) -}}
+{{- fail "networkPolicy.lakeEgress must have a rule, or no pod can reach the external lake." -}}
+{{- end -}}
+{{- with .Values.lake.serviceAccounts -}}
+{{- if and .writer (eq .writer .reader) -}}
+{{- fail "lake.serviceAccounts must differ, or the reconciler could write to what it audits." -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}

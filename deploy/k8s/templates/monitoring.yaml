@@ -19,7 +19,7 @@ spec:
     matchExpressions:
       - key: app.kubernetes.io/component
         operator: In
-        values: {{ keys .Values.workloads | sortAlpha | toJson }}
+        values: {{ include "controlfeed.workloads" . | fromYaml | keys | sortAlpha | toJson }}
   podMetricsEndpoints:
     - port: http
       path: /metrics

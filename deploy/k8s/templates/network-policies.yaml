@@ -57,6 +57,8 @@ spec:
     {{- range $callee := . }}
     {{- if eq $callee "external" }}
     {{- toYaml $policy.externalEgress | nindent 4 }}
+    {{- else if eq $callee "external-lake" }}
+    {{- toYaml $policy.lakeEgress | nindent 4 }}
     {{- else }}
     - ports:
         - {protocol: TCP, port: {{ (get $pods $callee).port }}}

@@ -1,5 +1,5 @@
 {{- $components := include "controlfeed.components" . | fromYaml }}
-{{- range $name, $values := .Values.workloads }}
+{{- range $name, $values := include "controlfeed.workloads" . | fromYaml }}
 {{- $this := dict "root" $ "name" $name "values" $values }}
 {{- $component := get $components $name }}
 ---

@@ -5,10 +5,12 @@ import {
   born,
   connecting,
   everyPod,
+  failing,
   gateways,
   notReady,
   publishers,
   quarantined,
+  staleLake,
   type Scenario,
 } from './scenario.js';
 
@@ -27,6 +29,10 @@ const DRIFT = 'OpenDrift source=security class=orphan';
 const FAILING = 'ReconcilerFailing source=security';
 const JUNK = 'ForeignWriter source=security cause=junk';
 const SHARED = 'SharedStream source=security';
+const COMMITS = 'LakeCommitsFailing source=security';
+const BEHIND = 'LakeBehind source=security';
+const UPKEEP = 'LakeUpkeepFailing source=security';
+const WRITER_SILENT = 'LakeWriterSilent';
 
 /** The alerts are firing at this minute, nothing else ever does, and they have resolved by the end. */
 const firesAt = (minute: number, ...fires: string[]) => ({ fires, at: { [minute]: fires } });
@@ -282,7 +288,7 @@ const TARGETS: Scenario[] = [
   {
     name: 'everything vanishes',
     pods: everyPod({ listed: except(20, 45) }),
-    ...firesAt(44, ...ALL_SILENT, 'TargetDown component=console'),
+    ...firesAt(44, ...ALL_SILENT, 'TargetDown component=console', WRITER_SILENT),
   },
   {
     name: 'a publisher was never discovered',
@@ -296,4 +302,92 @@ const TARGETS: Scenario[] = [
   },
 ];
 
-export const FAULTS = [...REPLICAS, ...SOURCES, ...RECONCILER, ...TARGETS];
+export const LAKE_FAULTS: Scenario[] = [
+  {
+    name: "the lake's storage refuses writes, and no reconciler looks",
+    pods: { lake: { series: failing(15, 40) } },
+    fires: [COMMITS, BEHIND],
+    at: { 19: [], 22: [COMMITS], 32: [COMMITS, BEHIND], 41: [] },
+  },
+  {
+    name: 'one of two lake writers fails while the other commits',
+    pods: { lake2: { component: 'lake-writer', series: failing(15, 40) } },
+    ...firesAt(39, COMMITS),
+  },
+  {
+    name: 'the lake writer is scaled to zero under writes',
+    pods: { lake: { listed: except(15, 40) }, ...publishers(staleLake(17, 41)) },
+    fires: [WRITER_SILENT, BEHIND],
+    at: { 19: [], 20: [WRITER_SILENT], 23: [WRITER_SILENT, BEHIND] },
+  },
+  {
+    name: 'the only lake writer is down',
+    pods: { lake: { up: except(20, 35) } },
+    ...firesAt(27, WRITER_SILENT, down('lake-writer', 'lake')),
+  },
+  {
+    name: 'a stale lake stays raised through a database restart',
+    pods: publishers({ ...staleLake(20, 40), 'source_ready security': except(30, 31.5) }),
+    ...firesAt(31, BEHIND),
+  },
+  {
+    name: "the lake writer's replica stays quarantined",
+    pods: { lake: { series: quarantined(20, 30) } },
+    ...firesAt(25, GAP, NOT_READY),
+  },
+  {
+    name: "the lake writer's replica is stuck behind the head",
+    pods: {
+      lake: {
+        series: {
+          ...notReady(20, 30),
+          'replica_source_watermark security': during(20, 30, 99, 100),
+        },
+      },
+    },
+    ...firesAt(25, NOT_READY),
+  },
+  {
+    name: 'the lake cannot hold a record',
+    pods: { lake: { series: { 'lake_dead_letters security': during(5, 45) } } },
+    ...firesAt(44, 'LakeDeadLetters source=security'),
+  },
+  {
+    name: 'a vacuum fails, and so does the next',
+    pods: { lake: { series: { 'lake_upkeep_failures_total security': events(2, 45) } } },
+    fires: [UPKEEP],
+    at: { 44: [], [MINUTES]: [UPKEEP] },
+  },
+];
+
+const BESIDE_THE_LAKE: Scenario[] = [
+  {
+    name: 'the stream goes stale too, behind a lake that is staler',
+    pods: publishers({
+      ...staleLake(15, 40),
+      'reconciler_open_findings security class=stale-frontier': (minute) =>
+        during(15, 40)(minute) + during(25, 35)(minute),
+      'frontier_lag_seconds security store=stream': ageing(24, 35),
+    }),
+    fires: [BEHIND, STALE],
+    at: { 24: [BEHIND], 27: [BEHIND, STALE], 36: [BEHIND] },
+  },
+  {
+    name: 'a replica is stale, and the lake only waits for its next commit',
+    pods: publishers({
+      'reconciler_open_findings security class=stale-frontier': during(20, 30),
+      'frontier_lag_seconds security store=replica': ageing(19, 30),
+      'frontier_lag_seconds security store=lake': always(2),
+    }),
+    ...firesAt(22, STALE),
+  },
+];
+
+export const FAULTS = [
+  ...REPLICAS,
+  ...SOURCES,
+  ...RECONCILER,
+  ...TARGETS,
+  ...LAKE_FAULTS,
+  ...BESIDE_THE_LAKE,
+];

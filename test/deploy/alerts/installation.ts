@@ -5,7 +5,7 @@ import { range } from '../../support/wait.js';
 export type Curve = (minute: number) => number;
 
 export interface Pod {
-  readonly component: 'account' | 'refdata' | 'subscriber' | 'console';
+  readonly component: 'account' | 'refdata' | 'subscriber' | 'lake-writer' | 'console';
   /** The minute at which its process started. By default that was a day before the first scrape. */
   readonly started?: Curve;
   /** Whether discovery lists it, and whether it answers. */
@@ -55,6 +55,9 @@ const SOURCE = {
   'reconciler_open_findings class=stale-frontier': always(0),
   'reconciler_open_findings class=dead-lettered': always(0),
   'reconciler_open_findings class=orphan': always(0),
+  'frontier_lag_seconds store=stream': always(0),
+  'frontier_lag_seconds store=replica': always(0),
+  'frontier_lag_seconds store=lake': always(0),
   reconciler_halted_repairs: always(0),
   reconciler_last_success_timestamp_seconds: (minute: number) => Math.floor(minute) * 60,
 };
@@ -71,6 +74,13 @@ const REPLICA = {
   'replica_deltas_total via=stream': always(0),
   'replica_deltas_total via=journal': always(0),
 };
+const LAKE = {
+  lake_up: always(1),
+  lake_lag_seconds: always(0),
+  lake_dead_letters: always(0),
+  lake_failures_total: always(0),
+  lake_upkeep_failures_total: always(0),
+};
 
 function of(source: string, curves: Record<string, Curve>) {
   return Object.entries(curves).map(
@@ -82,6 +92,7 @@ const HEALTH = {
   account: of('account', SOURCE),
   refdata: of('security', SOURCE),
   subscriber: [...of('account', REPLICA), ...of('security', REPLICA)],
+  'lake-writer': [...of('account', REPLICA), ...of('security', { ...REPLICA, ...LAKE })],
   console: [],
 };
 
@@ -92,6 +103,8 @@ export const HEALTHY: Record<string, Pod> = {
   refdata2: { component: 'refdata' },
   gateway1: { component: 'subscriber' },
   gateway2: { component: 'subscriber' },
+  // Its healthy replicas must hide no fault of the gateways.
+  lake: { component: 'lake-writer' },
   console: { component: 'console' },
 };
 

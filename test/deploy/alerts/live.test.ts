@@ -1,6 +1,8 @@
+import { rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { streamOf } from '../../support/broker.js';
-import { runCommand } from '../../support/command.js';
+import { runCommand, scratchFolder } from '../../support/command.js';
 import { faultSite } from '../../support/fault-site.js';
 import { httpProxy, tcpProxy } from '../../support/proxies.js';
 import { sharedUrl } from '../../support/servers.js';
@@ -11,8 +13,8 @@ import { DASHBOARD, groupingLabelsIn, RULES, selectorsIn } from './shipped.js';
 const STALE = 'StaleFrontier source=security';
 
 /** Real services that raise nothing, with proxies from the gateway to refdata and from refdata to NATS. */
-async function watchedSite() {
-  const site = await faultSite('postgres');
+async function watchedSite(lake?: string) {
+  const site = await faultSite('postgres', { env: lake === undefined ? {} : { LAKE_URL: lake } });
   const natsLink = await tcpProxy(sharedUrl('nats'));
   const [account, refdata] = await Promise.all([
     site.start('account'),
@@ -23,6 +25,7 @@ async function watchedSite() {
     REFERENCE_DATA_URL: feedLink.url,
     MAX_STALENESS_MS: '5000',
   });
+  const writer = lake === undefined ? undefined : await site.start('lake-writer');
   const reconcile = async () => {
     const { stdout } = await runCommand(['reconcile', '--json'], {
       ...site.env,
@@ -33,9 +36,14 @@ async function watchedSite() {
     return findings.map((finding: any) => `${finding.source} ${finding.store} ${finding.class}`);
   };
   expect(await reconcile()).toEqual([]);
-  const prometheus = await Prometheus.start({ account, refdata, subscriber });
+  const prometheus = await Prometheus.start({
+    account,
+    refdata,
+    subscriber,
+    ...(writer && { 'lake-writer': writer }),
+  });
   await prometheus.raises();
-  return { site, refdata, subscriber, natsLink, feedLink, reconcile, prometheus };
+  return { site, refdata, subscriber, writer, natsLink, feedLink, reconcile, prometheus };
 }
 
 test('a quarantine that heals warns, and one that lasts pages until it heals', async () => {
@@ -102,8 +110,36 @@ test('a stale frontier pages from the live series, and from a finding', async ()
   await fires(false);
 });
 
+test('a lake that cannot be written or has lost its writer warns, and does not page', async () => {
+  const lake = await scratchFolder();
+  const { refdata, writer, reconcile, prometheus } = await watchedSite(lake);
+  const [staging, aside] = [join(lake, 'security', '_staging'), join(lake, 'aside')];
+
+  // A file where the writer needs a folder stops every commit, and leaves the table readable.
+  await rename(staging, aside);
+  await writeFile(staging, '');
+  await refdata.putStock('LATE', 'x');
+  await prometheus.raises('LakeCommitsFailing source=security');
+  expect(await reconcile()).toEqual(['security lake stale-frontier']);
+  await prometheus.raises('LakeCommitsFailing source=security', 'LakeBehind source=security');
+
+  await writer!.kill();
+  await eventually(async () =>
+    expect(await prometheus.firing()).toEqual(
+      expect.arrayContaining(['LakeWriterSilent', 'LakeBehind source=security']),
+    ),
+  );
+  // The pages for a silent component and a stale store wait less long, so they would have fired.
+  expect(await prometheus.query('ALERTS{severity="critical",alertstate="firing"}')).toEqual([]);
+
+  await rm(staging);
+  await writer!.start();
+  expect(await reconcile()).toEqual([]);
+  await eventually(async () => expect((await prometheus.firing()).join()).not.toContain('Lake'));
+});
+
 test('real scrapes have every metric and label that the rules and the dashboard name', async () => {
-  const { site, prometheus } = await watchedSite();
+  const { site, prometheus } = await watchedSite(await scratchFolder());
   // The dashboard has a table of firing alerts.
   await (await streamOf(site)).publish('junk');
   await eventually(async () =>

@@ -4,8 +4,10 @@ import {
   bootstrapping,
   born,
   connecting,
+  failing,
   gateways,
   publishers,
+  staleLake,
   type Scenario,
 } from './scenario.js';
 
@@ -125,6 +127,34 @@ const ORDINARY: Omit<Scenario, 'fires'>[] = [
       'reconciler_open_findings security class=stale-frontier': during(20, 21),
       'reconciler_open_findings security class=orphan': during(20, 22),
     }),
+  },
+  { name: 'an installation with no lake', pods: { lake: { listed: always(0) } } },
+  {
+    name: 'a fresh install whose S3 server takes twelve minutes',
+    pods: { lake: { ...born(0), series: failing(0, 12) }, ...publishers(staleLake(2, 13)) },
+  },
+  { name: "the lake's storage restarts", pods: { lake: { series: failing(20, 23) } } },
+  {
+    name: 'a lake that commits every five minutes',
+    pods: {
+      lake: { series: { 'lake_lag_seconds security': (minute) => (minute % 5) * 60 } },
+      ...publishers({ 'frontier_lag_seconds security store=lake': always(290) }),
+    },
+  },
+  {
+    name: 'one checkpoint fails, and later the lake writer restarts',
+    pods: {
+      lake: {
+        up: except(30, 32),
+        series: { 'lake_upkeep_failures_total security': during(20, 31) },
+      },
+    },
+  },
+  {
+    name: 'one copy loses its database, and keeps a stale lake that has since caught up',
+    pods: {
+      refdata1: { series: { ...staleLake(14.5, 40), 'source_ready security': except(15, 40) } },
+    },
   },
 ];
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { scratchFile } from '../../support/command.js';
-import { FAULTS } from './fault-scenarios.js';
+import { FAULTS, LAKE_FAULTS } from './fault-scenarios.js';
 import {
   HEALTHY,
   inputSeries,
@@ -106,6 +106,11 @@ test('every alert fires in some scenario, whose labels fill its annotations', ()
 test('a quarantine is a warning, and one that persists pages', () => {
   expect(parseAlert('Quarantine').rule.labels).toEqual({ severity: 'warning' });
   expect(parseAlert('QuarantinePersists').rule.labels).toEqual({ severity: 'critical' });
+});
+
+test('no fault of the lake alone pages', () => {
+  const fired = LAKE_FAULTS.flatMap(({ fires }) => fires.map(parseAlert));
+  expect(new Set(fired.map(({ rule }) => rule.labels.severity))).toEqual(new Set(['warning']));
 });
 
 describe('scoped to one release, as the chart does it', () => {

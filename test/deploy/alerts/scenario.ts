@@ -53,6 +53,19 @@ export const bootstrapping = (from: number, to: number, source = 'security'): Se
   [`replica_source_watermark ${source}`]: since(to, 100),
 });
 
+/** A writer whose every try fails, while changes wait. */
+export const failing = (from: number, to: number): Series => ({
+  'lake_up security': except(from, to),
+  'lake_failures_total security': (minute) => 10 * Math.max(0, Math.min(minute, to) - from),
+  'lake_lag_seconds security': ageing(from, to),
+});
+
+/** What the publishers export while the reconciler finds the lake stale. */
+export const staleLake = (from: number, to: number): Series => ({
+  'reconciler_open_findings security class=stale-frontier': during(from, to),
+  'frontier_lag_seconds security store=lake': ageing(from - 1, to),
+});
+
 /** A source whose figures are all 0 until it reaches its database. */
 export const connecting = (until: number, source = 'security'): Series => ({
   [`source_ready ${source}`]: since(until),

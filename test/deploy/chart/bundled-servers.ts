@@ -1,8 +1,11 @@
-import { freePort, locateProgram } from '../../../cli/local-servers/index.js';
+import { dirname } from 'node:path';
+import { onTestFailed, onTestFinished } from 'vitest';
+import { Child, freePort, isPortFree, locateProgram } from '../../../cli/local-servers/index.js';
 import { scratchFolder } from '../../support/command.js';
 import { openClient } from '../../support/databases.js';
 import { Endpoint } from '../../support/endpoint.js';
 import { ownServer } from '../../support/servers.js';
+import { toolPath } from '../../support/tools.js';
 import type { Command, Containers } from './containers.js';
 import { runProgram } from './program.js';
 
@@ -20,6 +23,44 @@ export async function startBundledServers(
   await startPostgresql(...(await argumentsFor('postgresql')));
   await startMariadb(...(await argumentsFor('mariadb')));
   return { natsMonitor: monitor };
+}
+
+/** Runs the container's script on the local `weed`, with every port on loopback. */
+export async function startSeaweedfs({ args, env }: Command, port: number, script: string) {
+  const local: Record<string, string | number> = {
+    '-dir': await scratchFolder(),
+    '-ip': '127.0.0.1',
+    '-ip.bind': '127.0.0.1',
+    '-master.telemetry': 'false',
+    '-s3.ip.bind': '127.0.0.1',
+    '-s3.port': port,
+    '-s3.port.grpc': await freePort(),
+  };
+  for (const part of ['master', 'volume', 'filer']) {
+    // `weed shell` finds the master's gRPC port by adding 10000, so that one is left to follow.
+    let own = await freePort();
+    while (part === 'master' && !(own < 22_768 && (await isPortFree(own + 10_000))))
+      own = await freePort();
+    local[`-${part}.port`] = own;
+    if (part !== 'master') local[`-${part}.port.grpc`] = await freePort();
+  }
+  const TMPDIR = await scratchFolder();
+  for (const part of ['filer', 's3']) local[`-${part}.localSocket`] = `${TMPDIR}/${part}.sock`;
+
+  const server = await Child.start(
+    {
+      path: '/bin/sh',
+      env: { ...env, TMPDIR, PATH: `/usr/bin:/bin:${dirname(toolPath('weed'))}` },
+    },
+    [
+      script,
+      ...args.filter((arg) => !(arg.split('=')[0]! in local)),
+      ...Object.entries(local).map(([flag, value]) => `${flag}=${value}`),
+    ],
+  );
+  onTestFinished(() => server.kill());
+  onTestFailed(() => console.error(`seaweedfs:\n${server.tail}`));
+  return new Endpoint(`http://127.0.0.1:${port}`);
 }
 
 async function startNats({ args }: Command, port: number) {

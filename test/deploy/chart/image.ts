@@ -36,6 +36,8 @@ export async function buildImage(root: string): Promise<Image> {
         break;
       case 'COPY': {
         const from = words[0]!.startsWith('--from=') ? words.shift()!.slice(7) : undefined;
+        // Files here belong to whoever runs the test.
+        if (words[0]!.startsWith('--chown=')) words.shift();
         const target = words.pop()!;
         for (const source of words) {
           const to = join(stage.folder, target, target.endsWith('/') ? source : '');

@@ -70,7 +70,7 @@ test.each(PROFILES)('%s installs, upgrades and rolls back with no warning', asyn
     const claim = { name: 'data', persistentVolumeClaim: { claimName: 'data' } };
     (spec.template.spec.volumes ??= []).push(claim);
   }
-  expect(release.pods).toHaveLength(profile === 'staging' ? 11 : 8);
+  expect(release.pods).toHaveLength(profile === 'staging' ? 13 : 9);
   for (const { metadata, spec } of release.pods) {
     const path = `/api/v1/namespaces/${profile}/pods?dryRun=All&fieldValidation=Strict`;
     await server.ok('POST', path, { metadata: { name: 'pod', labels: metadata.labels }, spec });
@@ -99,13 +99,16 @@ test('generated secrets differ between namespaces, and outlive an uninstall', as
   }
   const [left, right] = [await secretsIn('left'), await secretsIn('right')];
   const values = [left, right].flatMap((secrets) => Object.values(secrets).flatMap(Object.values));
-  expect(values).toHaveLength(24);
+  expect(values).toHaveLength(28);
   expect(new Set(values).size).toBe(values.length);
 
   await server.helm(['uninstall', 'demo', '-n', 'left']);
   expect(await server.list('apps/v1', 'left', 'statefulsets')).toEqual([]);
-  // MariaDB is off in this one, and its volume may yet be used again.
-  await apply('left', 'staging', { databases: { sources: { security: 'postgresql' } } });
+  // MariaDB and the lake are off in this one, and their volumes may yet be used again.
+  await apply('left', 'staging', {
+    databases: { sources: { security: 'postgresql' } },
+    lake: { storage: 'none' },
+  });
   expect(await server.list('apps/v1', 'left', 'statefulsets')).toHaveLength(2);
   expect(await secretsIn('left')).toEqual(left);
 });

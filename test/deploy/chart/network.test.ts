@@ -57,7 +57,8 @@ test.each(PROFILES)('in %s a pod reaches what its settings name, and no other', 
       expect(allows(release, stranger(HOME), to, containerPort)).toBe(false);
     }
     if (named.length > 0) expect(allows(release, from, stranger('kube-system'), 53)).toBe(true);
-    expect(allows(release, from, stranger('elsewhere'), 443)).toBe(false);
+    const usesS3 = profile === 'production' && /^(lake-writer|reconciler)/.test(caller);
+    expect(allows(release, from, stranger('elsewhere'), 443), caller).toBe(usesS3);
   }
 });
 

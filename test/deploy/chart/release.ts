@@ -7,7 +7,7 @@ export const CHART = resolve('deploy/k8s');
 export const PROFILES = ['staging', 'production'] as const;
 export type Profile = (typeof PROFILES)[number];
 
-export const SERVICES = ['account', 'refdata', 'subscriber', 'console'];
+export const SERVICES = ['account', 'refdata', 'subscriber', 'lake-writer', 'console'];
 
 /** The arguments that choose a set of values, with more of them on standard input. */
 export const valuesOf = (profile?: Profile) => [

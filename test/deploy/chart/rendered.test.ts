@@ -59,7 +59,7 @@ describe.each(PROFILES)('with the %s values', (profile) => {
   });
 
   test('SUBSCRIBER_URL reaches gateways that are not ready, and orders do not', () => {
-    for (const name of ['subscriber', 'console', ...RECONCILERS]) {
+    for (const name of ['subscriber', 'lake-writer', 'console', ...RECONCILERS]) {
       expect(release.callsOf(name).get('SUBSCRIBER_URL')).toMatchObject({
         component: 'subscriber',
         service: { spec: { publishNotReadyAddresses: true, clusterIP: 'None' } },
@@ -86,8 +86,23 @@ describe.each(PROFILES)('with the %s values', (profile) => {
     const { args, env } = release.container(name);
     expect(args.includes('--full')).toBe(name === 'reconciler-full');
     const keys = env.flatMap(({ valueFrom }: any) => valueFrom?.secretKeyRef.key ?? []);
-    expect(keys.filter((key: string) => key.includes('reader'))).toHaveLength(3);
+    expect(keys.filter((key: string) => key.includes('reader'))).toHaveLength(
+      // Three databases, and the lake's key, whose id is a secret too in production.
+      profile === 'staging' ? 4 : 5,
+    );
     expect(keys.join()).not.toMatch(/owner|admin|operator|write|auth-tokens|(?<!reader)-url/);
+  });
+
+  test('the lake writer has no database, and only it has the key that writes', () => {
+    const names = release.container('lake-writer').env.map(({ name }: any) => name);
+    expect(names.join()).not.toContain('DATABASE');
+    const holders = release.pods.filter(({ spec }) =>
+      spec.containers[0].env.some(
+        ({ name, valueFrom }: any) =>
+          name.startsWith('AWS_') && valueFrom?.secretKeyRef.key.includes('writer'),
+      ),
+    );
+    expect(holders.map(componentOf)).toEqual(['lake-writer']);
   });
 
   test('the test is the only hook, so an install cannot wait for itself', () => {
@@ -127,6 +142,23 @@ test('production brings no server, secret or sample, and keeps copies through a 
     expect(maxUnavailable).toBe(1);
     expect(release.pods.filter((pod) => selects(selector, pod)).map(componentOf)).toEqual([name]);
   }
+});
+
+test('the bundled S3 server runs its mounted script, tells no one, and offers only S3', async () => {
+  const release = await render('staging');
+  const { command, args, volumeMounts, ports } = release.container('seaweedfs');
+  const [file] = Object.keys(release.one('ConfigMap', 'seaweedfs').data);
+  const { mountPath } = volumeMounts.find(({ name }: any) => name === 'logins');
+  expect(command).toEqual(['sh', `${mountPath}/${file}`]);
+  expect(args).toEqual(
+    expect.arrayContaining([
+      `-dir=${volumeMounts.find(({ name }: any) => name === 'data').mountPath}`,
+      '-master.telemetry=false',
+      '-ip.bind=127.0.0.1',
+      '-s3.ip.bind=0.0.0.0',
+      `-s3.port=${ports[0].containerPort}`,
+    ]),
+  );
 });
 
 test('the rules are those of the plain file, kept to the namespace, and valid', async () => {

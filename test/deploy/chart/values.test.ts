@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { render, type Profile } from './release.js';
+import { componentOf, PROFILES, render, type Profile } from './release.js';
 
 test.each<[Profile | undefined, object, RegExp]>([
   [undefined, {}, /nats.existingSecret must name.*values-staging.yaml/],
@@ -18,6 +18,13 @@ test.each<[Profile | undefined, object, RegExp]>([
   ['staging', { databases: { reader: 'auditor' } }, /reader must be feed_reader/],
   ['staging', { databases: { sources: { risk: 'external' } } }, /databases.existingSecret must/],
   ['production', { networkPolicy: { externalEgress: [] } }, /externalEgress must have a rule/],
+  ['staging', { lake: { storage: 'folder' } }, /lake.storage.*one of.*bundled/],
+  ['staging', { lake: { commitIntervalMs: 0 } }, /commitIntervalMs.*minimum/],
+  ['staging', { lake: { storage: 'external' } }, /lake.existingSecret must/],
+  ['staging', { settings: { LAKE_URL: '/tmp' } }, /LAKE_URL.*the chart sets it/],
+  ['staging', { settings: { AWS_SECRET_ACCESS_KEY: 'a' } }, /ACCESS_KEY.*the chart sets it/],
+  ['production', { networkPolicy: { lakeEgress: [] } }, /lakeEgress must have a rule/],
+  ['production', { lake: { serviceAccounts: { writer: 'a', reader: 'a' } } }, /must differ/],
 ])('%s values with %j are refused', async (profile, values, message) => {
   await expect(render(profile, values)).rejects.toThrow(message);
 });
@@ -33,6 +40,64 @@ test('a setting reaches every container as written, unless one has its own', asy
     CORS_ALLOWED_ORIGINS: '*',
   });
   expect(release.command('refdata').env.SEED).toBe('true');
+});
+
+const LAKE_USERS = ['lake-writer', 'reconciler', 'reconciler-full'];
+
+test('the writer and both reconcilers agree on the lake and its commit interval', async () => {
+  const release = await render('staging', { lake: { commitIntervalMs: 3_600_000 } });
+  for (const name of LAKE_USERS) {
+    expect(release.command(name).env).toMatchObject({
+      LAKE_URL: 's3://lake',
+      LAKE_COMMIT_INTERVAL_MS: '3600000',
+      AWS_EC2_METADATA_DISABLED: 'true',
+    });
+  }
+});
+
+test.each(PROFILES)(
+  '%s with no lake has nothing of one, and tells the reconcilers',
+  async (profile) => {
+    const release = await render(profile, {
+      lake: { storage: 'none' },
+      monitoring: { operator: 'always' },
+    });
+    const objects = release.objects.filter(
+      (object) => object.kind !== 'PrometheusRule' && componentOf(object) !== 'dashboard',
+    );
+    expect(JSON.stringify(objects)).not.toMatch(/lake-writer|seaweedfs|AWS_|"port":443/);
+    for (const name of ['reconciler', 'reconciler-full']) {
+      expect(release.container(name).env).toContainEqual({ name: 'LAKE_URL', value: 'none' });
+    }
+  },
+);
+
+test('a login with a service account is given no keys, and no other pod gets the account', async () => {
+  const identities = async (serviceAccounts: object) => {
+    const { pods } = await render('production', { lake: { serviceAccounts } });
+    return Object.fromEntries(
+      pods.flatMap((pod) => {
+        const keys = pod.spec.containers[0].env.filter(
+          ({ name }: any) => name === 'AWS_SECRET_ACCESS_KEY',
+        );
+        const all = [
+          pod.spec.serviceAccountName ?? [],
+          keys.map(({ valueFrom }: any) => valueFrom.secretKeyRef.key),
+        ].flat();
+        return all.length === 0 ? [] : [[componentOf(pod), all.join()]];
+      }),
+    );
+  };
+  expect(await identities({ writer: 'writes' })).toEqual({
+    'lake-writer': 'writes',
+    reconciler: 'reader-key',
+    'reconciler-full': 'reader-key',
+  });
+  expect(await identities({ reader: 'reads' })).toEqual({
+    'lake-writer': 'writer-key',
+    reconciler: 'reads',
+    'reconciler-full': 'reads',
+  });
 });
 
 test('with every Secret named, rendering twice gives the same objects', async () => {

@@ -5,16 +5,18 @@ import { join } from 'node:path';
 import { connect } from 'nats';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../../cli/local-servers/index.js';
-import { scratchFile } from '../../support/command.js';
+import { DeltaLog, readLake, readProperties } from '../../../shared/lake/index.js';
+import { Settings } from '../../../shared/runtime/settings.js';
+import { scratchFile, scratchFolder } from '../../support/command.js';
 import { openClient, TestDatabase } from '../../support/databases.js';
 import { ownServer } from '../../support/servers.js';
 import { toolPath } from '../../support/tools.js';
 import { eventually } from '../../support/wait.js';
-import { startBundledServers } from './bundled-servers.js';
+import { startBundledServers, startSeaweedfs } from './bundled-servers.js';
 import { Containers } from './containers.js';
 import { buildImage, type Image } from './image.js';
 import { runProgram } from './program.js';
-import { render, SERVICES } from './release.js';
+import { render, SERVICES, type Release } from './release.js';
 
 const BUILD_TIMEOUT_MS = 600_000;
 const SOURCES = ['account', 'security', 'risk'];
@@ -52,6 +54,35 @@ async function expectCanaryByStream(containers: Containers, canary: () => Promis
   });
 }
 
+const scriptOf = (release: Release, server: string) =>
+  scratchFile(Object.values<string>(release.one('ConfigMap', server).data)[0]!);
+
+/** The table of stocks, opened with a container's own settings. */
+async function lakeOf(containers: Containers, component: string) {
+  const lake = await readLake(new Settings(containers.environment(component)));
+  if (typeof lake !== 'function') throw new Error(`${component} has no lake`);
+  const storage = lake('security');
+  onTestFinished(() => storage.close());
+  return storage;
+}
+
+/** Adds a stock, and waits until the lake, as the reconciler sees it, has reached that write. */
+async function expectWriteInLake(containers: Containers, token: string) {
+  const refdata = containers.endpoint('refdata');
+  await refdata.ok('POST', '/stocks', { ticker: 'LAKE', companyName: 'Lake' }, bearer(token));
+  const log = new DeltaLog(await lakeOf(containers, 'reconciler'));
+  await eventually(async () => {
+    await containers
+      .endpoint('subscriber')
+      .ok('GET', '/replica/security/LAKE', undefined, bearer(token));
+    const version = await containers
+      .endpoint('subscriber')
+      .metric('replica_source_watermark', { source: 'security' });
+    await log.refresh();
+    expect(readProperties(log, 'security')?.frontier.version).toBe(version);
+  });
+}
+
 /** Both jobs cover every store of every source, on logins that cannot write. */
 async function expectReconciled(containers: Containers) {
   for (const job of ['reconciler', 'reconciler-full']) {
@@ -61,10 +92,15 @@ async function expectReconciled(containers: Containers) {
       for (const store of ['table', 'stream', 'replica']) {
         expect(report).toContain(`${source} ${store}:`);
       }
+      expect(report).toContain(`${source} lake at Delta version`);
     }
     const { ACCOUNT_DATABASE_URL, REFDATA_DATABASE_URL } = containers.environment(job);
     await expect(query(ACCOUNT_DATABASE_URL, 'DELETE FROM accounts')).rejects.toThrow('denied');
     await expect(query(REFDATA_DATABASE_URL, 'DELETE FROM stocks')).rejects.toThrow('denied');
+    const lake = await lakeOf(containers, job);
+    const { path } = (await lake.list(''))[0]!;
+    await expect(lake.replace(path, Uint8Array.of(0))).rejects.toThrow('AccessDenied');
+    await expect(lake.delete(path)).rejects.toThrow('AccessDenied');
   }
 }
 
@@ -91,9 +127,14 @@ test('staging comes up from nothing, and every one of its workloads does its job
     await containers.answer(release.container(name).livenessProbe.httpGet.path, name);
   }
   expect((await containers.start('migrate').exited).code).toBe(1);
-  const { natsMonitor } = await startBundledServers(containers, (name) =>
-    scratchFile(Object.values<string>(release.one('ConfigMap', name).data)[0]!),
+  const s3 = await startSeaweedfs(
+    containers.command('seaweedfs'),
+    containers.port('seaweedfs'),
+    await scriptOf(release, 'seaweedfs'),
   );
+  const { natsMonitor } = await startBundledServers(containers, (name) => scriptOf(release, name));
+  await containers.answer(release.container('seaweedfs').readinessProbe.httpGet.path, 'seaweedfs');
+  expect((await fetch(`${s3.url}/lake?list-type=2`)).status).toBe(403);
   await natsMonitor.ok('GET', release.container('nats').readinessProbe.httpGet.path);
   await expect(connect({ port: containers.port('nats') })).rejects.toThrow('Authorization');
   await containers.run('migrate');
@@ -106,6 +147,7 @@ test('staging comes up from nothing, and every one of its workloads does its job
   expect((await gateway.post('/risk/admit', order)).status).toBe(401);
   await gateway.ok('POST', '/risk/admit', order, bearer(token('read')));
   await expectCanaryByStream(containers, () => containers.run('test'));
+  await expectWriteInLake(containers, token('write'));
   await expectReconciled(containers);
   await containers.run('console', ['doctor']);
 
@@ -142,6 +184,35 @@ test('staging comes up from nothing, and every one of its workloads does its job
   );
 });
 
+test("staging's lake is audited while its writer is away, and forgotten once it is turned off", async () => {
+  const release = await render('staging');
+  const containers = await Containers.of(image, release);
+  await startSeaweedfs(
+    containers.command('seaweedfs'),
+    containers.port('seaweedfs'),
+    await scriptOf(release, 'seaweedfs'),
+  );
+  await startBundledServers(containers, (name) => scriptOf(release, name));
+  await containers.run('migrate');
+  for (const name of ['account', 'refdata', 'subscriber']) containers.start(name);
+  const writer = containers.start('lake-writer');
+  await containers.answer('/readyz', 'subscriber', 'lake-writer');
+  await expectWriteInLake(containers, release.secret('demo-controlfeed-tokens', 'write')!);
+
+  expect((await writer.stop('SIGTERM')).code).toBe(0);
+  const lake = await lakeOf(containers, 'lake-writer');
+  for (const { path } of await lake.list('')) if (!path.startsWith('_')) await lake.delete(path);
+  const missing = () =>
+    containers.endpoint('refdata').metric('reconciler_open_findings', { class: 'missing' });
+  expect(await containers.run('reconciler-full')).toMatch(/FINDING (?=.*lake)(?=.*missing).*LAKE/);
+  await eventually(async () => expect(await missing()).toBeGreaterThan(0));
+  const retired = await render('staging', { lake: { storage: 'none' } });
+  await containers.run('reconciler', undefined, {
+    LAKE_URL: retired.command('reconciler').env.LAKE_URL!,
+  });
+  await eventually(async () => expect(await missing()).toBe(0));
+});
+
 const NATS_LOGIN = { user: 'feeds', password: 'a password' };
 
 async function startNatsCluster() {
@@ -163,8 +234,27 @@ async function startNatsCluster() {
   return (await Promise.all(nodes)).map(({ url }) => url);
 }
 
+/** An S3 server outside the release, as the keys of the lake's Secret. */
+async function startOutsideS3() {
+  const release = await render('staging');
+  const command = release.command('seaweedfs');
+  const s3 = await startSeaweedfs(command, await freePort(), await scriptOf(release, 'seaweedfs'));
+  return {
+    endpoint: s3.url,
+    'writer-key-id': 'lake-writer',
+    'writer-key': command.env.WRITER_PASSWORD!,
+    'reader-key-id': 'lake-reader',
+    'reader-key': command.env.READER_PASSWORD!,
+  };
+}
+
 /** The production values, with the Secrets and logins that the manual asks for. */
-async function startProduction(namespace: string, nats: string[], separateOwner: boolean) {
+async function startProduction(
+  namespace: string,
+  nats: string[],
+  s3: Record<string, string>,
+  separateOwner: boolean,
+) {
   const database = await TestDatabase.create('postgres');
   const [writer, reader] = [`${database.name}_writer`, `${database.name}_reader`];
   const password = randomBytes(8).toString('hex');
@@ -187,6 +277,7 @@ async function startProduction(namespace: string, nats: string[], separateOwner:
   const keys = SOURCES.flatMap((s) => Object.entries(urls).map(([k, url]) => [`${s}-${k}`, url]));
   release.addSecret('controlfeed-databases', Object.fromEntries(keys));
   release.addSecret('controlfeed-nats', { address: nats.join(), ...NATS_LOGIN });
+  release.addSecret('controlfeed-lake', { location: `s3://lake/${namespace}`, ...s3 });
   release.addSecret('controlfeed-access', {
     'auth-tokens': 'gateway:read:r,canary:write:w,reconciler:reconciler:c',
     ...{ read: 'r', write: 'w', reconciler: 'c' },
@@ -199,9 +290,10 @@ async function startProduction(namespace: string, nats: string[], separateOwner:
 }
 
 test('production runs on outside servers, and two namespaces on one NATS do not mix', async () => {
+  const s3 = await startOutsideS3();
   const nats = await startNatsCluster();
-  const blue = await startProduction('blue', nats, false);
-  const green = await startProduction('green', nats, true);
+  const blue = await startProduction('blue', nats, s3, false);
+  const green = await startProduction('green', nats, s3, true);
 
   // Services that migrate wait for no job. With a separate owner, they wait for it.
   await blue.answer('/readyz', ...SERVICES);
@@ -225,6 +317,7 @@ test('production runs on outside servers, and two namespaces on one NATS do not 
       });
     });
     expect(await gateway.metric('replica_quarantine_total')).toBe(0);
+    await expectWriteInLake(containers, 'w');
     await expectReconciled(containers);
   }
 
@@ -250,9 +343,21 @@ test('compose.yaml is valid, publishes on loopback only, and its services work t
       ports[name] = target;
     }
   }
+  const { LAKE_URL: target } = services['lake-writer'].environment;
+  const mount = { type: 'volume', source: 'lake', target };
+  expect(services['lake-writer'].volumes).toMatchObject([mount]);
+  expect(services['lake-writer'].volumes[0].read_only).toBeUndefined();
+  expect(services.reconciler.volumes).toMatchObject([{ ...mount, read_only: true }]);
+  // A volume on a path that the image lacks would belong to root.
+  expect(await readdir(target.replace('/app', image.folder))).toEqual([]);
+  const volume = await scratchFolder();
   const containers = await Containers.create(
     image,
-    (name) => ({ args: services[name].command ?? [], env: services[name].environment ?? {} }),
+    (name) => {
+      const env = services[name].environment ?? {};
+      const mounted = env.LAKE_URL === target && { LAKE_URL: volume };
+      return { args: services[name].command ?? [], env: { ...env, ...mounted } };
+    },
     new Map(
       Object.entries(ports).map(([component, containerPort]) => [
         `${component}:${containerPort}`,
@@ -276,6 +381,8 @@ test('compose.yaml is valid, publishes on loopback only, and its services work t
   await expectCanaryByStream(containers, () =>
     containers.run('console', ['canary'], { CONTROLFEED_TOKEN: 'local-operator' }),
   );
+  await expectWriteInLake(containers, 'local-operator');
   const { output } = containers.start('reconciler');
   await eventually(() => expect(output.stdout).toContain('Clean.'));
+  expect(output.stdout).toContain('security lake at Delta version');
 });
