@@ -27,7 +27,7 @@ const nats = { regex: '^nats(/|$)', message: 'Only shared/jetstream imports nats
 const drivers = { regex: '^(pg|mysql2)(/|$)', message: 'Only shared/sql imports a driver.' };
 const io = { regex: '^node:(?!crypto$|buffer$)', message: 'This code is pure: it does no I/O.' };
 const engineInternals = {
-  regex: '/shared/(feed|outbox|sql|jetstream|client|lake|sources)/(?!index\\.js$)',
+  regex: '/shared/(feed|outbox|sql|jetstream|client|lake|sources)/(?!(index|public)\\.js$)',
   message: 'Use the engine through its index files.',
 };
 
@@ -70,7 +70,7 @@ const importRules = [
 ];
 
 export default defineConfig(
-  { ignores: ['dist/', '.controlfeed/'] },
+  { ignores: ['dist/', 'examples/dist/', '.controlfeed/'] },
   js.configs.recommended,
   {
     files: ['**/*.js'],

@@ -1,14 +1,76 @@
-import { ControlfeedError, quote, type SourceDefinition } from '../shared/feed/index.js';
-import { optionalText, type Settings } from '../shared/runtime/settings.js';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import {
+  ControlfeedError,
+  isSourceDefinition,
+  messageOf,
+  quote,
+  type SourceDefinition,
+} from '../shared/feed/index.js';
+import { invalidSetting, optionalText, type Settings } from '../shared/runtime/settings.js';
 import { account, risk, security } from '../shared/sources/index.js';
 
-/** The sources that the commands and services work on. */
+export const SOURCES_SETTING = 'CONTROLFEED_SOURCES';
+
+/** The built-in sources. */
 export const DEFINITIONS: readonly SourceDefinition[] = [account, security, risk];
 
-export function definitionNamed(name: string): SourceDefinition {
-  const definition = DEFINITIONS.find((candidate) => candidate.name === name);
+/** A user's source is served under its own name, and `up` names its log after it. */
+const TAKEN_NAMES = ['refdata', 'subscriber', 'console', 'reconciler'];
+
+/** The built-in sources, and then those that the user's module exports, alone or in arrays. */
+export async function loadDefinitions(settings: Settings): Promise<readonly SourceDefinition[]> {
+  const path = settings.get(SOURCES_SETTING, optionalText);
+  if (path === undefined) return DEFINITIONS;
+
+  const loaded: unknown = await import(pathToFileURL(resolve(path)).href).catch(
+    (error: unknown) => {
+      const advice = /\.[cm]?ts$/.test(path)
+        ? '; compile it, or use a Node that runs TypeScript'
+        : '';
+      throw invalidSetting(SOURCES_SETTING, `cannot load ${path}: ${messageOf(error)}${advice}`);
+    },
+  );
+  const own = exportsOf(loaded).filter(
+    (definition) => !DEFINITIONS.some((builtIn) => builtIn === definition),
+  );
+  if (own.length === 0) {
+    throw invalidSetting(SOURCES_SETTING, `${path} exports nothing that defineSource made`);
+  }
+  const all = [...DEFINITIONS, ...new Set(own)];
+  checkDistinct(all);
+  return all;
+}
+
+/** A CommonJS module has its exports inside its default one. */
+function exportsOf(value: unknown, depth = 0): SourceDefinition[] {
+  if (isSourceDefinition(value)) return [value];
+  if (typeof value !== 'object' || value === null || depth > 2) return [];
+  return Object.values(value).flatMap((member) => exportsOf(member, depth + 1));
+}
+
+function checkDistinct(definitions: readonly SourceDefinition[]): void {
+  const aspects: Record<string, (definition: SourceDefinition) => string> = {
+    name: ({ name }) => name,
+    'table prefix': ({ tablePrefix }) => tablePrefix,
+    'URL setting': ({ settings }) => settings.serviceUrl,
+  };
+  for (const [aspect, valueOf] of Object.entries(aspects)) {
+    const values = [...(aspect === 'name' ? TAKEN_NAMES : []), ...definitions.map(valueOf)];
+    const repeated = values.find((value, at) => values.indexOf(value) !== at);
+    if (repeated !== undefined) {
+      throw invalidSetting(SOURCES_SETTING, `the ${aspect} ${quote(repeated)} is taken`);
+    }
+  }
+}
+
+export function definitionNamed(
+  definitions: readonly SourceDefinition[],
+  name: string,
+): SourceDefinition {
+  const definition = definitions.find((candidate) => candidate.name === name);
   if (definition !== undefined) return definition;
-  const names = DEFINITIONS.map((candidate) => candidate.name).join(', ');
+  const names = definitions.map((candidate) => candidate.name).join(', ');
   throw new ControlfeedError(
     'INVALID_INPUT',
     `there is no source ${quote(name)}; there are ${names}`,
@@ -16,11 +78,14 @@ export function definitionNamed(name: string): SourceDefinition {
 }
 
 /** The sources whose database the settings name. There must be one. */
-export function definitionsWithDatabase(settings: Settings): SourceDefinition[] {
-  const located = DEFINITIONS.filter(
+export function withDatabase(
+  definitions: readonly SourceDefinition[],
+  settings: Settings,
+): SourceDefinition[] {
+  const located = definitions.filter(
     (definition) => settings.secret(definition.settings.databaseUrl, optionalText) !== undefined,
   );
   if (located.length > 0) return located;
-  const names = DEFINITIONS.map((definition) => definition.settings.databaseUrl).join(', ');
+  const names = definitions.map((definition) => definition.settings.databaseUrl).join(', ');
   throw new ControlfeedError('INVALID_SETTING', `set at least one of ${names}`);
 }

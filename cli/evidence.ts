@@ -14,7 +14,8 @@ import {
   sealedEvidenceSchema,
   type SealedEvidence,
 } from '../shared/feed/index.js';
-import { definitionNamed } from './definitions.js';
+import { Settings } from '../shared/runtime/settings.js';
+import { definitionNamed, loadDefinitions } from './definitions.js';
 import { say } from './terminal.js';
 import { withClient } from './with-client.js';
 
@@ -26,7 +27,7 @@ export async function exportEvidence(
   file: string,
   { after = 0 }: { after?: number },
 ): Promise<void> {
-  const definition = definitionNamed(source);
+  const definition = definitionNamed(await loadDefinitions(new Settings(process.env)), source);
   const aside = `${file}.${randomUUID()}.partial`;
   try {
     const summary = await withClient(definition, (client) =>

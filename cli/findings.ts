@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { ReportedFinding } from '../services/reconciler/reconcile.js';
 import { ControlfeedError, findingSchema, hasCode, type Finding } from '../shared/feed/index.js';
-import { definitionNamed, DEFINITIONS } from './definitions.js';
+import { Settings } from '../shared/runtime/settings.js';
+import { definitionNamed, loadDefinitions } from './definitions.js';
 import { complain, say } from './terminal.js';
 import { withClient } from './with-client.js';
 
@@ -24,7 +25,8 @@ export async function listFindings({ source, all, json }: FindingsFlags): Promis
   const schema = z.object({ findings: z.array(findingSchema) });
   const findings: Finding[] = [];
   let unanswered = 0;
-  for (const definition of source?.map(definitionNamed) ?? DEFINITIONS) {
+  const known = await loadDefinitions(new Settings(process.env));
+  for (const definition of source?.map((name) => definitionNamed(known, name)) ?? known) {
     await withClient(definition, async (client) => {
       for (let after: string | undefined; ;) {
         const query = { after, limit: 1000, repaired: all };
@@ -52,7 +54,7 @@ export async function listFindings({ source, all, json }: FindingsFlags): Promis
 /** An id does not say whose it is, so each source is asked in turn. */
 export async function actOnFinding(act: 'resume' | 'adopt', id: string): Promise<void> {
   let failure = new ControlfeedError('NOT_FOUND', `no source has the finding ${id}`);
-  for (const definition of DEFINITIONS) {
+  for (const definition of await loadDefinitions(new Settings(process.env))) {
     const path = `/feeds/${definition.name}/findings/${encodeURIComponent(id)}/${act}`;
     try {
       const call = { method: 'POST', path, timeoutMs: ACT_TIMEOUT_MS } as const;

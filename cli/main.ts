@@ -1,13 +1,12 @@
 #!/usr/bin/env node
 import { fileURLToPath } from 'node:url';
-import { Argument, Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { ControlfeedError, hasCode } from '../shared/feed/index.js';
 import { VERSION } from '../shared/runtime/version.js';
 import type { FindingsFlags } from './findings.js';
 import type { ImportFlags } from './import.js';
 import type { HaltFlags } from './operator.js';
 import type { ReconcileFlags } from './reconcile.js';
-import type { ServiceName } from './serve.js';
 import { complain } from './terminal.js';
 
 /** For a command line or a setting that is wrong. Other failures exit with 1. */
@@ -29,12 +28,14 @@ program
     process.exitCode = await up({ dataDir: data, env: process.env, entry });
   });
 
-const SERVICE_NAMES: ServiceName[] = ['account', 'refdata', 'subscriber', 'lake-writer', 'console'];
 program
   .command('serve')
   .description('run one service in the foreground')
-  .addArgument(new Argument('<service>').choices(SERVICE_NAMES))
-  .action(async (name: ServiceName) => (await import('./serve.js')).serve(name));
+  .argument(
+    '<service>',
+    'account, refdata, subscriber, lake-writer, console, or a source of your own',
+  )
+  .action(async (name: string) => (await import('./serve.js')).serve(name));
 
 program
   .command('migrate')

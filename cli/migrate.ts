@@ -1,14 +1,15 @@
 import { Settings } from '../shared/runtime/settings.js';
 import { grantReader, migrateSource, openDatabase } from '../shared/sql/index.js';
-import { DEFINITIONS, definitionsWithDatabase } from './definitions.js';
+import { loadDefinitions, withDatabase } from './definitions.js';
 import { say } from './terminal.js';
 
 /** Migrates each source whose database is named in the settings. */
 export async function migrate({ grantReader: role }: { grantReader?: string }): Promise<void> {
   const settings = new Settings(process.env);
-  const located = definitionsWithDatabase(settings);
+  const definitions = await loadDefinitions(settings);
+  const located = withDatabase(definitions, settings);
 
-  for (const definition of DEFINITIONS) {
+  for (const definition of definitions) {
     const { name, settings: names } = definition;
     if (!located.includes(definition)) {
       say(`${name}: left alone, since ${names.databaseUrl} is not set`);

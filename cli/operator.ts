@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { describePosition, positionSchema } from '../shared/feed/index.js';
+import { Settings } from '../shared/runtime/settings.js';
 import { fields, risk } from '../shared/sources/index.js';
-import { definitionNamed } from './definitions.js';
+import { definitionNamed, loadDefinitions } from './definitions.js';
 import { say } from './terminal.js';
 import { withClient } from './with-client.js';
 
@@ -33,7 +34,8 @@ export async function setHalted(target: string, halted: boolean, flags: HaltFlag
 
 export async function bumpEpoch(source: string, { reason }: { reason: string }): Promise<void> {
   const call = { method: 'POST', path: `/feeds/${source}/epoch`, body: { reason } } as const;
-  const head = await withClient(definitionNamed(source), (client) =>
+  const definitions = await loadDefinitions(new Settings(process.env));
+  const head = await withClient(definitionNamed(definitions, source), (client) =>
     client.json({ ...call, timeoutMs: CONTROL_TIMEOUT_MS }, positionSchema),
   );
   say(`${source} is now at ${describePosition(head)}. Every replica will bootstrap again.`);

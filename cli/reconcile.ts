@@ -1,6 +1,6 @@
 import { reconcile, type Reconciliation, type Target } from '../services/reconciler/reconcile.js';
 import { clientFor } from '../shared/client/index.js';
-import { MAX_AUDIT_KEYS } from '../shared/feed/index.js';
+import { MAX_AUDIT_KEYS, type SourceDefinition } from '../shared/feed/index.js';
 import { connectBroker } from '../shared/jetstream/index.js';
 import { readCommitIntervalMs, readLake } from '../shared/lake/index.js';
 import { sleep } from '../shared/runtime/clock.js';
@@ -8,7 +8,7 @@ import { createHost } from '../shared/runtime/host.js';
 import { silentLog } from '../shared/runtime/log.js';
 import { readMaxStalenessMs, Settings, wholeNumber } from '../shared/runtime/settings.js';
 import { openDatabase } from '../shared/sql/index.js';
-import { definitionNamed, definitionsWithDatabase, DEFINITIONS } from './definitions.js';
+import { definitionNamed, loadDefinitions, withDatabase } from './definitions.js';
 import { describeFinding } from './findings.js';
 import { complain, Progress, say } from './terminal.js';
 
@@ -40,7 +40,8 @@ export async function reconcileCommand(flags: ReconcileFlags): Promise<number> {
   };
   const lake = await readLake(settings);
   const host = createHost(settings, silentLog);
-  const targets = chooseSources(settings, flags.source).map((definition): Target => {
+  const sources = await chooseSources(settings, flags.source);
+  const targets = sources.map((definition): Target => {
     const client = clientFor(definition, settings);
     const database = openDatabase(settings, definition.settings.databaseUrl);
     host.onStop(() => client.close());
@@ -94,10 +95,14 @@ export async function reconcileCommand(flags: ReconcileFlags): Promise<number> {
   }
 }
 
-function chooseSources(settings: Settings, names: string[] | undefined): typeof DEFINITIONS {
-  if (names !== undefined) return names.map(definitionNamed);
-  const located = definitionsWithDatabase(settings);
-  for (const { name, settings: needs } of DEFINITIONS.filter((d) => !located.includes(d))) {
+async function chooseSources(
+  settings: Settings,
+  names: string[] | undefined,
+): Promise<SourceDefinition[]> {
+  const known = await loadDefinitions(settings);
+  if (names !== undefined) return names.map((name) => definitionNamed(known, name));
+  const located = withDatabase(known, settings);
+  for (const { name, settings: needs } of known.filter((d) => !located.includes(d))) {
     complain(`${name} is not checked, since ${needs.databaseUrl} is not set`);
   }
   return located;

@@ -3,29 +3,39 @@ import { consoleService } from '../services/console/service.js';
 import { subscriberService } from '../services/control-feed-subscriber/gateway/service.js';
 import { lakeWriterService } from '../services/control-feed-subscriber/lake-writer/service.js';
 import { refdataService } from '../services/refdata-outbox-publisher/service.js';
+import { ControlfeedError, quote, type SourceDefinition } from '../shared/feed/index.js';
+import { sourceService } from '../shared/outbox/index.js';
 import { startService, type Service } from '../shared/runtime/service.js';
-import { DEFINITIONS } from './definitions.js';
+import { Settings } from '../shared/runtime/settings.js';
+import { DEFINITIONS, loadDefinitions } from './definitions.js';
 
 /** Everything in a stop has a deadline, so this is reached only through a bug. */
 const STOP_TIMEOUT_MS = 20_000;
 const EXIT_GRACE_MS = 1000;
 
-const SERVICES = {
-  account: accountService,
-  refdata: refdataService,
-  subscriber: subscriberService(DEFINITIONS),
-  'lake-writer': lakeWriterService(DEFINITIONS),
-  console: consoleService(DEFINITIONS),
-} satisfies Record<string, Service>;
-
-export type ServiceName = keyof typeof SERVICES;
+function serviceNamed(name: string, definitions: readonly SourceDefinition[]): Service {
+  const own = definitions.filter((definition) => !DEFINITIONS.includes(definition));
+  const services = new Map([
+    ['account', accountService],
+    ['refdata', refdataService],
+    ['subscriber', subscriberService(definitions)],
+    ['lake-writer', lakeWriterService(definitions)],
+    ['console', consoleService(definitions)],
+    ...own.map((definition) => [definition.name, sourceService(definition)] as const),
+  ]);
+  const service = services.get(name);
+  if (service !== undefined) return service;
+  const message = `there is no service ${quote(name)}; there are ${[...services.keys()].join(', ')}`;
+  throw new ControlfeedError('INVALID_INPUT', message);
+}
 
 /** Runs one service until a signal stops it, or throws the failure that did. */
-export async function serve(name: ServiceName): Promise<void> {
+export async function serve(name: string): Promise<void> {
   const signalled = new Promise<string>((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => resolve(signal));
   });
-  const service = await startService(SERVICES[name], process.env, { processMetrics: true });
+  const chosen = serviceNamed(name, await loadDefinitions(new Settings(process.env)));
+  const service = await startService(chosen, process.env, { processMetrics: true });
   const cause = await Promise.race([signalled, service.failed]);
 
   if (cause instanceof Error) service.log.error({ error: cause }, 'stopping');

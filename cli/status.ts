@@ -3,7 +3,7 @@ import { Surveyor, type SourceView } from '../services/console/survey.js';
 import { ago, behind, counted, duration } from '../services/console/words.js';
 import type { ReplicaStatus, StreamStatus } from '../shared/feed/index.js';
 import { Settings } from '../shared/runtime/settings.js';
-import { DEFINITIONS } from './definitions.js';
+import { loadDefinitions } from './definitions.js';
 import { say } from './terminal.js';
 
 /** After the first, which is given in full. */
@@ -37,7 +37,8 @@ export async function doctor({ json }: { json?: boolean }): Promise<number> {
 }
 
 async function takePicture(): Promise<Picture> {
-  const surveyor = new Surveyor(DEFINITIONS, new Settings(process.env));
+  const settings = new Settings(process.env);
+  const surveyor = new Surveyor(await loadDefinitions(settings), settings);
   try {
     return diagnose(await surveyor.survey());
   } finally {
@@ -77,13 +78,22 @@ function* rowsOf(view: SourceView): Generator<[label: string, text: string]> {
     return;
   }
 
-  const { time, outbox, head, stream, replicas, verified, findings, deadLetters } = view;
+  const { time, outbox, head, stream, replicas, lake, verified, findings, deadLetters } = view;
   const stall = outbox.fault ? `, STALLED: ${outbox.fault.message}` : '';
   yield ['outbox', `${counted(outbox.rows, 'row')} waiting${stall}`];
   yield ['head', `version ${head.version} of epoch ${head.epoch}`];
   yield ['stream', describeStream(stream, head.version)];
   if (replicas.length === 0) yield ['replica', 'none'];
   for (const replica of replicas) yield ['replica', describeReplica(replica, head.version, time)];
+  if (lake !== undefined) {
+    const state = lake.fault ? `FAILING: ${lake.fault.message}` : counted(lake.writers, 'writer');
+    const delta =
+      lake.deltaVersion === undefined ? 'no table yet' : `Delta version ${lake.deltaVersion}`;
+    yield [
+      'lake',
+      `version ${lake.version}, ${behind(lake.version, head.version)}, ${delta}, ${state}`,
+    ];
+  }
   const run =
     verified.succeededAt === undefined
       ? 'no run has succeeded'
@@ -108,6 +118,7 @@ function describeReplica(replica: ReplicaStatus, head: number, now: string): str
       ? `${id} ${state}`
       : `${id} ${contact} for ${duration(replica.silentSeconds)}`,
     position && `version ${position.version}, ${behind(position.version, head)}`,
+    replica.lake && 'writes the lake',
     contact === 'probing' && streaming === false && 'on the journal',
     lastQuarantine && `quarantined for ${lastQuarantine.reason} ${ago(lastQuarantine.time, now)}`,
   ]

@@ -28,7 +28,8 @@ if (process.versions.node.localeCompare(OLDEST_NODE, 'en', { numeric: true }) < 
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
-if (!isInstalled()) {
+// npm runs this as `prepare` too, in the middle of an install of its own.
+if (!process.argv.includes('--no-install') && !isInstalled()) {
   // Without the flag, NODE_ENV=production would leave out the compiler.
   npm('node_modules does not match the lock file', ['ci', '--include=dev']);
 }

@@ -1,4 +1,6 @@
 import { hasCode, messageOf } from '../../shared/feed/index.js';
+import { Settings } from '../../shared/runtime/settings.js';
+import { DEFINITIONS, loadDefinitions } from '../definitions.js';
 import { claimFolder } from '../local-servers/index.js';
 import { makePlan } from './plan.js';
 import { Screen } from './screen.js';
@@ -26,7 +28,8 @@ export async function up({ dataDir, env, entry }: UpOptions): Promise<number> {
   for (const signal of STOP_SIGNALS) process.on(signal, askToStop);
 
   try {
-    const plan = makePlan(env);
+    const definitions = await loadDefinitions(new Settings(env));
+    const plan = makePlan(env, definitions.slice(DEFINITIONS.length));
     const claim = claimFolder(dataDir);
     await new System({ plan, dataDir: claim.folder, env, entry, screen, ending }).run();
     claim.release();

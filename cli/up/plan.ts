@@ -1,5 +1,6 @@
 import { isIPv4 } from 'node:net';
 import { z } from 'zod';
+import type { SourceDefinition } from '../../shared/feed/index.js';
 import { isLoopback } from '../../shared/runtime/loopback.js';
 import { invalidSetting, optionalText, Settings, urlOf } from '../../shared/runtime/settings.js';
 import type { ServerKind } from '../local-servers/index.js';
@@ -10,17 +11,17 @@ interface ServiceRow {
   /** The setting by which the others find it. */
   readonly urlSetting: string;
   readonly usualPort: number;
-  /** No other service calls it, so any port will do if its usual one is taken. */
+  /** No outside client counts on its port, so any will do if the usual one is taken. */
   readonly movable?: boolean;
 }
 
-const SERVICES = [
+const SERVICES: readonly ServiceRow[] = [
   { name: 'account', urlSetting: 'ACCOUNT_SERVICE_URL', usualPort: 18088 },
   { name: 'refdata', urlSetting: 'REFERENCE_DATA_URL', usualPort: 18085 },
   { name: 'subscriber', urlSetting: 'SUBSCRIBER_URL', usualPort: 18110 },
   { name: 'lake-writer', urlSetting: 'LAKE_WRITER_URL', usualPort: 18120, movable: true },
   { name: 'console', urlSetting: 'CONSOLE_URL', usualPort: 18100, movable: true },
-] as const satisfies readonly ServiceRow[];
+];
 
 interface ServerRow {
   readonly kind: ServerKind;
@@ -40,7 +41,7 @@ const SERVERS: readonly ServerRow[] = [
 ];
 
 export interface PlannedService {
-  readonly name: (typeof SERVICES)[number]['name'];
+  readonly name: string;
   readonly urlSetting: string;
   readonly url: string;
   /** What it listens on. */
@@ -80,8 +81,8 @@ const urlSetting = urlOf('http')
   .refine((url) => url.port !== '0', { error: 'expected a port other than 0' })
   .optional();
 
-/** Decides what to start and where. It starts nothing. */
-export function makePlan(env: NodeJS.ProcessEnv): Plan {
+/** Decides what to start and where, with the user's `own` sources too. It starts nothing. */
+export function makePlan(env: NodeJS.ProcessEnv, own: readonly SourceDefinition[] = []): Plan {
   const settings = new Settings(env);
   const isSet = (name: string): boolean =>
     [name, `${name}_FILE`].some((form) => settings.get(form, optionalText) !== undefined);
@@ -89,15 +90,21 @@ export function makePlan(env: NodeJS.ProcessEnv): Plan {
   const servers = SERVERS.map(({ kind, title, supplies }) => ({
     kind,
     title,
-    settings: Object.entries(supplies)
+    settings: Object.entries({ ...supplies, ...databasesOn(kind, own) })
       .filter(([name, otherNames]) => ![name, ...otherNames].some(isSet))
       .map(([name]) => name),
   })).filter((server) => server.settings.length > 0);
 
   const lakeUrl = settings.get('LAKE_URL', optionalText);
-  const services = SERVICES.filter(({ name }) => name !== 'lake-writer' || lakeUrl !== 'none').map(
-    (row) => placeService(row, settings),
-  );
+  const ownRows = own.map(({ name, port, settings: { serviceUrl } }) => ({
+    name,
+    urlSetting: serviceUrl,
+    usualPort: port,
+    movable: true,
+  }));
+  const services = [...SERVICES, ...ownRows]
+    .filter(({ name }) => name !== 'lake-writer' || lakeUrl !== 'none')
+    .map((row) => placeService(row, settings));
   const fixed = services.filter(({ movable }) => !movable);
   for (const service of fixed) {
     const rival = fixed.find((other) => other !== service && other.port === service.port);
@@ -109,7 +116,20 @@ export function makePlan(env: NodeJS.ProcessEnv): Plan {
   return { servers, services, lakeUrl, needsToken: isSet('AUTH_TOKENS') };
 }
 
-function placeService(row: (typeof SERVICES)[number], settings: Settings): PlannedService {
+/** A user's source goes on PostgreSQL, unless its migrations are for MariaDB alone. */
+function databasesOn(kind: ServerKind, own: readonly SourceDefinition[]): ServerRow['supplies'] {
+  const kindOf = ({ table }: SourceDefinition): ServerKind =>
+    table.migrations.every(({ postgres }) => postgres !== undefined) ? 'postgres' : 'mariadb';
+  return Object.fromEntries(
+    own
+      .filter((definition) => kindOf(definition) === kind)
+      .map(({ settings }) => settings.databaseUrl)
+      .filter((name) => !SERVERS.some(({ supplies }) => name in supplies))
+      .map((name) => [name, []]),
+  );
+}
+
+function placeService(row: ServiceRow, settings: Settings): PlannedService {
   const host = settings.get('HOST', hostSetting);
   const given = settings.get(row.urlSetting, urlSetting);
   const isEverywhere = host !== undefined && EVERY_INTERFACE.includes(host);
@@ -121,7 +141,7 @@ function placeService(row: (typeof SERVICES)[number], settings: Settings): Plann
     url: `http://${isIPv4(address) ? address : `[${address}]`}:${port}`,
     host: isEverywhere ? host : address,
     port,
-    movable: 'movable' in row && given === undefined,
+    movable: row.movable === true && given === undefined,
   };
 }
 

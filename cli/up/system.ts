@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { ControlfeedError, messageOf } from '../../shared/feed/index.js';
+import { SOURCES_SETTING } from '../definitions.js';
 import {
   Child,
   describeExit,
@@ -72,10 +73,12 @@ export class System {
 
     signal.throwIfAborted();
     const servers = await Promise.all(plan.servers.map((server) => this.#startServer(server)));
+    const sources = env[SOURCES_SETTING]?.trim();
     const wiring = Object.fromEntries<string>([
       ...servers.flatMap(({ settings, server }) => settings.map((n) => [n, server.url] as const)),
       ...plan.services.map(({ urlSetting, url }) => [urlSetting, url] as const),
       ['LAKE_URL', plan.lakeUrl ?? join(this.options.dataDir, 'lake')],
+      ...(sources ? [[SOURCES_SETTING, resolve(sources)] as const] : []),
     ]);
 
     const lines = Object.entries(wiring).map(([name, url]) => `${name}=${url}\n`);

@@ -31,7 +31,7 @@ const PROBE_INTERVAL_MS = 1000;
 /** A replica that lives on the journal is up to three intervals behind, and must still be in its bound. */
 const MIN_PROBES_PER_BOUND = 5;
 const MAX_BUFFER_BYTES = 32 * 1024 * 1024;
-const SYNC_TIMEOUT_MS = 5000;
+export const SYNC_TIMEOUT_MS = 5000;
 
 export interface SubscriberOptions<R extends JsonObject> {
   readonly definition: SourceDefinition<R>;

@@ -1,20 +1,15 @@
 import { z } from 'zod';
-import { connectBroker } from '../../shared/jetstream/index.js';
-import { hostSource } from '../../shared/outbox/index.js';
+import { sourceService } from '../../shared/outbox/index.js';
 import type { Service } from '../../shared/runtime/service.js';
 import { security } from '../../shared/sources/index.js';
 import { addImportRoute } from './import-route.js';
 import { addStockRoutes } from './routes.js';
 import { readSeed } from './seed.js';
 
-export const refdataService: Service = {
+export const refdataService: Service = sourceService(security, {
   name: 'refdata-outbox-publisher',
-  port: security.port,
-  async assemble(context) {
-    const { app, settings, log } = context;
-    const seed = await readSeed(settings, log);
-    const source = hostSource(context, connectBroker(context), security, seed);
-    context.readyUnless(() => source.notReady());
+  seed: ({ settings, log }) => readSeed(settings, log),
+  async addRoutes({ app }, source) {
     addStockRoutes(app, source);
     await addImportRoute(app, source);
 
@@ -25,4 +20,4 @@ export const refdataService: Service = {
       () => ({ status: 'ok' }) as const,
     );
   },
-};
+});

@@ -6,7 +6,7 @@ import { joinKey } from './key.js';
 export type DialectName = 'postgres' | 'mysql';
 
 /** One forward-only step of a schema. Each statement must be safe to run again. */
-export type Migration = Readonly<Record<DialectName, readonly string[]>> & {
+export type Migration = Readonly<Partial<Record<DialectName, readonly string[]>>> & {
   /** For a step that is not additive: how many steps code must know to run on the result. */
   readonly oldestCode?: number;
 };
@@ -19,27 +19,32 @@ export interface ComputedKey<R> {
 
 type FieldName<R> = R extends unknown ? keyof R & string : never;
 
-export interface SourceOptions<R extends JsonObject> {
+export interface SourceOptions<R extends JsonObject, K extends string = FieldName<R>> {
   /** Names the source in routes, streams and metrics. */
   readonly name: string;
   /** Starts the name of each of the engine's tables. Defaults to the name. */
   readonly tablePrefix?: string;
-  /** Validates and never transforms: records travel as written, extra fields included. */
-  readonly schema: z.ZodType<R>;
-  readonly key: readonly FieldName<R>[] | ComputedKey<R>;
+  /** Validates and never transforms, so a record has the schema's input type, extra fields included. */
+  readonly schema: z.ZodType<unknown, R>;
+  readonly key: readonly K[] | ComputedKey<R>;
   readonly table: {
     readonly name: string;
-    /** The column of each field that the business table holds. */
-    readonly columns: Readonly<Partial<Record<FieldName<R>, string>>>;
-    /** Leave out for a table that something else creates. */
-    readonly migrations?: readonly Migration[];
+    /** The column of each field that the business table holds. Defaults to every field, in snake case. */
+    readonly columns?: Readonly<Partial<Record<FieldName<R>, string>>>;
+    /** Leave out for a table that something else creates. A string is one statement, for any database. */
+    readonly migrations?: readonly (Migration | string)[];
   };
-  /** The names of the environment variables that locate the source. */
-  readonly settings: { readonly databaseUrl: string; readonly serviceUrl: string };
-  readonly port: number;
+  /** The environment variables that locate the source. They default to `<NAME>_DATABASE_URL` and `<NAME>_URL`. */
+  readonly settings?: { readonly databaseUrl?: string; readonly serviceUrl?: string };
+  /** Defaults to 18130. */
+  readonly port?: number;
   /** Whether a `put` on the wire also carries the table's fields at its top level. */
   readonly repeatsFields?: boolean;
 }
+
+/** A key as text, or as a number, or as an object with the fields that make it. */
+export type Key<R, K extends string> =
+  string | number | ([K] extends [never] ? never : Readonly<Pick<R, K & keyof R>>);
 
 export type FieldType = 'string' | 'integer' | 'number' | 'boolean' | 'json';
 
@@ -55,10 +60,12 @@ export interface Column extends Field {
 }
 
 /** Everything that the engine knows about one source. */
-export interface SourceDefinition<R extends JsonObject = JsonObject> {
+export interface SourceDefinition<R extends JsonObject = JsonObject, K extends string = string> {
   readonly name: string;
   readonly tablePrefix: string;
-  readonly schema: z.ZodType<R>;
+  readonly schema: z.ZodType<unknown, R>;
+  /** Empty for a computed key. */
+  readonly keyFields: readonly K[];
   /** Every field that the schema names, whether or not the table has a column for it. */
   readonly fields: readonly Field[];
   readonly table: {
@@ -76,15 +83,22 @@ export interface SourceDefinition<R extends JsonObject = JsonObject> {
 
 const SOURCE_NAME = /^[a-z][a-z0-9_]{0,31}$/;
 const SQL_NAME = /^[A-Za-z_]\w{0,62}$/;
+const USUAL_PORT = 18130;
+/** From the global registry, since a user's module may have a copy of this package of its own. */
+const BRAND = Symbol.for('controlfeed.source');
 
-export function defineSource<R extends JsonObject>(options: SourceOptions<R>): SourceDefinition<R> {
+export function defineSource<R extends JsonObject, K extends FieldName<R> = never>(
+  options: SourceOptions<R, K>,
+): SourceDefinition<R, K> {
   const { name, tablePrefix = name, schema, key, table } = options;
   const check = (holds: boolean, fault: string): void => {
     if (!holds) throw new ControlfeedError('INVALID_SETTING', `source ${name}: ${fault}`);
   };
 
   const shape = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
-  const columns = Object.entries(table.columns).map(([field, column]) => ({
+  const mapping =
+    table.columns ?? Object.fromEntries(fieldNames(shape).map((f) => [f, snakeCase(f)]));
+  const columns = Object.entries(mapping).map(([field, column]) => ({
     field,
     name: String(column),
     ...typeOfField(shape, field),
@@ -106,18 +120,49 @@ export function defineSource<R extends JsonObject>(options: SourceOptions<R>): S
     check(type === 'string' || type === 'integer', `key field ${field} must be text or an integer`);
   }
 
-  return {
+  const migrations = (table.migrations ?? []).map((step) =>
+    typeof step === 'string' ? { postgres: [step], mysql: [step] } : step,
+  );
+  const prefix = name.toUpperCase();
+  const { databaseUrl = `${prefix}_DATABASE_URL`, serviceUrl = `${prefix}_URL` } =
+    options.settings ?? {};
+  const definition: SourceDefinition<R, K> = {
     name,
     tablePrefix,
     schema,
+    keyFields: 'column' in key ? [] : key,
     fields: fieldNames(shape).map((field) => ({ field, type: typeOfField(shape, field).type })),
-    table: { name: table.name, columns, keyColumns, migrations: table.migrations ?? [] },
-    settings: options.settings,
-    port: options.port,
+    table: { name: table.name, columns, keyColumns, migrations },
+    settings: { databaseUrl, serviceUrl },
+    port: options.port ?? USUAL_PORT,
     repeatedFields: options.repeatsFields ? columns.map((column) => column.field) : [],
     keyOf: (record) =>
       'column' in key ? key.of(record) : joinKey(key.map((field) => String(record[field]))),
   };
+  return Object.assign(definition, { [BRAND]: true });
+}
+
+export function isSourceDefinition(value: unknown): value is SourceDefinition {
+  return typeof value === 'object' && value !== null && BRAND in value;
+}
+
+/** Throws `INVALID_INPUT` for what would otherwise pass for a key that is absent. */
+export function keyText(
+  { name, keyFields }: Pick<SourceDefinition, 'name' | 'keyFields'>,
+  key: unknown,
+): string {
+  if (typeof key === 'string') return key;
+  const parts = isJsonObject(key) ? keyFields.map((field) => key[field]) : [key];
+  const isWhole = parts.length === keyFields.length && parts.length > 0;
+  if (isWhole && parts.every((part) => typeof part === 'string' || Number.isSafeInteger(part))) {
+    return joinKey(parts.map(String));
+  }
+  const fields = keyFields.length === 0 ? '' : `, or an object with ${keyFields.join(' and ')}`;
+  throw new ControlfeedError('INVALID_INPUT', `a key of ${name} is text${fields}`);
+}
+
+function snakeCase(field: string): string {
+  return field.replace(/(?<=[a-z\d])[A-Z]|(?<=[A-Z])[A-Z](?=[a-z])/g, '_$&').toLowerCase();
 }
 
 function fieldNames(shape: unknown): string[] {

@@ -14,6 +14,7 @@ export * from './lines.js';
 export * from './parsed.js';
 export * from './ports.js';
 export * from './probe.js';
+export * from './public-shapes.js';
 export * from './record.js';
 export * from './snapshot.js';
 export * from './status.js';

@@ -47,6 +47,15 @@ export type StreamStatus = z.infer<typeof streamStatusSchema>;
 
 export const cursorStatusSchema = cursorSchema.omit({ sweep: true, revision: true });
 
+const lakeStatusSchema = z.object({
+  version: z.int().describe("Of the table's frontier, by its writer or else by the reconciler"),
+  deltaVersion: z.int().optional(),
+  writers: z.int().describe('Those that are probing'),
+  deadLetters: z.int(),
+  fault: faultSchema.optional(),
+});
+export type LakeStatus = z.infer<typeof lakeStatusSchema>;
+
 const readableSchema = z.object({
   source: z.string(),
   time: z.iso.datetime().describe("On the database's clock, as every other time here is"),
@@ -58,6 +67,7 @@ const readableSchema = z.object({
   head: positionSchema,
   stream: streamStatusSchema,
   replicas: z.array(replicaStatusSchema),
+  lake: lakeStatusSchema.optional().describe('Absent if none is known of'),
   verified: z.object({
     version: z.int().describe('The cursor of the journal and the table'),
     succeededAt: z.iso.datetime().optional(),

@@ -1,10 +1,4 @@
-import {
-  parquetMetadata,
-  parquetRead,
-  parquetSchema,
-  type DecodedArray,
-  type SchemaElement,
-} from 'hyparquet';
+import { parquetMetadata, parquetRead, parquetSchema, type DecodedArray } from 'hyparquet';
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import {
   accept,
@@ -17,13 +11,14 @@ import {
   type Parsed,
 } from '../feed/index.js';
 import { cellOf, KEY_COLUMN, VERSION_COLUMN, type Cell, type Columns } from './columns.js';
-import { inMemory } from './parquet.js';
+import { inMemory, type SchemaElement } from './parquet.js';
 
 export const SORTED_BY = 'controlfeed.sortedBy';
 /** Fixed, like everything else that shapes a file's bytes. */
 const ROW_GROUP_ROWS = 50_000;
-/** Longer text has no bounds in the statistics, which every reader of the log must load. */
+/** Bounds are cut to about this, since every reader of the log must load them. A key is never cut. */
 const MAX_BOUND_CHARACTERS = 256;
+const HIGHEST = '\u{10FFFF}';
 
 const TEXT = {
   type: 'BYTE_ARRAY',
@@ -102,16 +97,24 @@ function statsOf(numRecords: number, table: readonly { name: string; cells: Cell
   });
 }
 
+/** A column with a value always has bounds: without them, delta-rs filters out every row of the file. */
 function summarise(cells: readonly Cell[]): { nulls: number; least?: Cell; most?: Cell } {
   const order = (a: Cell, b: Cell): number =>
     typeof a === 'string' && typeof b === 'string' ? compareKeys(a, b) : Number(a) - Number(b);
   const values = cells.filter((cell) => cell !== null);
   const nulls = cells.length - values.length;
-  if (values.length === 0 || typeof values[0] === 'boolean') return { nulls };
+  if (values.length === 0) return { nulls };
   const least = values.reduce((a, b) => (order(a, b) <= 0 ? a : b));
   const most = values.reduce((a, b) => (order(a, b) >= 0 ? a : b));
-  const isLong = [least, most].some((bound) => String(bound).length > MAX_BOUND_CHARACTERS);
-  return isLong ? { nulls } : { nulls, least, most };
+  return { nulls, least: shorten(least, ''), most: shorten(most, HIGHEST) };
+}
+
+/** Cuts text before a character that is below the highest, so that `tail` can put the result above it. */
+function shorten(bound: Cell, tail: string): Cell {
+  if (typeof bound !== 'string') return bound;
+  const characters = Array.from(bound);
+  const cut = characters.findIndex((one, at) => at >= MAX_BOUND_CHARACTERS && one !== HIGHEST);
+  return cut === -1 ? bound : characters.slice(0, cut).join('') + tail;
 }
 
 /** What a file holds for a key. A value is as it was stored, which may be of any type. */

@@ -1,6 +1,8 @@
 import type { JsonObject, SourceDefinition } from '../feed/index.js';
 import { JetStreamWriter, type Broker } from '../jetstream/index.js';
 import { sleep } from '../runtime/clock.js';
+import type { Host } from '../runtime/host.js';
+import type { App } from '../runtime/http.js';
 import type { ServiceContext } from '../runtime/service.js';
 import { onOrOff, wholeNumber } from '../runtime/settings.js';
 import { openDatabase } from '../sql/index.js';
@@ -15,13 +17,30 @@ import { addStatusRoute, StatusReader } from './status.js';
 
 const MIGRATION_WAIT_MS = 100;
 
-/** Runs a source inside a service, as the settings describe it, with its routes and metrics. */
+export interface HostedSource<R extends JsonObject> {
+  readonly source: Source<R>;
+  readonly addRoutes: (app: App) => void;
+}
+
+/** Runs a source inside a service, with its routes. */
 export function hostSource<R extends JsonObject>(
   context: ServiceContext,
   broker: Broker,
   definition: SourceDefinition<R>,
   seed: readonly R[] = [],
 ): Source<R> {
+  const { source, addRoutes } = runSource(context, broker, definition, seed);
+  addRoutes(context.app);
+  return source;
+}
+
+/** Starts a source's loops and declares its metrics, as the settings describe it. */
+export function runSource<R extends JsonObject>(
+  context: Host,
+  broker: Broker,
+  definition: SourceDefinition<R>,
+  seed: readonly R[],
+): HostedSource<R> {
   const { settings } = context;
   const pollIntervalMs = settings.get(
     'OUTBOX_POLL_INTERVAL_MS',
@@ -45,7 +64,6 @@ export function hostSource<R extends JsonObject>(
     migrate,
     seed: seeds ? seed : [],
   });
-  addFeedRoutes(context.app, source);
   declareSourceMetrics(context.metrics, source);
 
   const { name } = definition;
@@ -57,13 +75,18 @@ export function hostSource<R extends JsonObject>(
     policy,
     log: context.log.child({ source: name }),
   });
-  addReconciliationRoutes(context.app, name, registrar, books);
-  addStatusRoute(context.app, new StatusReader(source, books, broker, context.clock), name);
+  const status = new StatusReader(source, books, broker, context.clock);
   const refreshMetrics = exportReconcilerMetrics(context, name, books);
   context.supervisor.run(`${name} reconciler metrics`, (signal) =>
     source.status === undefined
       ? sleep(context.clock, MIGRATION_WAIT_MS, signal)
       : refreshMetrics(signal),
   );
-  return source;
+
+  const addRoutes = (app: App): void => {
+    addFeedRoutes(app, source);
+    addReconciliationRoutes(app, name, registrar, books);
+    addStatusRoute(app, status, name);
+  };
+  return { source, addRoutes };
 }

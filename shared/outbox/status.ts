@@ -7,7 +7,9 @@ import {
   hasCode,
   sourceStatusSchema,
   type Clock,
+  type Cursor,
   type Fault,
+  type LakeStatus,
   type KnownReplica,
   type ReadableSourceStatus,
   type ReplicaStatus,
@@ -106,7 +108,10 @@ export class StatusReader {
       sql`SELECT ${database.dialect.now} AS now, COUNT(*) AS n FROM ${tables.outbox}`,
     );
     const now = read.instant(row, 'now');
-    const replicas = await source.replicas.list();
+    const known = await source.replicas.list();
+    const replicas = (await Promise.all(known.map((replica) => this.contact(replica, now))))
+      .flat()
+      .sort((a, b) => compareKeys(a.id, b.id));
     const cursors = await books.cursors();
     const verified = cursors.find(({ store }) => store === 'table')?.position.version ?? 0;
 
@@ -121,9 +126,8 @@ export class StatusReader {
       },
       findings: await this.readFindings(),
       deadLetters: await readStandingDeadLetters(database, tables, { verified, limit: MAX_LISTED }),
-      replicas: (await Promise.all(replicas.map((replica) => this.contact(replica, now))))
-        .flat()
-        .sort((a, b) => compareKeys(a.id, b.id)),
+      replicas,
+      lake: lakeOf(replicas, cursors),
     };
   }
 
@@ -167,4 +171,27 @@ export class StatusReader {
     if (silentMs < SILENT_AFTER_MS) return as('probing');
     return as(outcome === 'answered' ? 'cut-off' : 'gone');
   }
+}
+
+function lakeOf(
+  replicas: readonly ReplicaStatus[],
+  cursors: readonly Cursor[],
+): LakeStatus | undefined {
+  const cursor = cursors.find(({ store }) => store === 'lake');
+  const reports = replicas.flatMap(({ lake }) => lake ?? []);
+  const running = replicas.flatMap(({ lake, contact }) =>
+    contact === 'probing' ? (lake ?? []) : [],
+  );
+  const [newest] = [...reports, ...(cursor ? [{ ...cursor, frontier: cursor.position }] : [])].sort(
+    (a, b) => (b.deltaVersion ?? -1) - (a.deltaVersion ?? -1),
+  );
+  return (
+    newest && {
+      version: newest.frontier?.version ?? 0,
+      deltaVersion: newest.deltaVersion,
+      writers: running.length,
+      deadLetters: Math.max(0, ...running.map(({ deadLetters }) => deadLetters)),
+      fault: running.find(({ fault }) => fault !== undefined)?.fault,
+    }
+  );
 }

@@ -71,7 +71,7 @@ function digest(secret: string): Buffer {
   return hash('sha256', secret, 'buffer');
 }
 
-function isOpen(access: AccessSettings): boolean {
+export function isOpen(access: AccessSettings): boolean {
   return access.tokens.length === 0 && access.anonymousRole === undefined;
 }
 

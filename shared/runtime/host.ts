@@ -24,6 +24,8 @@ export interface OwnedHost extends Host {
   /** Resolves if a loop meets a failure that no retry can mend. */
   readonly failed: Promise<Error>;
   stop(): Promise<void>;
+  /** If the work throws, whatever it has started is stopped, so that it does not keep the process alive. */
+  orStop<T>(work: () => T): T;
 }
 
 export function createHost(settings: Settings, log: Log): OwnedHost {
@@ -33,6 +35,11 @@ export function createHost(settings: Settings, log: Log): OwnedHost {
   const supervisor = new Supervisor({ clock, log, onFatal: (error) => onFatal(error) });
   const releases: (() => Promise<void> | void)[] = [];
   let stopped: Promise<void> | undefined;
+  const stop = (): Promise<void> =>
+    (stopped ??= (async () => {
+      await supervisor.stop();
+      for (const release of releases.reverse()) await release();
+    })());
 
   return {
     settings,
@@ -42,10 +49,14 @@ export function createHost(settings: Settings, log: Log): OwnedHost {
     supervisor,
     failed,
     onStop: (release) => releases.push(release),
-    stop: () =>
-      (stopped ??= (async () => {
-        await supervisor.stop();
-        for (const release of releases.reverse()) await release();
-      })()),
+    stop,
+    orStop(work) {
+      try {
+        return work();
+      } catch (error) {
+        void stop();
+        throw error;
+      }
+    },
   };
 }

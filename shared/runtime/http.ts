@@ -88,27 +88,46 @@ export async function createApp(
   }).withTypeProvider<ZodTypeProvider>();
   app.server.maxConnections = MAX_CONNECTIONS;
 
-  app.setValidatorCompiler(validatorCompiler);
-  // Response schemas give the types and the OpenAPI document. Records leave as they were written.
-  app.setSerializerCompiler(() => (body) => JSON.stringify(body));
-  app.setErrorHandler(sendError);
   app.setNotFoundHandler((request) => {
     const path = quote(request.url.replace(/\?.*/s, ''));
     throw new ControlfeedError('NOT_FOUND', `there is no route ${request.method} ${path}`);
   });
+  await app.register(cors, {
+    origin: (origin, done) => done(null, origin !== undefined && allowsOrigin(access, origin)),
+    methods: ['GET', 'POST', 'PUT', 'DELETE'],
+  });
+  applyConventions(app, access);
+
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title, version: VERSION },
+      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+    },
+    transform: (route) => {
+      const described = jsonSchemaTransform(route);
+      const role = route.route.config?.role ?? 'operator';
+      const security = role === 'anyone' ? [] : [{ token: [role] }];
+      return { ...described, schema: { ...described.schema, security } };
+    },
+  });
+  return app;
+}
+
+/** The access rules, exact JSON and error bodies, for a whole server or one plugin inside a user's. */
+export function applyConventions(app: App, access: AccessSettings): void {
+  app.setValidatorCompiler(validatorCompiler);
+  // Response schemas give the types and the OpenAPI document. Records leave as they were written.
+  app.setSerializerCompiler(() => (body) => JSON.stringify(body));
+  app.setErrorHandler(sendError);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, parseBody);
-
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => {
     const message = 'send the body with Content-Type: application/json';
     done(body.length === 0 ? null : new ControlfeedError('UNSUPPORTED_MEDIA_TYPE', message));
   });
 
-  await app.register(cors, {
-    origin: (origin, done) => done(null, origin !== undefined && allowsOrigin(access, origin)),
-    methods: ['GET', 'POST', 'PUT', 'DELETE'],
-  });
-  app.decorateRequest('actor', '');
+  if (!app.hasRequestDecorator('actor')) app.decorateRequest('actor', '');
   app.addHook('onRequest', (request, reply, done) => {
     reply.header('x-content-type-options', 'nosniff');
     refuseForeignPages(access, request.headers);
@@ -127,21 +146,6 @@ export async function createApp(
     }
     done();
   });
-
-  await app.register(swagger, {
-    openapi: {
-      openapi: '3.1.0',
-      info: { title, version: VERSION },
-      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
-    },
-    transform: (route) => {
-      const described = jsonSchemaTransform(route);
-      const role = route.route.config?.role ?? 'operator';
-      const security = role === 'anyone' ? [] : [{ token: [role] }];
-      return { ...described, schema: { ...described.schema, security } };
-    },
-  });
-  return app;
 }
 
 function tokenOf(request: FastifyRequest, tokenHeader: string | undefined): string | undefined {

@@ -1,5 +1,7 @@
 import { pino, type DestinationStream, type Logger } from 'pino';
+import { z } from 'zod';
 import { messageOf } from '../feed/index.js';
+import type { Settings } from './settings.js';
 
 type Write = (fields: object, message: string) => void;
 
@@ -12,7 +14,7 @@ export interface Log {
   child(fields: Record<string, string>): Log;
 }
 
-export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
 export function createLog(service: string, level: LogLevel, to?: DestinationStream): Logger {
@@ -26,6 +28,15 @@ export function createLog(service: string, level: LogLevel, to?: DestinationStre
     },
     to,
   );
+}
+
+export function readLogLevel(settings: Settings, usual: LogLevel): LogLevel {
+  return settings.get('LOG_LEVEL', z.enum(LOG_LEVELS).default(usual));
+}
+
+/** Standard output belongs to the program that has embedded a source or a replica. */
+export function embeddedLog(settings: Settings, to: DestinationStream = process.stderr): Log {
+  return createLog('controlfeed', readLogLevel(settings, 'warn'), to);
 }
 
 export const silentLog: Log = createLog('', 'silent');

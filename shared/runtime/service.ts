@@ -5,7 +5,7 @@ import { readAccessSettings } from './access.js';
 import { createHost, type Host } from './host.js';
 import { errorSchema } from './http-errors.js';
 import { createApp, type App } from './http.js';
-import { createLog, LOG_LEVELS, type Log } from './log.js';
+import { createLog, readLogLevel, type Log } from './log.js';
 import type { Metrics } from './metrics.js';
 import { invalidSetting, Settings, wholeNumber, type Environment } from './settings.js';
 import type { Supervisor } from './supervisor.js';
@@ -43,7 +43,7 @@ export async function startService(
   const settings = new Settings(environment);
   const host = settings.get('HOST', z.string().default('127.0.0.1'));
   const port = settings.get('PORT', wholeNumber(0, 65_535).default(service.port));
-  const level = settings.get('LOG_LEVEL', z.enum(LOG_LEVELS).default('info'));
+  const level = readLogLevel(settings, 'info');
   const log = createLog(service.name, level, options.logTo);
   const app = await createApp(service.name, readAccessSettings(settings, host), log);
 

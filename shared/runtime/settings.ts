@@ -37,6 +37,18 @@ export class Settings {
   }
 }
 
+/** The environment, with what a program gave as options in place of each setting and its `_FILE`. */
+export function overlay(
+  environment: Environment,
+  given: Readonly<Record<string, string | number | boolean | undefined>>,
+): Environment {
+  const result = { ...environment };
+  for (const [name, value] of Object.entries(given)) {
+    if (value !== undefined) Object.assign(result, { [name]: String(value), [`${name}_FILE`]: '' });
+  }
+  return result;
+}
+
 export function invalidSetting(name: string, fault: string): ControlfeedError {
   return new ControlfeedError('INVALID_SETTING', `${name}: ${fault}`);
 }

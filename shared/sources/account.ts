@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineSource } from '../feed/index.js';
+import { defineSource } from '../feed/public.js';
 import { accountId, name } from './fields.js';
 
 const schema = z.object({ accountId, displayName: name });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineSource } from '../feed/index.js';
+import { defineSource } from '../feed/public.js';
 import { accountId, ticker } from './fields.js';
 
 const absent = z.never().optional();

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineSource } from '../feed/index.js';
+import { defineSource } from '../feed/public.js';
 import { name, ticker } from './fields.js';
 
 const schema = z.object({ ticker, companyName: name });

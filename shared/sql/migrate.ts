@@ -39,9 +39,14 @@ export async function migrate(
       const applied = await stepsApplied(session, ledger, track);
       for (const [index, migration] of track.migrations.entries()) {
         if (index < applied) continue;
+        const statements = migration[session.dialect.name];
+        if (statements === undefined) {
+          const message = `${track.name} migration ${index + 1} has no statements for ${session.dialect.name}`;
+          throw new ControlfeedError('SCHEMA_INCOMPATIBLE', message);
+        }
         // MySQL commits each DDL statement by itself. The step is recorded last, so after a crash
         // it runs again from its first statement.
-        for (const text of migration[session.dialect.name]) await session.execute(verbatim(text));
+        for (const text of statements) await session.execute(verbatim(text));
         await session.execute(sql`
           INSERT INTO ${ledger} (track, step, oldest_code)
           VALUES (${track.name}, ${index + 1}, ${migration.oldestCode ?? 0})`);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { streamOf } from '../support/broker.js';
-import { runCommand } from '../support/command.js';
+import { runCommand, scratchFolder } from '../support/command.js';
 import { ownServer } from '../support/servers.js';
 import { Site } from '../support/site.js';
 import { haltRepair, makeDeadLetter, reconcileStocks } from '../support/trouble.js';
@@ -12,9 +12,13 @@ const MARKUP = '<img src=x onerror="document.title=1"><script>alert(1)</script>'
 
 test('it follows a healthy system live, and marks where a broken one is stuck', async () => {
   const nats = await ownServer('nats');
-  const site = await Site.create('postgres', { natsUrl: nats.url });
+  const site = await Site.create('postgres', {
+    natsUrl: nats.url,
+    env: { LAKE_URL: await scratchFolder() },
+  });
   const { refdata } = await site.startAll({ REPLICA_ID: 'gateway-0' });
   await site.gateway({ REPLICA_ID: 'gateway-1' });
+  await site.start('lake-writer', { REPLICA_ID: 'lake-writer-0' });
   await runCommand(['reconcile'], site.env);
   const service = await site.start('console');
   const { page, shows, textOf, screenshot, requested, errors } = await openConsole(service.url);
@@ -25,6 +29,7 @@ test('it follows a healthy system live, and marks where a broken one is stuck', 
     SECURITY,
     /JOURNAL\s+v11\s[^]*STREAM\s+v11\s[^]*gateway-0\s+v11, at the head[^]*gateway-1\s+v11/,
   );
+  await shows(SECURITY, /LAKE\s+v11\s+at the head\s+Delta version 1/);
   expect(await page.locator('.blocker').count()).toBe(0);
   await screenshot('healthy');
 

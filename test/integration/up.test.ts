@@ -38,7 +38,7 @@ test('`up` runs the whole system, keeps its data, and leaves nothing running', a
 
   await eventually(async () =>
     expect(await readFile(join(data, 'logs/reconciler.log'), 'utf8')).toMatch(
-      /security table:[^]*Clean\./,
+      /security table:[^]*security lake at Delta version[^]*Clean\./,
     ),
   );
   const wiring = parseEnv(await readFile(join(data, 'env'), 'utf8')) as Record<string, string>;
@@ -49,6 +49,7 @@ test('`up` runs the whole system, keeps its data, and leaves nothing running', a
   });
   const pidFiles = [
     'console',
+    'lake-writer',
     'reconciler',
     'account',
     'refdata',

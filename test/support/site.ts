@@ -93,6 +93,11 @@ export class Copy extends Endpoint {
     this.process.child.kill(signal);
   }
 
+  /** Resolves when its process ends, however that comes about. */
+  get exited() {
+    return this.process.exited;
+  }
+
   private get process() {
     if (this.spawned === undefined) throw new Error('this site runs no processes');
     return this.spawned;

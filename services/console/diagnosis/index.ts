@@ -1,5 +1,6 @@
 import type { SourceView, Survey } from '../survey.js';
 import { journalSymptoms, streamSymptoms, unreachable, unreadable } from './feed.js';
+import { lakeSymptom } from './lake.js';
 import { CAUSES, type Problem, type Symptom } from './problem.js';
 import { reconciliationSymptoms } from './reconciliation.js';
 import { gatewaySymptom, replicaSymptom } from './replicas.js';
@@ -37,5 +38,6 @@ function* symptomsOf(view: SourceView): Generator<Symptom | undefined> {
   }
   yield* journalSymptoms(view);
   for (const replica of view.replicas) yield replicaSymptom(replica, view.time);
+  yield lakeSymptom(view);
   yield* reconciliationSymptoms(view);
 }

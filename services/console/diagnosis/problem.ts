@@ -2,7 +2,7 @@ import type { Fault } from '../../../shared/feed/index.js';
 
 /** Where a change can be stuck, in the order in which it gets there. */
 export type Stage =
-  'service' | 'database' | 'outbox' | 'journal' | 'stream' | 'replica' | 'verified';
+  'service' | 'database' | 'outbox' | 'journal' | 'stream' | 'replica' | 'lake' | 'verified';
 
 /**
  * Every cause, the most basic first: one early in the list explains many that come after it. A
@@ -27,6 +27,9 @@ export const CAUSES = {
   'replica-quarantined': { stage: 'replica', level: 'error' },
   'replica-not-ready': { stage: 'replica', level: 'error' },
   'dead-letter': { stage: 'journal', level: 'error' },
+  'lake-failing': { stage: 'lake', level: 'error' },
+  'lake-stopped': { stage: 'lake', level: 'error' },
+  'lake-dead-letter': { stage: 'lake', level: 'error' },
   'repair-halted': { stage: 'verified', level: 'error' },
   'span-uncovered': { stage: 'verified', level: 'error' },
   drift: { stage: 'verified', level: 'error' },
@@ -34,6 +37,7 @@ export const CAUSES = {
   'foreign-writer': { stage: 'stream', level: 'warning' },
   'journal-fallback': { stage: 'replica', level: 'warning' },
   'quarantine-healed': { stage: 'replica', level: 'warning' },
+  'lake-unattended': { stage: 'lake', level: 'warning' },
   'never-reconciled': { stage: 'verified', level: 'warning' },
 } as const satisfies Record<string, { stage: Stage; level: 'error' | 'warning' }>;
 export type Cause = keyof typeof CAUSES;

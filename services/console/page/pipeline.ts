@@ -1,4 +1,8 @@
-import type { ReadableSourceStatus, ReplicaStatus } from '../../../shared/feed/index.js';
+import type {
+  LakeStatus,
+  ReadableSourceStatus,
+  ReplicaStatus,
+} from '../../../shared/feed/index.js';
 import type { Picture, Problem, Stage } from '../diagnosis/index.js';
 import type { SourceView } from '../survey.js';
 import { ago, behind, counted, duration } from '../words.js';
@@ -56,6 +60,7 @@ export function pipeline(view: SourceView, all: readonly Problem[]): HTMLElement
       card('Journal', ['journal'], status && journal(status)),
       card('Stream', ['stream'], stream(view)),
       card('Replicas', ['replica'], status && replicas(status, problems)),
+      status?.lake && card('Lake', ['lake'], lake(status.lake, status.head.version)),
       card('Verified', ['verified'], status && verified(status)),
     ),
   );
@@ -107,6 +112,7 @@ function replicas(status: ReadableSourceStatus, problems: readonly Problem[]): C
       position &&
         `${versionOf(position.version)}, ${behind(position.version, status.head.version)}`,
       contact !== 'probing' && `silent for ${duration(replica.silentSeconds)}`,
+      replica.lake && 'writes the lake',
       replica.streaming === false && 'no consumer',
     ];
     return element(
@@ -119,6 +125,16 @@ function replicas(status: ReadableSourceStatus, problems: readonly Problem[]): C
   };
   const present = status.replicas.filter(({ contact }) => contact !== 'gone');
   return present.length === 0 ? figure('None') : [element('div', 'replicas', ...present.map(line))];
+}
+
+function lake({ version, deltaVersion, writers, fault }: LakeStatus, head: number): Child[] {
+  return figure(
+    versionOf(version),
+    behind(version, head),
+    deltaVersion !== undefined && `Delta version ${deltaVersion}`,
+    fault !== undefined && 'failing',
+    writers === 0 && 'no writer',
+  );
 }
 
 function verified({

@@ -12,6 +12,7 @@ interface Slot {
   readonly keys: Set<string>;
   /** Rises with each change, so that one made during a commit is not taken to be in it. */
   revision: number;
+  refused?: { revision: number; count: number };
   /** What its keys came to when they were last published. */
   published?: { revision: number; digest: string | undefined; setAside: readonly SetAside[] };
 }
@@ -44,6 +45,19 @@ export class Buckets {
     slot.revision += 1;
     if (this.table.get(key) === undefined) slot.keys.delete(key);
     else slot.keys.add(key);
+  }
+
+  /** How many records the table cannot hold. */
+  countRefused(): number {
+    let total = 0;
+    for (const slot of this.slots) {
+      if (slot.refused?.revision !== slot.revision) {
+        const { length } = this.read(slot).setAside.filter(({ state }) => state === 'refused');
+        slot.refused = { revision: slot.revision, count: length };
+      }
+      total += slot.refused.count;
+    }
+    return total;
   }
 
   capture(isLive: (digest: string) => boolean): Capture {

@@ -67,7 +67,6 @@ export class TableWriter {
     filesDeleted: 0,
     upkeepFailures: 0,
   };
-  /** As of its last commit. */
   deadLetters = 0;
   fault: Fault | undefined;
 
@@ -176,6 +175,7 @@ export class TableWriter {
     try {
       const count = this.properties?.buckets ?? options.buckets;
       if (this.buckets?.count !== count) this.buckets = new Buckets(count, table, this.columns);
+      this.deadLetters = this.buckets.countRefused();
       isDone = await this.commit(this.buckets, position, signal);
       this.hasSettled ||= isDone;
     } finally {
@@ -199,13 +199,9 @@ export class TableWriter {
 
     const live = ownFiles(deltaLog);
     const capture = buckets.capture((digest) => live.has(digest));
-    const deadLetters = capture.setAside.filter(({ state }) => state === 'refused').length;
     const isReplaced = found !== undefined && (await this.isReplaced(found, frontier));
     const isAhead = found !== undefined && !isReplaced && found.frontier.version > frontier.version;
-    if (isAhead || (isThere && !hasOtherColumns)) {
-      this.deadLetters = deadLetters;
-      return true;
-    }
+    if (isAhead || (isThere && !hasOtherColumns)) return true;
 
     const source = options.definition.name;
     const publication = new Publication({ ...options, source, log: deltaLog, columns, signal });
@@ -227,7 +223,6 @@ export class TableWriter {
     counts.commits += 1;
     capture.remember(publication.digests);
     this.properties = properties;
-    this.deadLetters = deadLetters;
     const facts = {
       ...frontier,
       deltaVersion: deltaLog.state.version,

@@ -1,7 +1,7 @@
 /** A classic checkpoint: one Parquet row for each action. */
-import { parquetReadObjects, type SchemaElement } from 'hyparquet';
+import { parquetReadObjects } from 'hyparquet';
 import { parquetWriteBuffer } from 'hyparquet-writer';
-import { inMemory } from '../parquet.js';
+import { inMemory, type SchemaElement } from '../parquet.js';
 import { actionSchema, type Action } from './actions.js';
 
 type Kind = (name: string) => SchemaElement[];

@@ -1,0 +1,14 @@
+/** `controlfeed`: what every other entry point is given, and gives back. */
+export { z } from 'zod';
+export type { Position } from './chain.js';
+export {
+  defineSource,
+  type ComputedKey,
+  type Key,
+  type Migration,
+  type SourceDefinition,
+  type SourceOptions,
+} from './definition.js';
+export { ControlfeedError, type ErrorCode } from './error.js';
+export type { JsonObject } from './json.js';
+export type { ConnectionOptions, DeepReadonly, RecordOf, WaitOptions } from './public-shapes.js';
