@@ -34,7 +34,7 @@ export default defineConfig({
       withServers('faults', 'faults'),
       withServers('slow', 'faults/slow'),
       // These need the outside programs that scripts/install-tools.sh installs.
-      withServers('tools', '{deploy,console,lake}/**'),
+      withServers('tools', '{deploy,console,lake,package}/**'),
     ],
   },
 });

@@ -60,16 +60,16 @@ export class BusinessTable {
     wait: boolean,
   ): Promise<Map<string, JsonObject>> {
     const lock = wait ? sql`FOR UPDATE` : sql`FOR UPDATE NOWAIT`;
-    const rows = await this.select(session, sql`WHERE ${this.hasKey(keys)} ${lock}`);
+    const rows = await this.rowsOf(session, keys, lock);
     return new Map(rows.map(({ key, record }) => [key, record]));
   }
 
   /** A collation may also match rows whose keys differ in case or spaces. Each comes with its own key. */
-  rowsOf(session: Session, keys: readonly string[]): Promise<TableRow[]> {
+  rowsOf(session: Session, keys: readonly string[], lock: Statement = sql``): Promise<TableRow[]> {
     const usable = keys.filter((key) => this.partsOf(key).length === this.keyColumns.length);
     return usable.length === 0
       ? Promise.resolve([])
-      : this.select(session, sql`WHERE ${this.hasKey(usable)}`);
+      : this.select(session, sql`WHERE ${this.hasKey(usable)} ${lock}`);
   }
 
   /** Locks a key's rows, or fails at once. `whole` has every column, mapped or not. */
