@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { accountService } from '../services/account-outbox-publisher/service.js';
 import { consoleService } from '../services/console/service.js';
 import { subscriberService } from '../services/control-feed-subscriber/gateway/service.js';
@@ -34,6 +35,9 @@ export async function serve(name: string): Promise<void> {
   const signalled = new Promise<string>((resolve) => {
     for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => resolve(signal));
   });
+  // Encoding Parquet makes garbage that outlives the young generation, and V8 would let the heap grow
+  // to four times its live size before collecting it.
+  if (name === 'lake-writer') setFlagsFromString('--heap-growing-percent=50');
   const chosen = serviceNamed(name, await loadDefinitions(new Settings(process.env)));
   const service = await startService(chosen, process.env, { processMetrics: true });
   const cause = await Promise.race([signalled, service.failed]);
