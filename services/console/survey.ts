@@ -11,6 +11,7 @@ import {
   type SourceDefinition,
   type SourceStatus,
 } from '../../shared/feed/index.js';
+import { withDeadline } from '../../shared/runtime/clock.js';
 import type { Settings } from '../../shared/runtime/settings.js';
 import { risk } from '../../shared/sources/index.js';
 
@@ -69,8 +70,7 @@ export class Surveyor {
       schema: z.ZodType<T>,
     ): Promise<T | Unreachable> => {
       try {
-        // This depends on no other server, so a process that has hung is known for one much sooner.
-        await client.json({ path: '/healthz', timeoutMs: ALIVE_TIMEOUT_MS }, z.unknown());
+        await checkNotHung(client);
         return await client.json({ path, headers, timeoutMs: STATUS_TIMEOUT_MS }, schema);
       } catch (error) {
         return { unreachable: faultOf(error) };
@@ -91,4 +91,15 @@ export class Surveyor {
   async close(): Promise<void> {
     await Promise.all([this.gateway.close(), ...this.sources.map(({ client }) => client.close())]);
   }
+}
+
+/** Any answer will do, since a source in a user's own server may have no such route. */
+function checkNotHung(client: ServiceClient): Promise<unknown> {
+  const answer = client.json({ path: '/healthz' }, z.unknown()).catch(() => undefined);
+  const message = `${client.address} is unavailable: no answer in ${ALIVE_TIMEOUT_MS} ms`;
+  return withDeadline(
+    answer,
+    ALIVE_TIMEOUT_MS,
+    () => new ControlfeedError('SERVICE_UNAVAILABLE', message),
+  );
 }

@@ -19,12 +19,21 @@ export class Changes<R extends JsonObject> {
   /** What came while it was not ready: one for each key, so that no outage can make it grow for ever. */
   private readonly missed = new Map<string, Transition<R>>();
   private isFlushDue = false;
+  /** Until then no one can have read it, so whoever listens by then is told of all that it holds. */
+  private hasBeenReady = false;
 
   constructor(private readonly replica: Replica<R>) {}
 
   apply(update: ReplicaUpdate<R>): void {
-    if (this.tell !== undefined) for (const one of this.transitionsOf(update)) this.queue.push(one);
-    this.replica.apply(update);
+    const { replica, queue } = this;
+    if (this.tell && this.hasBeenReady)
+      for (const one of this.transitionsOf(update)) queue.push(one);
+    replica.apply(update);
+    if (!this.hasBeenReady && replica.isReady) {
+      this.hasBeenReady = true;
+      const all = this.tell ? replica.unchecked.table.entries() : [];
+      for (const [key, after] of all) queue.push({ key, before: undefined, after });
+    }
     if (this.isFlushDue || this.queue.length + this.missed.size === 0) return;
     this.isFlushDue = true;
     queueMicrotask(() => this.flush());

@@ -53,3 +53,18 @@ test.each<[object, string]>([
     expect.objectContaining({ code: 'INVALID_SETTING', message: expect.stringContaining(fault) }),
   );
 });
+
+test('defaults come from the name and the schema, whatever metadata or intersections it has', () => {
+  const schema = z
+    .object({ accountID: z.int().meta({ id: 'Account' }) })
+    .and(z.object({ maxFXRate: z.number(), isin: z.string().meta({ id: 'Isin' }) }))
+    .meta({ id: 'Rate' });
+  const rates = defineSource({ name: 'rates', schema, key: ['accountID'], table: { name: 'r' } });
+  expect(rates.table.columns.map(({ name, type }) => `${name} ${type}`)).toEqual([
+    'account_id integer',
+    'max_fx_rate number',
+    'isin string',
+  ]);
+  expect(rates.fields.map(({ field }) => field)).toEqual(['accountID', 'maxFXRate', 'isin']);
+  expect(rates.settings).toEqual({ databaseUrl: 'RATES_DATABASE_URL', serviceUrl: 'RATES_URL' });
+});

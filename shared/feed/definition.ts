@@ -95,7 +95,12 @@ export function defineSource<R extends JsonObject, K extends FieldName<R> = neve
     if (!holds) throw new ControlfeedError('INVALID_SETTING', `source ${name}: ${fault}`);
   };
 
-  const shape = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+  // With no metadata, a schema that has an id is described in place, and not by a reference.
+  const shape = z.toJSONSchema(schema, {
+    io: 'input',
+    unrepresentable: 'any',
+    metadata: z.registry(),
+  });
   const mapping =
     table.columns ?? Object.fromEntries(fieldNames(shape).map((f) => [f, snakeCase(f)]));
   const columns = Object.entries(mapping).map(([field, column]) => ({
@@ -131,7 +136,10 @@ export function defineSource<R extends JsonObject, K extends FieldName<R> = neve
     tablePrefix,
     schema,
     keyFields: 'column' in key ? [] : key,
-    fields: fieldNames(shape).map((field) => ({ field, type: typeOfField(shape, field).type })),
+    fields: [...new Set([...fieldNames(shape), ...Object.keys(mapping)])].map((field) => ({
+      field,
+      type: typeOfField(shape, field).type,
+    })),
     table: { name: table.name, columns, keyColumns, migrations },
     settings: { databaseUrl, serviceUrl },
     port: options.port ?? USUAL_PORT,
@@ -189,6 +197,6 @@ function typeOfField(shape: unknown, field: string): Pick<Column, 'type' | 'null
 
 function alternatives(shape: unknown): JsonObject[] {
   if (!isJsonObject(shape)) return [];
-  const union = shape.anyOf ?? shape.oneOf;
+  const union = shape.anyOf ?? shape.oneOf ?? shape.allOf;
   return Array.isArray(union) ? union.flatMap(alternatives) : [shape];
 }

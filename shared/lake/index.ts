@@ -5,7 +5,7 @@ export { DeltaLog } from './delta/log.js';
 export { bucketOf } from './layout.js';
 export { MAX_BUCKETS, readProperties, type Properties } from './properties.js';
 export { ownFiles, Publication, type Bucket } from './publication.js';
-export type { SetAside } from './set-aside.js';
+export { isFileOf, type SetAside } from './set-aside.js';
 export { readCommitIntervalMs, readLake, type Lake } from './settings.js';
 export type { Storage } from './storage/storage.js';
 export { vacuum } from './vacuum.js';

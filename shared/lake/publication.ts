@@ -44,12 +44,16 @@ export class Publication {
   readonly added: Add[] = [];
   /** Each bucket's digest, or nothing if it is empty. */
   readonly digests: (string | undefined)[] = [];
+  readonly deltaVersion: number;
   private readonly folder: string;
+  private readonly written: string[] = [];
+  private isSent = false;
   private readonly live: ReadonlyMap<string, string>;
   private readonly kept = new Set<string>();
 
   constructor(private readonly options: PublicationOptions) {
-    this.folder = newCommitFolder(options.log.state.version + 1);
+    this.deltaVersion = options.log.state.version + 1;
+    this.folder = newCommitFolder(this.deltaVersion);
     this.live = ownFiles(options.log);
   }
 
@@ -79,9 +83,13 @@ export class Publication {
     if (keys.length === 0 && current === undefined) return undefined;
     const bytes = encodeSetAside(keys);
     const digest = digestOfBytes(bytes);
-    if (current !== undefined && ownFile(current)?.digest === digest) return current;
+    if (current !== undefined && ownFile(current)?.digest === digest) {
+      // No key's repair would bring this file back, so it is not taken on trust.
+      const stored = await this.options.storage.get(current);
+      if (stored !== undefined && digestOfBytes(stored) === digest) return current;
+    }
     const path = `${SET_ASIDE_FOLDER}${this.folder}${digest}.ndjson`;
-    await this.options.storage.create(path, bytes);
+    await this.write(path, bytes);
     return path;
   }
 
@@ -120,11 +128,33 @@ export class Publication {
       userMetadata: JSON.stringify(frontier),
       engineInfo: `controlfeed/${VERSION}`,
     };
+    this.isSent = true;
     return log.commit(commitInfo, actions);
   }
 
+  /**
+   * Deletes the files that this try has left behind. Call it before the log entry is sent, or once the log
+   * has passed this version. Whatever it cannot delete is left to the vacuum.
+   */
+  async discard(): Promise<void> {
+    const { storage, log } = this.options;
+    const { files, tombstones } = log.state;
+    const mayBeInUse = (path: string): boolean =>
+      path.startsWith(SET_ASIDE_FOLDER) ? this.isSent : files.has(path) || tombstones.has(path);
+    try {
+      for (const path of this.written) if (!mayBeInUse(path)) await storage.delete(path);
+    } catch {
+      // The storage is away, and the next try will say so.
+    }
+  }
+
+  private async write(path: string, bytes: Uint8Array): Promise<void> {
+    this.written.push(path);
+    await this.options.storage.create(path, bytes);
+  }
+
   private async writeBucket(number: number, bucket: Bucket): Promise<string | undefined> {
-    const { columns, storage, signal } = this.options;
+    const { columns, signal } = this.options;
     if (typeof bucket === 'string') return this.keep(bucket);
     if (bucket.length === 0) return undefined;
     signal.throwIfAborted();
@@ -133,7 +163,7 @@ export class Publication {
     if (this.live.has(digest)) return this.keep(digest);
 
     const path = `${this.folder}${digest}.parquet`;
-    await storage.create(path, bytes);
+    await this.write(path, bytes);
     this.added.push({
       path,
       partitionValues: {},

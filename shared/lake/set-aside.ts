@@ -1,6 +1,7 @@
 /** The keys that have no row, and why. They are in a file that the table's properties name. */
 import { z } from 'zod';
 import { accept, compareKeys, parseJson, refuse, type Parsed } from '../feed/index.js';
+import { digestOfBytes, ownFile } from './layout.js';
 
 const setAsideSchema = z.object({
   key: z.string(),
@@ -15,6 +16,12 @@ export type SetAside = Readonly<z.infer<typeof setAsideSchema>>;
 export function encodeSetAside(keys: readonly SetAside[]): Uint8Array {
   const sorted = keys.toSorted((a, b) => compareKeys(a.key, b.key));
   return Buffer.concat(sorted.map((line) => Buffer.from(`${JSON.stringify(line)}\n`)));
+}
+
+/** Whether the file at this path, or the lack of one, stands for just these keys. */
+export function isFileOf(keys: readonly SetAside[], path: string | undefined): boolean {
+  if (path === undefined) return keys.length === 0;
+  return ownFile(path)?.digest === digestOfBytes(encodeSetAside(keys));
 }
 
 export function decodeSetAside(bytes: Uint8Array): Parsed<SetAside[]> {

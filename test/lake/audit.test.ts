@@ -129,6 +129,14 @@ test('a withheld key has no row and is no drift, unless its file is lost', async
   await find();
   await table.reaches(refdata);
   expect(await inLake()).toEqual([]);
+
+  await refdata.putStock('MS', 'Released');
+  await table.reaches(refdata);
+  await table.storage.delete((await reader.read()).properties['controlfeed.deadLetters']);
+  expect(await inLake()).toEqual(['lake missing']);
+  await refdata.putStock('IBM', 'Any change');
+  await table.reaches(refdata);
+  expect(await inLake()).toEqual([]);
 });
 
 describe.each(['a folder', 'S3'])('in %s', (place) => {

@@ -1,7 +1,8 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, utimes } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineSource } from '../../shared/feed/index.js';
+import { newCommitFolder } from '../../shared/lake/layout.js';
 import { auditedSource } from '../support/audited.js';
 import { scratchFolder } from '../support/command.js';
 import { expectedRows, importStocks, rawTable, startWriter } from '../support/lake.js';
@@ -74,7 +75,10 @@ describe.each(['a folder', 'S3'])('in %s', (place) => {
       txn: journal.length,
       rows: expectedRows(journal),
     });
-    expect((await reader.read(10)).txn).toBe(frontiers[10].version);
+    const atCheckpoint = await reader.withTable('result = table.metadata().configuration', {
+      version: 10,
+    });
+    expect(atCheckpoint['controlfeed.hash']).toBe(frontiers[10].hash);
 
     // With the log gone, the whole position must come from the checkpoint.
     await successor.stop();
@@ -84,6 +88,35 @@ describe.each(['a folder', 'S3'])('in %s', (place) => {
     expect((await reader.read()).rows).toEqual(expectedRows(await readJournal(site.database)));
     expect(await third.metric('lake_files_written_total')).toBe(1);
   });
+});
+
+test('a vacuum keeps what the retention needs and what a rival may be about to commit, however old', async () => {
+  const env = { LAKE_URL: await scratchFolder() };
+  const site = await Site.create('postgres', { env });
+  const refdata = await site.start('refdata');
+  const table = await rawTable(env);
+  const writer = await startWriter(site.env);
+  await table.reaches(refdata);
+  await refdata.putStock('IBM', 'Renamed');
+  await table.reaches(refdata);
+  await writer.stop();
+
+  const uncommitted = (version: number) => `${newCommitFolder(version)}${'0'.repeat(64)}.parquet`;
+  const [abandoned, underWay] = [uncommitted(1), uncommitted(2)];
+  for (const path of [underWay, abandoned, 'notes.txt'])
+    await table.storage.create(path, Buffer.from('x'));
+  const paths = async () => (await table.storage.list('')).map(({ path }) => path);
+  const before = await paths();
+  for (const path of before.filter((one) => !one.startsWith('_'))) {
+    await utimes(`${env.LAKE_URL}/security/${path}`, 0, 0);
+  }
+
+  const successor = await startWriter(site.env);
+  await eventually(async () => expect(await successor.metric('lake_files_deleted_total')).toBe(1));
+  expect(await paths()).toEqual(before.filter((path) => path !== abandoned));
+  expect((await deltaRs(env).read(0)).rows).toEqual(
+    expectedRows(await readJournal(site.database), 10),
+  );
 });
 
 test('columns take their types from the schema, and what they cannot hold is a dead letter', async () => {

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { describe, expect, test } from 'vitest';
+import { security } from '../../shared/sources/index.js';
 import { runCommand, scratchFolder } from '../support/command.js';
 import { TestDatabase } from '../support/databases.js';
 import { expectedRows, importStocks, rawTable, startWriter } from '../support/lake.js';
@@ -212,4 +213,48 @@ test("a table that is someone else's, or whose log has a hole, is left alone and
   await refusal('needs a newer Delta writer');
   await table.storage.delete(`_delta_log/${'1'.padStart(20, '0')}.json`);
   await refusal('its log has no version 1');
+});
+
+test('a log that refuses entries for long does not fill the storage', async () => {
+  const { env } = await ownS3();
+  const proxy = await tcpProxy(env.AWS_ENDPOINT_URL);
+  const site = await Site.create('postgres', { env: { ...env, LAKE_BUCKETS: '1' } });
+  const refdata = await site.start('refdata');
+  const table = await rawTable(env);
+  const writer = await startWriter({ ...site.env, AWS_ENDPOINT_URL: proxy.url });
+  await table.reaches(refdata);
+  const dataFiles = async () =>
+    (await table.storage.list('')).filter(({ path }) => path.startsWith('v'));
+
+  proxy.tap = (chunk) => (/^PUT \S+\.json/.test(chunk.toString()) ? void proxy.cut() : chunk);
+  const stop = keepBusy(1, (_, turn) => refdata.putStock('IBM', `Turn ${turn}`));
+  await eventually(async () =>
+    expect(await writer.metric('lake_failures_total')).toBeGreaterThan(4),
+  );
+  await stop();
+  expect(await dataFiles()).toHaveLength(2);
+
+  proxy.tap = (chunk) => chunk;
+  await table.reaches(refdata);
+  expect((await deltaRs(env).read()).rows).toEqual(expectedRows(await readJournal(site.database)));
+});
+
+test('a writer with a wider schema stores what the last one refused, with no new change', async () => {
+  const site = await Site.create('postgres', { env: { LAKE_URL: await scratchFolder() } });
+  const refdata = await site.start('refdata');
+  const reader = deltaRs(site.env);
+  const narrow = {
+    ...security,
+    schema: security.schema.refine((stock: any) => stock.ticker !== 'IBM'),
+  };
+  for (const [definition, count] of [
+    [narrow, 9],
+    [security, 10],
+  ] as const) {
+    const writer = await startWriter(site.env, definition);
+    await eventually(() => writer.ok('GET', '/readyz'));
+    expect((await reader.read()).rows).toHaveLength(count);
+    await writer.stop();
+  }
+  expect((await refdata.head()).version).toBe(10);
 });

@@ -13,6 +13,7 @@ import {
 import {
   Columns,
   DeltaLog,
+  isFileOf,
   ownFiles,
   Publication,
   readProperties,
@@ -24,7 +25,7 @@ import { Wakeup } from '../../../shared/runtime/clock.js';
 import type { Log } from '../../../shared/runtime/log.js';
 import { Warnings } from '../../../shared/runtime/warnings.js';
 import { Replica, type ReplicaUpdate } from '../index.js';
-import { Buckets } from './buckets.js';
+import { Buckets, type Capture } from './buckets.js';
 
 const CHECKPOINT_INTERVAL = 10;
 /** How often an idle writer looks at the log, for a rival's commit or a table that has gone. */
@@ -47,6 +48,13 @@ export interface TableWriterOptions extends LakePolicy {
   readonly isJournalled: (position: Position) => Promise<boolean>;
   readonly clock: Clock;
   readonly log: Log;
+}
+
+/** A commit whose files are written. */
+interface Prepared {
+  readonly publication: Publication;
+  readonly properties: Properties;
+  readonly capture: Capture;
 }
 
 /**
@@ -79,6 +87,8 @@ export class TableWriter {
   /** What the replica has taken in that the table may lack. */
   private waiting: { changes: number; readonly sinceMs: number } | undefined;
   private publishingSinceMs: number | undefined;
+  /** It was sent, and did not succeed as far as this writer knows. */
+  private doubtful: Prepared | undefined;
   private hasSettled = false;
   private lookDueMs = 0;
   private vacuumDueMs = 0;
@@ -150,6 +160,8 @@ export class TableWriter {
     try {
       await this.deltaLog.refresh();
       this.properties = readProperties(this.deltaLog, this.options.definition.name);
+      this.deltaLog.assertWritable();
+      await this.settleDoubt();
       if (commitDueMs <= nowMs || waiting === undefined) await this.publish(signal);
       this.fault = undefined;
     } catch (error) {
@@ -191,46 +203,72 @@ export class TableWriter {
     frontier: Position,
     signal: AbortSignal,
   ): Promise<boolean> {
-    const { deltaLog, columns, properties: found, options, counts } = this;
+    const { deltaLog, columns, properties: found, options } = this;
     const isThere = found !== undefined && samePosition(found.frontier, frontier);
-    // Only a start brings new columns. Others that appear later are another writer's, and may be newer.
-    const hasOtherColumns = deltaLog.state.metaData?.schemaString !== columns.schemaString;
     if (isThere && this.hasSettled) return true;
 
     const live = ownFiles(deltaLog);
     const capture = buckets.capture((digest) => live.has(digest));
+    // A writer that starts with another schema makes a commit, even of an idle source.
+    const hasSameColumns = deltaLog.state.metaData?.schemaString === columns.schemaString;
+    if (isThere && hasSameColumns && isFileOf(capture.setAside, found.setAside)) return true;
     const isReplaced = found !== undefined && (await this.isReplaced(found, frontier));
-    const isAhead = found !== undefined && !isReplaced && found.frontier.version > frontier.version;
-    if (isAhead || (isThere && !hasOtherColumns)) return true;
+    if (found !== undefined && !isReplaced && found.frontier.version > frontier.version)
+      return true;
 
     const source = options.definition.name;
     const publication = new Publication({ ...options, source, log: deltaLog, columns, signal });
-    await publication.writeBuckets(capture.buckets);
-    const setAside = await publication.writeSetAside(capture.setAside, found?.setAside);
-    counts.filesWritten += publication.added.length;
-    // A replica can hold a forged or a lost entry until its next probe. The table must never.
-    if (!(await options.isJournalled(frontier))) {
-      const message = `the journal lacks the writer's ${describePosition(frontier)}`;
-      throw new ControlfeedError('REPLICA_NOT_READY', message);
+    let setAside: string | undefined;
+    try {
+      await publication.writeBuckets(capture.buckets);
+      setAside = await publication.writeSetAside(capture.setAside, found?.setAside);
+      // A replica can hold a forged or a lost entry until its next probe. The table must never.
+      if (!(await options.isJournalled(frontier))) {
+        const message = `the journal lacks the writer's ${describePosition(frontier)}`;
+        throw new ControlfeedError('REPLICA_NOT_READY', message);
+      }
+    } catch (error) {
+      await publication.discard();
+      throw error;
     }
-
+    this.counts.filesWritten += publication.added.length;
     const replaced = isReplaced ? found.frontier : found?.replaced;
+    if (isReplaced)
+      options.log.warn({ frontier, replaced }, "the table's history is being replaced");
     const properties = { frontier, buckets: buckets.count, replaced, setAside };
+    return this.send({ publication, properties, capture });
+  }
+
+  private async send(prepared: Prepared): Promise<boolean> {
+    const { publication, properties, capture } = (this.doubtful = prepared);
     if (!(await publication.commit(properties))) {
-      counts.conflicts += 1;
+      this.counts.conflicts += 1;
       return false;
     }
-    counts.commits += 1;
+    this.doubtful = undefined;
+    this.counts.commits += 1;
     capture.remember(publication.digests);
     this.properties = properties;
-    const facts = {
-      ...frontier,
-      deltaVersion: deltaLog.state.version,
-      files: publication.added.length,
-    };
-    if (isReplaced) options.log.warn({ ...facts, replaced }, "the table's history was replaced");
-    else options.log.debug(facts, 'committed');
     return true;
+  }
+
+  /**
+   * An entry whose answer was lost may still land, so its files must stay while its version is free.
+   * Sending it again, in place of a new one, keeps a long failure from filling the storage.
+   */
+  private async settleDoubt(): Promise<void> {
+    const { doubtful, deltaLog } = this;
+    if (doubtful === undefined) return;
+    const { publication, properties } = doubtful;
+    if (deltaLog.state.version >= publication.deltaVersion) {
+      await publication.discard();
+    } else if (
+      deltaLog.state.version === publication.deltaVersion - 1 &&
+      (await this.options.isJournalled(properties.frontier))
+    ) {
+      if (await this.send(doubtful)) return;
+    }
+    this.doubtful = undefined;
   }
 
   private async isReplaced({ frontier, replaced }: Properties, own: Position): Promise<boolean> {
@@ -250,8 +288,6 @@ export class TableWriter {
     const { deltaLog, properties } = this;
     if (properties === undefined || !this.hasSettled) return;
     const { version, checkpointVersion } = deltaLog.state;
-    // A checkpoint would drop what a newer protocol has added to the state.
-    if (!deltaLog.isWritable) return;
     if (version - checkpointVersion >= CHECKPOINT_INTERVAL) {
       await deltaLog.checkpoint(Date.now() - retentionMs);
     }

@@ -61,8 +61,15 @@ export class DeltaLog {
 
   constructor(private readonly storage: Storage) {}
 
-  get isWritable(): boolean {
-    return (this.state.protocol?.minWriterVersion ?? 0) <= PROTOCOL.minWriterVersion;
+  /** Throws if a commit or a checkpoint of ours would break a rule that another tool has set. */
+  assertWritable(): void {
+    const { protocol, metaData } = this.state;
+    if ((protocol?.minWriterVersion ?? 0) > PROTOCOL.minWriterVersion) {
+      throw this.unusable('another tool has turned on a feature that needs a newer Delta writer');
+    }
+    if (metaData?.configuration?.['delta.appendOnly']?.toLowerCase() === 'true') {
+      throw this.unusable('it has delta.appendOnly');
+    }
   }
 
   /** Brings the state up to the newest version. */
@@ -84,13 +91,6 @@ export class DeltaLog {
 
   /** Gives false if another writer has taken the next version. After a failure, only a refresh can tell. */
   async commit(commitInfo: object, actions: readonly Action[]): Promise<boolean> {
-    const { metaData } = this.state;
-    if (!this.isWritable) {
-      throw this.unusable('another tool has turned on a feature that needs a newer Delta writer');
-    }
-    if (metaData?.configuration?.['delta.appendOnly']?.toLowerCase() === 'true') {
-      throw this.unusable('it has delta.appendOnly');
-    }
     const version = this.state.version + 1;
     const lines = [{ commitInfo }, ...actions].map(
       (action) => `${JSON.stringify(action, omitNull)}\n`,

@@ -1,6 +1,8 @@
 import Fastify from 'fastify';
 import { expect, onTestFinished, test } from 'vitest';
+import { Surveyor } from '../../../services/console/survey.js';
 import { createSource } from '../../../shared/outbox/public/source.js';
+import { Settings } from '../../../shared/runtime/settings.js';
 import { runCommand, scratchFile } from '../../support/command.js';
 import { Endpoint } from '../../support/endpoint.js';
 import { limits, limitsSite, runningLimits } from './limits.js';
@@ -22,6 +24,10 @@ test("the plugin serves a feed under a prefix, and leaves the caller's own route
   const replica = follow({ url: `${url}/internal` });
   await replica.ready();
   expect(replica.get(record)).toEqual(record);
+
+  const surveyor = new Surveyor([limits], new Settings({ ...env, LIMITS_URL: `${url}/internal` }));
+  onTestFinished(() => surveyor.close());
+  expect((await surveyor.survey()).sources).toMatchObject([{ head: { version: 1 } }]);
 
   const server = new Endpoint(url);
   expect((await server.post('/mine', {})).body.code).toBe('FST_ERR_VALIDATION');
