@@ -22,6 +22,7 @@ FROM ${NODE_IMAGE}
 WORKDIR /app
 ENV NODE_ENV=production
 ENV PATH=/app/bin:$PATH
+# Its `exports` let a user's module anywhere under /app import `controlfeed`.
 COPY package.json LICENSE ./
 COPY --from=dependencies /app/node_modules node_modules
 COPY --from=build /app/dist dist
@@ -30,6 +31,6 @@ COPY --from=build /app/bin bin
 COPY --from=build --chown=1000:1000 /app/lake lake
 # The image's `node` user, by number: the kubelet cannot tell that a name is not root.
 USER 1000:1000
-EXPOSE 18085 18088 18100 18110 18120
+EXPOSE 18085 18088 18100 18110 18120 18130
 ENTRYPOINT ["controlfeed"]
 CMD ["--help"]

@@ -14,6 +14,12 @@ nats:
 databases:
   existingSecret: controlfeed-databases
 
+ownSources:
+  defaults:
+    replicas: 2
+    resources:
+      requests: { cpu: 250m, memory: 512Mi }
+
 lake:
   storage: external
   existingSecret: controlfeed-lake

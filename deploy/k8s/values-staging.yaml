@@ -13,5 +13,9 @@ databases:
     security: mariadb
     risk: postgresql
 
+ownSources:
+  defaults:
+    database: postgresql
+
 lake:
   storage: bundled

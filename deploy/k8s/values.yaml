@@ -46,6 +46,27 @@ databases:
   # If true, only the migration job migrates, and it uses the keys <source>-owner-url.
   separateOwner: false
 
+# Your own sources: docs/deploy.md.
+ownSources:
+  # The ES module that exports their definitions: its text, or else its path in your own image.
+  module: ''
+  path: ''
+  # Every source that it exports. Each gets a publisher, and can override any of the defaults:
+  #   - name: limits
+  #     # Only if its definition has `settings`.
+  #     databaseUrlSetting: LIMITS_DATABASE_URL
+  #     serviceUrlSetting: LIMITS_URL
+  list: []
+  # It also takes `settings`.
+  defaults:
+    # As in databases.sources. An external one has its keys in databases.existingSecret.
+    database: external
+    replicas: 1
+    scratchSize: 1Gi
+    resources:
+      requests: { cpu: 100m, memory: 192Mi }
+      limits: { memory: 512Mi }
+
 lake:
   # `none`, the `bundled` SeaweedFS, or an `external` S3 bucket.
   storage: none

@@ -1,12 +1,13 @@
 {{/*
 What each controlfeed container runs and needs. Its environment, Services and network policy all
 follow from its entry. A new one needs an entry here, and one under `workloads` or `jobs` in the
-values and their schema.
+values and their schema. Each of the user's own sources adds one for its publisher.
 
   args        The command's arguments.
   port        What it listens on.
   urlSetting  The setting by which others find it.
   sources     Whose databases it opens, and `login` says as whom.
+  module      Whether it loads the user's module of sources.
   nats        Whether it connects to NATS.
   lake        As whom it opens the lake: `writer` or `reader`.
   token       The key of its CONTROLFEED_TOKEN.
@@ -16,7 +17,14 @@ Gateways are called ready or not, since a halt must work while a feed is down. T
 everything that way, since a service that is not ready is the one that can say why.
 */}}
 {{- define "controlfeed.components" -}}
-{{- $sources := keys .Values.databases.sources | sortAlpha | toJson -}}
+{{- $sources := include "controlfeed.databases" . | fromJson | keys | sortAlpha | toJson -}}
+{{- $own := include "controlfeed.ownSources" . | fromJsonArray -}}
+{{- $feeds := dict "account" "ready" "refdata" "ready" "subscriber" "all" -}}
+{{- $everything := dict "account" "all" "refdata" "all" "subscriber" "all" -}}
+{{- range $own -}}
+  {{- $_ := set $feeds .component "ready" -}}
+  {{- $_ = set $everything .component "all" -}}
+{{- end -}}
 account:
   args: [serve, account]
   port: 18088
@@ -31,6 +39,16 @@ refdata:
   sources: [security]
   login: writer
   nats: true
+{{- range $own }}
+{{ .component }}:
+  args: [serve, {{ quote .name }}]
+  port: 18130
+  urlSetting: {{ quote .serviceUrlSetting }}
+  sources: [{{ quote .name }}]
+  login: writer
+  nats: true
+  module: true
+{{- end }}
 subscriber:
   args: [serve, subscriber]
   port: 18110
@@ -39,7 +57,8 @@ subscriber:
   login: writer
   nats: true
   token: read
-  calls: {account: ready, refdata: ready, subscriber: all}
+  module: true
+  calls: {{ toJson $feeds }}
 {{- if ne .Values.lake.storage "none" }}
 lake-writer:
   args: [serve, lake-writer]
@@ -47,17 +66,20 @@ lake-writer:
   nats: true
   lake: writer
   token: read
-  calls: {account: ready, refdata: ready, subscriber: all}
+  module: true
+  calls: {{ toJson $feeds }}
 {{- end }}
 console:
   args: [serve, console]
   port: 18100
   token: read
-  calls: {account: all, refdata: all, subscriber: all}
+  module: true
+  calls: {{ toJson $everything }}
 migrate:
   args: [migrate{{ with .Values.databases.reader }}, --grant-reader, {{ quote . }}{{ end }}]
   sources: {{ $sources }}
   login: owner
+  module: true
 {{- range $name := list "reconciler" "reconciler-full" }}
 {{ $name }}:
   args:
@@ -74,7 +96,8 @@ migrate:
   nats: true
   lake: reader
   token: reconciler
-  calls: {account: ready, refdata: ready, subscriber: all}
+  module: true
+  calls: {{ toJson $feeds }}
 {{- end }}
 test:
   args: [canary]
@@ -90,13 +113,9 @@ test:
 {{ $name }}: {{ toJson $values }}
 {{- end }}
 {{- end }}
+{{- range include "controlfeed.ownSources" . | fromJsonArray }}
+{{ .component }}: {{ toJson . }}
 {{- end }}
-
-{{/* The setting that names each source's database. */}}
-{{- define "controlfeed.databaseSettings" -}}
-account: ACCOUNT_DATABASE_URL
-security: REFDATA_DATABASE_URL
-risk: RISK_DATABASE_URL
 {{- end }}
 
 {{/*
@@ -105,9 +124,10 @@ Takes root and name.
 */}}
 {{- define "controlfeed.serversOf" -}}
 {{- $component := get (include "controlfeed.components" .root | fromYaml) .name -}}
+{{- $databases := include "controlfeed.databases" .root | fromJson -}}
 {{- $used := dict -}}
 {{- range $component.sources -}}
-  {{- $_ := set $used (get $.root.Values.databases.sources .) true -}}
+  {{- $_ := set $used (get $databases .).place true -}}
 {{- end -}}
 {{- if $component.nats -}}
   {{- $_ := set $used (eq .root.Values.nats.server "bundled" | ternary "nats" "external") true -}}

@@ -1,6 +1,6 @@
 {{/* Takes a list: the variable, the Secret and its key. */}}
 {{- define "controlfeed.fromSecret" }}
-- name: {{ index . 0 }}
+- name: {{ index . 0 | quote }}
   valueFrom:
     secretKeyRef: {name: {{ index . 1 | quote }}, key: {{ index . 2 }}}
 {{- end }}
@@ -30,10 +30,15 @@
 {{- include "controlfeed.fromSecret" (list "CONTROLFEED_TOKEN" $tokens .) }}
 {{- end }}
 
+{{- if and $component.module $root.Values.ownSources.list }}
+- name: CONTROLFEED_SOURCES
+  value: {{ $root.Values.ownSources.path | default (printf "%s/sources.mjs" (include "controlfeed.moduleFolder" $root)) | quote }}
+{{- end }}
+
 {{- range $name, $copies := $component.calls }}
 {{- $callee := get $components $name }}
 {{- $service := eq $copies "all" | ternary (printf "%s-all" $name) $name }}
-- name: {{ $callee.urlSetting }}
+- name: {{ quote $callee.urlSetting }}
   value: http://{{ include "controlfeed.host" (dict "root" $root "name" $service) }}:{{ $callee.port }}
 {{- end }}
 
@@ -41,8 +46,11 @@
 
 {{- with $component.lake }}{{ include "controlfeed.lakeEnvironment" (dict "root" $root "login" .) }}{{ end }}
 
-{{- range $component.sources }}
-{{- include "controlfeed.databaseEnvironment" (dict "root" $root "source" . "login" $component.login) }}
+{{- $databases := include "controlfeed.databases" $root | fromJson }}
+{{- $opened := list }}
+{{- range $component.sources }}{{ $opened = append $opened (get $databases .) }}{{ end }}
+{{- range uniq $opened }}
+{{- include "controlfeed.databaseEnvironment" (dict "root" $root "database" . "login" $component.login) }}
 {{- end }}
 
 {{- if eq ($component.login | default "") "writer" }}
@@ -108,21 +116,21 @@
 {{- end }}
 {{- end }}
 
-{{/* Takes root, source and login. */}}
+{{/* Takes root, database and login. */}}
 {{- define "controlfeed.databaseEnvironment" }}
 {{- $databases := .root.Values.databases }}
-{{- $setting := get (include "controlfeed.databaseSettings" .root | fromYaml) .source }}
-{{- $name := get $databases.sources .source }}
+{{- $setting := .database.setting }}
+{{- $name := .database.place }}
 {{- if eq $name "external" }}
 {{- $keys := dict "writer" "url" "reader" "reader-url" "owner" (ternary "owner-url" "url" $databases.separateOwner) }}
-{{- include "controlfeed.fromSecret" (list $setting $databases.existingSecret (printf "%s-%s" .source (get $keys .login))) }}
+{{- include "controlfeed.fromSecret" (list $setting $databases.existingSecret (printf "%s-%s" .database.key (get $keys .login))) }}
 {{- else }}
 {{- $server := get (include "controlfeed.servers" .root | fromYaml) $name }}
 {{- $login := eq .login "reader" | ternary "reader" "owner" }}
 {{- $password := printf "%s_PASSWORD" (trimSuffix "_URL" $setting) }}
 {{- /* The kubelet expands $(NAME) only from variables that come before it. */}}
 {{- include "controlfeed.fromSecret" (list $password (include "controlfeed.serversSecret" .root) (printf "%s-%s" $name $login)) }}
-- name: {{ $setting }}
+- name: {{ quote $setting }}
   value: {{ $server.scheme }}://feed_{{ $login }}:$({{ $password }})@{{ include "controlfeed.host" (dict "root" .root "name" $name) }}:{{ $server.port }}/feeds
 {{- end }}
 {{- end }}

@@ -33,6 +33,7 @@ securityContext:
 {{- define "controlfeed.pod" -}}
 {{- $component := get (include "controlfeed.components" .root | fromYaml) .name -}}
 {{- $image := .root.Values.image -}}
+{{- $mountsModule := and $component.module .root.Values.ownSources.module -}}
 {{ include "controlfeed.podBasics" (dict "root" .root "user" 1000) }}
 {{- if and $component.lake (eq .root.Values.lake.storage "external") }}
 {{- with get .root.Values.lake.serviceAccounts $component.lake }}
@@ -83,6 +84,9 @@ containers:
       {{- range $name, $mount := .root.Values.mounts }}
       - {name: files-{{ $name }}, mountPath: {{ quote $mount.path }}, readOnly: true}
       {{- end }}
+      {{- if $mountsModule }}
+      - {name: sources, mountPath: {{ include "controlfeed.moduleFolder" .root }}, readOnly: true}
+      {{- end }}
 volumes:
   - name: scratch
     emptyDir: {sizeLimit: {{ .values.scratchSize | default "64Mi" | quote }}}
@@ -93,5 +97,9 @@ volumes:
     {{- else }}
     configMap: {name: {{ quote $mount.configMap }}}
     {{- end }}
+  {{- end }}
+  {{- if $mountsModule }}
+  - name: sources
+    configMap: {name: {{ include "controlfeed.name" (dict "root" .root "name" (include "controlfeed.moduleSuffix" .root)) }}}
   {{- end }}
 {{- end }}

@@ -7,7 +7,7 @@ The bundled servers that the values call for, as their official images run them.
   logins   A file under files/, which the image runs on an empty volume, or else `command` does.
 */}}
 {{- define "controlfeed.servers" -}}
-{{- $databases := values .Values.databases.sources -}}
+{{- $databases := include "controlfeed.databasePlaces" . | fromJsonArray -}}
 {{- if eq .Values.nats.server "bundled" }}
 nats:
   port: 4222

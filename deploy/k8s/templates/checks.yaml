@@ -1,5 +1,5 @@
 {{- /* Rules that span several values, which the schema could refuse but not explain. */ -}}
-{{- $places := values .Values.databases.sources -}}
+{{- $places := include "controlfeed.databasePlaces" . | fromJsonArray -}}
 {{- $externalNats := eq .Values.nats.server "external" -}}
 
 {{- if and $externalNats (not .Values.nats.existingSecret) -}}
@@ -32,6 +32,50 @@
 {{- with .Values.lake.serviceAccounts -}}
 {{- if and .writer (eq .writer .reader) -}}
 {{- fail "lake.serviceAccounts must differ, or the reconciler could write to what it audits." -}}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{- $own := .Values.ownSources -}}
+{{- if and $own.module $own.path -}}
+{{- fail "ownSources.module and ownSources.path are both set. Keep one." -}}
+{{- end -}}
+{{- if and $own.list (not (or $own.module $own.path)) -}}
+{{- fail "ownSources.list needs the module that defines them, in ownSources.module or ownSources.path." -}}
+{{- end -}}
+{{- if and (or $own.module $own.path) (not $own.list) -}}
+{{- fail "ownSources.list must name every source that the module exports, or no gateway becomes ready." -}}
+{{- end -}}
+
+{{- range $name, $mount := .Values.mounts -}}
+{{- if and $own.module (eq (clean $mount.path) (include "controlfeed.moduleFolder" $)) -}}
+{{- fail (printf "mounts.%s is at %s, where ownSources.module goes." $name $mount.path) -}}
+{{- end -}}
+{{- end -}}
+
+{{- $databases := include "controlfeed.databases" . | fromJson -}}
+{{- $names := list "account" "security" "risk" "refdata" "subscriber" "console" "reconciler" -}}
+{{- range $own.list -}}
+{{- $taken := list .name (include "controlfeed.publisherOf" .name) -}}
+{{- if or (has (first $taken) $names) (has (last $taken) $names) -}}
+{{- fail (printf "ownSources.list: the name %s is taken." .name) -}}
+{{- end -}}
+{{- $names = concat $names $taken -}}
+{{- $database := get $databases .name -}}
+{{- if and .database (ne .database $database.place) -}}
+{{- fail (printf "ownSources.list: %s shares %s with %s, so its database is %s." .name $database.setting $database.key $database.place) -}}
+{{- end -}}
+{{- end -}}
+
+{{- /* A source names its own variables, so the schema cannot keep them apart from the others. */ -}}
+{{- if $own.list -}}
+{{- range $name, $values := merge (include "controlfeed.workloads" . | fromYaml) (deepCopy .Values.jobs) -}}
+{{- $variables := list -}}
+{{- range include "controlfeed.environment" (dict "root" $ "name" $name "values" $values) | fromYamlArray -}}
+{{- if has .name $variables -}}
+{{- fail (printf "%s would be set twice for %s. Leave it out of the settings, or give the source in ownSources.list another variable." .name $name) -}}
+{{- end -}}
+{{- $variables = append $variables .name -}}
 {{- end -}}
 {{- end -}}
 {{- end -}}

@@ -7,6 +7,7 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
 {{- $components := include "controlfeed.components" . | fromYaml }}
+{{- $workloads := include "controlfeed.workloads" . | fromYaml }}
 {{- $servers := include "controlfeed.servers" . | fromYaml }}
 
 {{- /* Who calls whom. Each call is allowed at both of its ends, and nothing else is. */}}
@@ -36,7 +37,7 @@ spec:
   {{- $peers = concat $peers (include "controlfeed.peer" (dict "root" $ "name" $caller) | fromYamlArray) }}
   {{- end }}
   {{- end }}
-  {{- if hasKey $.Values.workloads $name }}
+  {{- if hasKey $workloads $name }}
   {{- $peers = concat $peers $policy.clients $policy.scrapers }}
   {{- end }}
   {{- /* A rule with an empty `from` would let everyone in. */}}

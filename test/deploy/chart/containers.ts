@@ -1,8 +1,10 @@
+import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { onTestFailed, onTestFinished } from 'vitest';
 import { freePort } from '../../../cli/local-servers/index.js';
 import { Endpoint } from '../../support/endpoint.js';
 import { eventually } from '../../support/wait.js';
-import type { Image } from './image.js';
+import { pathIn, type Image } from './image.js';
 import { startProgram } from './program.js';
 import type { Release } from './release.js';
 
@@ -32,7 +34,8 @@ export class Containers {
     return new Containers(image, command, routes, ports);
   }
 
-  static of(image: Image, release: Release) {
+  static async of(image: Image, release: Release) {
+    await mountModule(image, release);
     return Containers.create(image, (name) => release.command(name), release.routes);
   }
 
@@ -53,6 +56,8 @@ export class Containers {
         return `127.0.0.1:${this.port(route.component)}`;
       });
     }
+    if (env.CONTROLFEED_SOURCES)
+      env.CONTROLFEED_SOURCES = pathIn(this.image, env.CONTROLFEED_SOURCES);
     if (env.PORT === undefined) return env;
 
     const route = [...this.routes.values()].find((r) => r.component === component);
@@ -88,5 +93,22 @@ export class Containers {
 
   async answer(path: string, ...components: string[]) {
     for (const name of components) await eventually(() => this.endpoint(name).ok('GET', path));
+  }
+}
+
+/** Lays out the ConfigMap of a user's module as the kubelet does, with links to a dated folder. */
+async function mountModule(image: Image, release: Release) {
+  const volume = release.pod('subscriber').spec.volumes.find(({ name }: any) => name === 'sources');
+  if (volume === undefined) return;
+  const { data } = release.all('ConfigMap').find((m) => m.metadata.name === volume.configMap.name);
+  const { volumeMounts } = release.container('subscriber');
+  const folder = pathIn(image, volumeMounts.find(({ name }: any) => name === 'sources').mountPath);
+  const dated = '..2025_01_01_00_00_00.0';
+  await mkdir(join(folder, dated), { recursive: true });
+  onTestFinished(() => rm(folder, { recursive: true }));
+  await symlink(dated, join(folder, '..data'));
+  for (const [name, text] of Object.entries<string>(data)) {
+    await writeFile(join(folder, dated, name), text);
+    await symlink(join('..data', name), join(folder, name));
   }
 }

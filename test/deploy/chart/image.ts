@@ -12,6 +12,12 @@ export interface Image {
   user?: string;
 }
 
+/** Where a path of the container is on this machine. */
+export function pathIn(image: Image, path: string) {
+  if (!path.startsWith(`${WORKDIR}/`)) throw new Error(`${path} is outside ${WORKDIR}`);
+  return path.replace(WORKDIR, image.folder);
+}
+
 /**
  * Carries out the Dockerfile with no container engine: each stage is a folder under `root`, and this
  * Node stands for the base image. An instruction that it does not know is an error.

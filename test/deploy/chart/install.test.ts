@@ -1,11 +1,21 @@
 import { cp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { scratchFolder } from '../../support/command.js';
 import { eventually } from '../../support/wait.js';
 import { ApiServer } from './api-server.js';
 import { OPERATOR_CRDS } from './operator-crds.js';
-import { CHART, PROFILES, Release, SERVICES, valuesOf, type Profile } from './release.js';
+import { LIST, MODULE } from './own-sources.js';
+import {
+  CHART,
+  componentOf,
+  PROFILES,
+  Release,
+  SERVICES,
+  valuesOf,
+  type Profile,
+} from './release.js';
 
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 const OPERATOR = 'monitoring.coreos.com/v1';
@@ -76,6 +86,57 @@ test.each(PROFILES)('%s installs, upgrades and rolls back with no warning', asyn
     await server.ok('POST', path, { metadata: { name: 'pod', labels: metadata.labels }, spec });
   }
 });
+
+test.each(PROFILES)(
+  "%s takes a user's sources, and rolls what loads their module",
+  async (profile) => {
+    const namespace = `own-${profile}`;
+    await server.createRestrictedNamespace(namespace);
+    // The longest names, and those that would end badly, clash with a twin, or be booleans in YAML.
+    const long = 'n'.repeat(31);
+    const awkward = [`${long}1`, `${long}2`, 'a'.repeat(15), 'b', 'b_', 'b_all', 'all', 'no', 'y'];
+    const list = [...LIST, ...awkward.map((name) => ({ name }))];
+    const release = 'r'.repeat(24);
+    const install = async (ownSources: object) => {
+      const args = ['upgrade', '--install', release, CHART, '-n', namespace, ...valuesOf(profile)];
+      expect((await server.helm(args, { ownSources })).stderr).toBe('');
+      const deployments = await server.list('apps/v1', namespace, 'deployments');
+      return new Map<string, any>(deployments.map((each) => [componentOf(each), each]));
+    };
+    const modules = async () =>
+      (await server.list('v1', namespace, 'configmaps')).flatMap(
+        (m) => m.data['sources.mjs'] ?? [],
+      );
+
+    const before = await install({ module: MODULE, list });
+    expect(before.size).toBe(SERVICES.length + list.length);
+    expect(await modules()).toEqual([MODULE]);
+    const services = await server.list('v1', namespace, 'services');
+    expect(services.filter((s) => componentOf(s).startsWith('source-'))).toHaveLength(
+      list.length * 2,
+    );
+    expect(Math.max(...services.map(({ metadata }) => metadata.name.length))).toBe(63);
+    for (const {
+      spec: { template },
+    } of before.values()) {
+      const path = `/api/v1/namespaces/${namespace}/pods?dryRun=All&fieldValidation=Strict`;
+      await server.ok('POST', path, {
+        ...template,
+        metadata: { ...template.metadata, name: 'pod' },
+      });
+    }
+
+    const after = await install({ module: `${MODULE}\n`, list });
+    expect(await modules()).toEqual([`${MODULE}\n`]);
+    const kept = [...after.keys()].filter((name) =>
+      isDeepStrictEqual(after.get(name).spec.template, before.get(name).spec.template),
+    );
+    expect(kept).toEqual(['account', 'refdata']);
+
+    expect([...(await install({})).keys()].sort()).toEqual(SERVICES.toSorted());
+    expect(await modules()).toEqual([]);
+  },
+);
 
 test('a pod that is not restricted does draw a warning', async () => {
   await server.createRestrictedNamespace('lax');

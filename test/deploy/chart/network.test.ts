@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { OWN_SOURCES, PUBLISHERS } from './own-sources.js';
 import { componentOf, PROFILES, render, selects, SERVICES, type Release } from './release.js';
 
 const HOME = 'one';
@@ -45,36 +46,49 @@ function allows(release: Release, from: End, to: End, port: number) {
   return passes(from, to, 'Egress') && passes(to, from, 'Ingress');
 }
 
-test.each(PROFILES)('in %s a pod reaches what its settings name, and no other', async (profile) => {
-  const release = await render(profile, { networkPolicy: { clients: [], scrapers: [] } });
-  for (const caller of release.pods.map(componentOf)) {
-    const named = [...release.callsOf(caller).values()].map(({ component }) => component);
-    const from = member(release, caller);
-    for (const { component, containerPort } of release.routes.values()) {
-      const to = member(release, component);
-      const allowed = allows(release, from, to, containerPort);
-      expect(allowed, `${caller} to ${component}`).toBe(named.includes(component));
-      expect(allows(release, stranger(HOME), to, containerPort)).toBe(false);
+const CASES = PROFILES.flatMap((profile) => [
+  [profile, 'the built-in', {}] as const,
+  [profile, "a user's", OWN_SOURCES] as const,
+]);
+
+test.each(CASES)(
+  'in %s with %s sources a pod reaches only what its settings name',
+  async (...row) => {
+    const [profile, , values] = row;
+    const release = await render(profile, {
+      ...values,
+      networkPolicy: { clients: [], scrapers: [] },
+    });
+    for (const caller of release.pods.map(componentOf)) {
+      const named = [...release.callsOf(caller).values()].map(({ component }) => component);
+      const from = member(release, caller);
+      for (const { component, containerPort } of release.routes.values()) {
+        const to = member(release, component);
+        const allowed = allows(release, from, to, containerPort);
+        expect(allowed, `${caller} to ${component}`).toBe(named.includes(component));
+        expect(allows(release, stranger(HOME), to, containerPort)).toBe(false);
+      }
+      if (named.length > 0) expect(allows(release, from, stranger('kube-system'), 53)).toBe(true);
+      const usesS3 = profile === 'production' && /^(lake-writer|reconciler)/.test(caller);
+      expect(allows(release, from, stranger('elsewhere'), 443), caller).toBe(usesS3);
     }
-    if (named.length > 0) expect(allows(release, from, stranger('kube-system'), 53)).toBe(true);
-    const usesS3 = profile === 'production' && /^(lake-writer|reconciler)/.test(caller);
-    expect(allows(release, from, stranger('elsewhere'), 443), caller).toBe(usesS3);
-  }
-});
+  },
+);
 
 test('neighbours and Prometheus reach the services only, and another release nothing', async () => {
-  const release = await render('staging');
+  const release = await render('staging', OWN_SOURCES);
+  const services = [...SERVICES, ...Object.values(PUBLISHERS)];
   const twin = { namespace: 'two', pod: release.pod('subscriber') };
   for (const { component, containerPort } of release.routes.values()) {
     const from = (end: End) => allows(release, end, member(release, component), containerPort);
-    expect(from(stranger(HOME))).toBe(SERVICES.includes(component));
-    expect(from(stranger('monitoring'))).toBe(SERVICES.includes(component));
+    expect(from(stranger(HOME))).toBe(services.includes(component));
+    expect(from(stranger('monitoring'))).toBe(services.includes(component));
     expect(from(twin)).toBe(false);
   }
 });
 
 test('only the pods that use an external server may leave for one', async () => {
-  const release = await render('production');
+  const release = await render('production', OWN_SOURCES);
   const kept = release.pods
     .map(componentOf)
     .filter((name) => !allows(release, member(release, name), stranger('elsewhere'), 5432));

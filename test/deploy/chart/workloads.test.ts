@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { connect } from 'nats';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../../cli/local-servers/index.js';
@@ -12,13 +12,16 @@ import { openClient, TestDatabase } from '../../support/databases.js';
 import { ownServer } from '../../support/servers.js';
 import { toolPath } from '../../support/tools.js';
 import { eventually } from '../../support/wait.js';
+import { Prometheus } from '../alerts/prometheus.js';
 import { startBundledServers, startSeaweedfs } from './bundled-servers.js';
 import { Containers } from './containers.js';
-import { buildImage, type Image } from './image.js';
+import { buildImage, pathIn, type Image } from './image.js';
+import { LIST, MODULE, OWN_SOURCES, PUBLISHERS } from './own-sources.js';
 import { runProgram } from './program.js';
-import { render, SERVICES, type Release } from './release.js';
+import { componentOf, render, SERVICES, type Release } from './release.js';
 
 const BUILD_TIMEOUT_MS = 600_000;
+const MANY_PROCESSES_TIMEOUT_MS = 300_000;
 const SOURCES = ['account', 'security', 'risk'];
 
 const root = await mkdtemp(join(tmpdir(), 'controlfeed-image-'));
@@ -57,11 +60,11 @@ async function expectCanaryByStream(containers: Containers, canary: () => Promis
 const scriptOf = (release: Release, server: string) =>
   scratchFile(Object.values<string>(release.one('ConfigMap', server).data)[0]!);
 
-/** The table of stocks, opened with a container's own settings. */
-async function lakeOf(containers: Containers, component: string) {
+/** A source's table, opened with a container's own settings. */
+async function lakeOf(containers: Containers, component: string, source = 'security') {
   const lake = await readLake(new Settings(containers.environment(component)));
   if (typeof lake !== 'function') throw new Error(`${component} has no lake`);
-  const storage = lake('security');
+  const storage = lake(source);
   onTestFinished(() => storage.close());
   return storage;
 }
@@ -84,11 +87,11 @@ async function expectWriteInLake(containers: Containers, token: string) {
 }
 
 /** Both jobs cover every store of every source, on logins that cannot write. */
-async function expectReconciled(containers: Containers) {
+async function expectReconciled(containers: Containers, sources = SOURCES) {
   for (const job of ['reconciler', 'reconciler-full']) {
     const report = await containers.run(job);
     expect(report).toContain('Clean.');
-    for (const source of SOURCES) {
+    for (const source of sources) {
       for (const store of ['table', 'stream', 'replica']) {
         expect(report).toContain(`${source} ${store}:`);
       }
@@ -102,6 +105,34 @@ async function expectReconciled(containers: Containers) {
     await expect(lake.replace(path, Uint8Array.of(0))).rejects.toThrow('AccessDenied');
     await expect(lake.delete(path)).rejects.toThrow('AccessDenied');
   }
+}
+
+/** Each of the user's sources takes a write to the gateway and the lake, and every job knows it. */
+async function expectOwnSourcesServed(containers: Containers, token: string) {
+  await containers.answer('/readyz', ...SERVICES, ...Object.values(PUBLISHERS));
+  const record = { id: 1, amount: 100 };
+  for (const [source, publisher] of Object.entries(PUBLISHERS)) {
+    expect((await containers.endpoint(publisher).put('/records', record)).status).toBe(401);
+    await containers.endpoint(publisher).ok('PUT', '/records', record, bearer(token));
+    const path = `/replica/${source}/1?sync=true`;
+    const held = await containers.endpoint('subscriber').ok('GET', path, undefined, bearer(token));
+    expect(held.record).toEqual(record);
+    const log = new DeltaLog(await lakeOf(containers, 'reconciler', source));
+    await eventually(async () => {
+      await log.refresh();
+      expect(readProperties(log, source)?.frontier.version).toBe(1);
+    });
+  }
+
+  const all = [...SOURCES, ...Object.keys(PUBLISHERS)];
+  await expectReconciled(containers, all);
+  const { TRADING_LIMITS_DATABASE_URL: url } = containers.environment('reconciler');
+  await expect(query(url, 'DELETE FROM trading_limits')).rejects.toThrow('denied');
+  const { sources } = await containers
+    .endpoint('console')
+    .ok('GET', '/api/status', undefined, bearer(token));
+  expect(sources.map(({ source }: any) => source).sort()).toEqual(all.sort());
+  await containers.run('console', ['doctor']);
 }
 
 test('the image holds the command and its production dependencies, for a user who is not root', async () => {
@@ -213,6 +244,40 @@ test("staging's lake is audited while its writer is away, and forgotten once it 
   await eventually(async () => expect(await missing()).toBe(0));
 });
 
+test(
+  "staging serves a user's sources from its ConfigMap, and the alerts cover them",
+  async () => {
+    const release = await render('staging', OWN_SOURCES);
+    const containers = await Containers.of(image, release);
+    await startSeaweedfs(
+      containers.command('seaweedfs'),
+      containers.port('seaweedfs'),
+      await scriptOf(release, 'seaweedfs'),
+    );
+    await startBundledServers(containers, (name) => scriptOf(release, name));
+    expect(await containers.run('migrate')).toContain('trading_limits: feed_reader may read it');
+    const names = release.all('Deployment').map(componentOf);
+    const running = new Map(names.map((name) => [name, containers.start(name)]));
+    await expectOwnSourcesServed(containers, release.secret('demo-controlfeed-tokens', 'write')!);
+
+    const prometheus = await Prometheus.start(
+      Object.fromEntries(names.map((name) => [name, containers.endpoint(name)])),
+    );
+    const fires = (...alerts: string[]) =>
+      eventually(async () =>
+        expect(await prometheus.firing()).toEqual(expect.arrayContaining(alerts)),
+      );
+    await prometheus.raises();
+    await query(
+      containers.environment('source-trading-limits').TRADING_LIMITS_DATABASE_URL,
+      `INSERT INTO trading_limits_control_outbox (op, record_key, record) VALUES ('put', '2', '{}')`,
+    );
+    await running.get('source-fees')!.stop('SIGTERM');
+    await fires('DeadLetters source=trading_limits', 'ComponentSilent component=source-fees');
+  },
+  MANY_PROCESSES_TIMEOUT_MS,
+);
+
 const NATS_LOGIN = { user: 'feeds', password: 'a password' };
 
 async function startNatsCluster() {
@@ -254,6 +319,7 @@ async function startProduction(
   nats: string[],
   s3: Record<string, string>,
   separateOwner: boolean,
+  ownSources: object = {},
 ) {
   const database = await TestDatabase.create('postgres');
   const [writer, reader] = [`${database.name}_writer`, `${database.name}_reader`];
@@ -268,13 +334,15 @@ async function startProduction(
 
   const release = await render(
     'production',
-    { databases: { reader, separateOwner } },
+    { databases: { reader, separateOwner }, ownSources },
     { namespace },
   );
   const urls = separateOwner
     ? { url: urlOf(writer), 'reader-url': urlOf(reader), 'owner-url': database.url }
     : { url: database.url, 'reader-url': urlOf(reader) };
-  const keys = SOURCES.flatMap((s) => Object.entries(urls).map(([k, url]) => [`${s}-${k}`, url]));
+  const keys = [...SOURCES, 'trading_limits'].flatMap((s) =>
+    Object.entries(urls).map(([k, url]) => [`${s}-${k}`, url]),
+  );
   release.addSecret('controlfeed-databases', Object.fromEntries(keys));
   release.addSecret('controlfeed-nats', { address: nats.join(), ...NATS_LOGIN });
   release.addSecret('controlfeed-lake', { location: `s3://lake/${namespace}`, ...s3 });
@@ -284,8 +352,9 @@ async function startProduction(
   });
 
   const containers = await Containers.of(image, release);
-  for (const name of SERVICES) containers.start(name);
-  await containers.answer('/healthz', ...SERVICES);
+  const names = release.all('Deployment').map(componentOf);
+  for (const name of names) containers.start(name);
+  await containers.answer('/healthz', ...names);
   return containers;
 }
 
@@ -330,6 +399,24 @@ test('production runs on outside servers, and two namespaces on one NATS do not 
     ),
   );
 });
+
+test(
+  "production serves a user's sources from the user's own image",
+  async () => {
+    const path = '/app/mine/sources.js';
+    const file = pathIn(image, path);
+    await mkdir(dirname(file));
+    onTestFinished(() => rm(dirname(file), { recursive: true }));
+    await writeFile(file, MODULE);
+
+    const [s3, nats] = [await startOutsideS3(), await startNatsCluster()];
+    const containers = await startProduction('own', nats, s3, true, { path, list: LIST });
+    expect((await containers.endpoint('source-trading-limits').get('/readyz')).status).toBe(503);
+    await containers.run('migrate');
+    await expectOwnSourcesServed(containers, 'w');
+  },
+  MANY_PROCESSES_TIMEOUT_MS,
+);
 
 test('compose.yaml is valid, publishes on loopback only, and its services work together', async () => {
   const args = ['--env-file', '/dev/null', '--file', 'compose.yaml', 'config', '--format', 'json'];
