@@ -19,6 +19,7 @@ const replicas = {
 };
 
 function decide(accountId: number, ticker: string, quantity: number): string {
+  if (!Number.isSafeInteger(quantity) || quantity < 1) return 'INVALID_INPUT';
   if (!replicas.accounts.has(accountId)) return 'UNKNOWN_ACCOUNT';
   if (!replicas.securities.has(ticker)) return 'UNKNOWN_SECURITY';
   for (const key of [accountControlKey(accountId), securityControlKey(ticker)]) {

@@ -9,7 +9,7 @@ const BUILD_SETTINGS = [
   'tsconfig.json',
   'tsconfig.build.json',
 ];
-const COMMAND = 'dist/cli/main.js';
+export const COMMAND = 'dist/cli/main.js';
 
 /** Outside dist, which is published. */
 const BUILD_RECORD = 'node_modules/.cache/controlfeed/build';

@@ -28,6 +28,17 @@ export function isInstalled() {
 }
 
 /**
+ * How far an install went, judged without npm's record, which an install that is under way lacks.
+ * @returns {'nothing' | 'production' | 'compiler'}
+ */
+export function installedSoFar() {
+  const has = (/** @type {string} */ name) => existsSync(`node_modules/${name}/package.json`);
+  const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+  if (!Object.keys(dependencies).every(has)) return 'nothing';
+  return has('typescript') ? 'compiler' : 'production';
+}
+
+/**
  * @param {string} path
  * @param {LockedPackage} found
  * @param {LockedPackage | undefined} wanted

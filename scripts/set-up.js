@@ -1,11 +1,13 @@
 // Brings node_modules and dist up to date. It runs before anything is installed, so it is plain
 // JavaScript and imports only what comes with Node.
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { finishBuild, isBuilt, sourceDigest } from './build-state.js';
-import { isInstalled } from './install-state.js';
+import { COMMAND, finishBuild, isBuilt, sourceDigest } from './build-state.js';
+import { installedSoFar, isInstalled } from './install-state.js';
 
 const OLDEST_NODE = '20.19';
+const NEED_A_BUILD = ['pack', 'publish', 'exec'];
 
 /**
  * @param {string} reason
@@ -21,6 +23,42 @@ function npm(reason, args) {
   process.exit(1);
 }
 
+/**
+ * @param {string} reason
+ * @returns {void}
+ */
+function install(reason) {
+  // NODE_ENV=production would leave out the compiler, and an outer npm hands down its own flags.
+  npm(reason, ['ci', '--include=dev', '--no-dry-run', '--no-global']);
+}
+
+/** @returns {void} */
+function build() {
+  // Taken first, so that an edit made during the build causes another.
+  const sources = sourceDigest();
+  if (isBuilt(sources)) return;
+  npm('dist does not match the sources', ['run', 'build']);
+  finishBuild(sources);
+}
+
+/**
+ * npm runs `prepare` in the middle of an install, before it packs, and for each `npx controlfeed` in
+ * a checkout.
+ * @param {string | undefined} command
+ * @returns {void}
+ */
+function prepare(command) {
+  const installed = installedSoFar();
+  // A halt must not wait for the compiler, or fail because a source file is half edited.
+  if (command === 'exec' && installed !== 'nothing' && existsSync(COMMAND)) return;
+  if (installed === 'production' && !NEED_A_BUILD.includes(command)) {
+    console.error('dist is left as it is, since this install has no compiler.');
+    return;
+  }
+  if (installed !== 'compiler') install('The compiler is not installed');
+  build();
+}
+
 if (process.versions.node.localeCompare(OLDEST_NODE, 'en', { numeric: true }) < 0) {
   console.error(`controlfeed needs Node ${OLDEST_NODE} or later, and this is ${process.version}.`);
   process.exit(1);
@@ -28,15 +66,9 @@ if (process.versions.node.localeCompare(OLDEST_NODE, 'en', { numeric: true }) < 
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
-// npm runs this as `prepare` too, in the middle of an install of its own.
-if (!process.argv.includes('--no-install') && !isInstalled()) {
-  // Without the flag, NODE_ENV=production would leave out the compiler.
-  npm('node_modules does not match the lock file', ['ci', '--include=dev']);
-}
-
-// Taken first, so that an edit made during the build causes another.
-const sources = sourceDigest();
-if (!isBuilt(sources)) {
-  npm('dist does not match the sources', ['run', 'build']);
-  finishBuild(sources);
+if (process.argv.includes('--prepare')) {
+  prepare(process.env.npm_command);
+} else {
+  if (!isInstalled()) install('node_modules does not match the lock file');
+  build();
 }
