@@ -104,11 +104,23 @@ function wrap(connection: mysql.PoolConnection): Connection {
   const identity = connection.connection;
   const session = async (): Promise<SessionState> =>
     sessions.get(identity) ?? prepareSession(connection);
+  let inTransaction = false;
+
+  const waitForLocks = async (state: SessionState, seconds: number): Promise<void> => {
+    if (state.lockWaitSeconds === seconds) return;
+    // MySQL raises 0 to its least wait, which is a second.
+    const least = state.isMariaDb ? 0 : 1;
+    await connection.query(`SET innodb_lock_wait_timeout = ${Math.max(least, seconds)}`);
+    state.lockWaitSeconds = seconds;
+  };
 
   return {
     identity,
     async run(text, values) {
-      await session();
+      const state = await session();
+      // A write on its own must not inherit the impatience of the connection's last transaction.
+      if (!inTransaction && !/^\s*SELECT/.test(text))
+        await waitForLocks(state, LOCK_TIMEOUT_SECONDS);
       const [result] = await connection.query<mysql.RowDataPacket[] | mysql.ResultSetHeader>(
         text,
         values,
@@ -120,15 +132,8 @@ function wrap(connection: mysql.PoolConnection): Connection {
 
     async begin(mode) {
       const state = await session();
-      // MySQL raises 0 to its least wait, which is a second.
-      const lockWaitSeconds = mode === 'write-no-wait' ? 0 : LOCK_TIMEOUT_SECONDS;
-      if (state.lockWaitSeconds !== lockWaitSeconds) {
-        const least = state.isMariaDb ? 0 : 1;
-        await connection.query(
-          `SET innodb_lock_wait_timeout = ${Math.max(least, lockWaitSeconds)}`,
-        );
-        state.lockWaitSeconds = lockWaitSeconds;
-      }
+      await waitForLocks(state, mode === 'write-no-wait' ? 0 : LOCK_TIMEOUT_SECONDS);
+      inTransaction = true;
       // MySQL has no limit for idle transactions alone, so its general one is lowered meanwhile.
       if (!state.isMariaDb) {
         await connection.query(`SET wait_timeout = ${SILENT_CLIENT_TIMEOUT_SECONDS}`);
@@ -142,6 +147,7 @@ function wrap(connection: mysql.PoolConnection): Connection {
     },
 
     async end(how) {
+      inTransaction = false;
       await connection.query(how);
       if (!(await session()).isMariaDb) await connection.query('SET wait_timeout = DEFAULT');
     },
