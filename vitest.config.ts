@@ -32,7 +32,7 @@ export default defineConfig({
       },
       withServers('integration', 'integration/**'),
       withServers('faults', 'faults'),
-      withServers('slow', 'faults/slow'),
+      withServers('slow', '{faults/slow,traderx}'),
       // These need the outside programs that scripts/install-tools.sh installs.
       withServers('tools', '{deploy,console,lake,package}/**'),
     ],

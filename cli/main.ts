@@ -1,10 +1,11 @@
 #!/usr/bin/env node
 import { fileURLToPath } from 'node:url';
-import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { ControlfeedError, hasCode } from '../shared/feed/index.js';
 import { VERSION } from '../shared/runtime/version.js';
 import type { FindingsFlags } from './findings.js';
 import type { ImportFlags } from './import.js';
+import type { MigrateFlags } from './migrate.js';
 import type { HaltFlags } from './operator.js';
 import type { ReconcileFlags } from './reconcile.js';
 import { complain } from './terminal.js';
@@ -41,7 +42,10 @@ program
   .command('migrate')
   .description('bring the tables up to date in each database that the settings name')
   .option('--grant-reader <role>', 'let an existing role read the tables, as the reconciler needs')
-  .action(async (flags: { grantReader?: string }) => (await import('./migrate.js')).migrate(flags));
+  .option('--from-traderx', "take over the tables of TraderX's account and reference-data services")
+  .option('--dry-run', 'say what --from-traderx would meet, and change nothing')
+  .addOption(new Option('--to-traderx', 'give them back').conflicts(['fromTraderx', 'grantReader']))
+  .action(async (flags: MigrateFlags) => (await import('./migrate.js')).migrate(flags));
 
 program
   .command('import')
@@ -120,7 +124,10 @@ program
   .description(
     'send one write through to a gateway, and take it back; exits 1 if it does not arrive',
   )
-  .action(async () => (await import('./canary.js')).canary());
+  .action(async () => {
+    await (await import('./canary-guard.js')).assertCanaryCanDelete();
+    await (await import('./canary.js')).canary();
+  });
 
 program
   .command('findings')

@@ -1,29 +1,54 @@
+import { ControlfeedError, type SourceDefinition } from '../shared/feed/index.js';
 import { Settings } from '../shared/runtime/settings.js';
-import { grantReader, migrateSource, openDatabase } from '../shared/sql/index.js';
+import { grantReader, migrateSource, openDatabase, type Database } from '../shared/sql/index.js';
 import { loadDefinitions, withDatabase } from './definitions.js';
 import { say } from './terminal.js';
+import { fromTraderx, toTraderx } from './traderx.js';
+
+export interface MigrateFlags {
+  readonly grantReader?: string;
+  readonly fromTraderx?: boolean;
+  readonly toTraderx?: boolean;
+  readonly dryRun?: boolean;
+}
 
 /** Migrates each source whose database is named in the settings. */
-export async function migrate({ grantReader: role }: { grantReader?: string }): Promise<void> {
+export async function migrate(flags: MigrateFlags): Promise<void> {
+  const { dryRun = false } = flags;
+  if (dryRun && !flags.fromTraderx) {
+    throw new ControlfeedError('INVALID_INPUT', '--dry-run goes with --from-traderx');
+  }
   const settings = new Settings(process.env);
   const definitions = await loadDefinitions(settings);
-  const located = withDatabase(definitions, settings);
-
-  for (const definition of definitions) {
-    const { name, settings: names } = definition;
-    if (!located.includes(definition)) {
-      say(`${name}: left alone, since ${names.databaseUrl} is not set`);
-      continue;
+  const databases = new Map<SourceDefinition, Database>();
+  try {
+    for (const definition of withDatabase(definitions, settings)) {
+      databases.set(definition, openDatabase(settings, definition.settings.databaseUrl));
     }
-    const database = openDatabase(settings, names.databaseUrl);
-    try {
-      const steps = await migrateSource(database, definition);
-      say(`${name}: ${steps === 0 ? 'up to date' : `applied ${steps} migrations`}`);
-      if (role === undefined) continue;
-      await grantReader(database, definition, role);
-      say(`${name}: ${role} may read it`);
-    } finally {
-      await database.close();
+    if (flags.fromTraderx) await fromTraderx(databases, dryRun);
+    if (flags.toTraderx) await toTraderx(databases);
+    if (dryRun || flags.toTraderx) return;
+    for (const definition of definitions) {
+      await migrateOne(definition, databases.get(definition), flags.grantReader);
     }
+  } finally {
+    await Promise.all([...databases.values()].map((database) => database.close()));
   }
+}
+
+async function migrateOne(
+  definition: SourceDefinition,
+  database: Database | undefined,
+  reader: string | undefined,
+): Promise<void> {
+  const { name, settings } = definition;
+  if (database === undefined) {
+    say(`${name}: left alone, since ${settings.databaseUrl} is not set`);
+    return;
+  }
+  const steps = await migrateSource(database, definition);
+  say(`${name}: ${steps === 0 ? 'up to date' : `applied ${steps} migrations`}`);
+  if (reader === undefined) return;
+  await grantReader(database, definition, reader);
+  say(`${name}: ${reader} may read it`);
 }

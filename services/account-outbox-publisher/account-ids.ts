@@ -1,13 +1,14 @@
 import { invariant } from '../../shared/feed/index.js';
 import { Rounds } from '../../shared/runtime/rounds.js';
 import { list, read, sql, type Database, type Session } from '../../shared/sql/index.js';
+import { drawFromSequence, hasSequence } from './account-sequence.js';
 
 const MAX_WAITING = 5000;
 const SCAN_IDS = 1000;
 
 /**
- * Hands out ids from a counter, passing over any that is or ever was in use, so that a new
- * account never inherits the controls or the history of a deleted one.
+ * Hands out ids from a counter or from TraderX's sequence, passing over any that is or ever was in
+ * use, so that a new account never inherits the controls or the history of a deleted one.
  */
 export class AccountIds {
   private readonly rounds: Rounds<void, number>;
@@ -32,17 +33,18 @@ export class AccountIds {
 async function reserve(session: Session, count: number): Promise<number[]> {
   const [counter = {}] = await session.query(sql`SELECT next_id FROM account_next_id FOR UPDATE`);
   let next = read.integer(counter, 'next_id');
+  const fromSequence = await hasSequence(session);
   const ids: number[] = [];
   for (let span = count; ids.length < count; span *= 4) {
-    const candidates = Array.from(
-      { length: Math.min(SCAN_IDS, span) },
-      (_, offset) => next + offset,
-    );
+    const length = Math.min(SCAN_IDS, span);
+    const candidates = fromSequence
+      ? await drawFromSequence(session, length)
+      : Array.from({ length }, (_, offset) => next + offset);
     const used = await findUsed(session, candidates);
     for (const id of candidates) {
       if (ids.length === count) break;
       if (!used.has(String(id))) ids.push(id);
-      next = id + 1;
+      next = Math.max(next, id + 1);
     }
   }
   await session.execute(sql`UPDATE account_next_id SET next_id = ${next}`);

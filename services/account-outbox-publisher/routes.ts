@@ -5,6 +5,7 @@ import { errorResponses } from '../../shared/runtime/http-errors.js';
 import { sendJson, type App } from '../../shared/runtime/http.js';
 import { fields, type Account } from '../../shared/sources/index.js';
 import { AccountIds } from './account-ids.js';
+import { AccountUsers } from './account-users.js';
 
 const MAX_ID_ATTEMPTS = 10;
 
@@ -12,23 +13,24 @@ const tags = ['accounts'];
 const accountBody = z.object({ id: z.int(), displayName: z.string() });
 type AccountBody = z.infer<typeof accountBody>;
 
-const params = z.object({
+export const accountParams = z.object({
   id: z
     .string()
     .regex(/^-?\d{1,18}$/, 'must be a whole number')
     .transform((digits) => String(BigInt(digits))),
 });
 
-function present({ accountId, displayName = null }: JsonObject): JsonObject {
+function present({ accountId, displayName }: JsonObject): JsonObject {
   return { id: accountId, displayName };
 }
 
-function unknownAccount(id: string): ControlfeedError {
+export function unknownAccount(id: string): ControlfeedError {
   return new ControlfeedError('NOT_FOUND', `there is no account ${id}`);
 }
 
 export function addAccountRoutes(app: App, source: Source<Account>): void {
   const ids = new AccountIds(source.database);
+  const users = new AccountUsers(source.database);
 
   const create = async (displayName: string, actor: string): Promise<AccountBody> => {
     source.assertStarted();
@@ -56,7 +58,7 @@ export function addAccountRoutes(app: App, source: Source<Account>): void {
       schema: {
         tags,
         summary: 'One account',
-        params,
+        params: accountParams,
         response: { 200: accountBody, ...errorResponses },
       },
     },
@@ -91,12 +93,14 @@ export function addAccountRoutes(app: App, source: Source<Account>): void {
       schema: {
         tags,
         summary: 'Delete an account',
-        params,
+        params: accountParams,
         response: { 204: z.undefined().describe('Deleted'), ...errorResponses },
       },
     },
     async ({ params: { id }, actor }, reply) => {
       const outcome = await source.write({ op: 'delete', key: id }, actor);
+      // Also for an absent one, so that sending the request again finishes one that failed here.
+      await users.forget(id);
       if (outcome === 'absent') throw unknownAccount(id);
       reply.code(204);
     },

@@ -1,11 +1,17 @@
 import { sourceService } from '../../shared/outbox/index.js';
 import type { Service } from '../../shared/runtime/service.js';
 import { account } from '../../shared/sources/index.js';
+import { connectPeople } from './people.js';
 import { addAccountRoutes } from './routes.js';
-import { SEED_ACCOUNTS } from './seed.js';
+import { SEED_ACCOUNTS, seedUsers } from './seed.js';
+import { addUserRoutes } from './user-routes.js';
 
 export const accountService: Service = sourceService(account, {
   name: 'account-outbox-publisher',
   seed: () => SEED_ACCOUNTS,
-  addRoutes: ({ app }, source) => addAccountRoutes(app, source),
+  afterSeed: seedUsers,
+  addRoutes(context, source) {
+    addAccountRoutes(context.app, source);
+    addUserRoutes(context.app, source, connectPeople(context));
+  },
 });

@@ -35,6 +35,11 @@ export async function* importStocks(
   if (!options.replace) return yield* writeRows(source, list, puts, options);
 
   const { missing, total } = await findMissing(source, list);
+  const nothing = { created: 0, updated: 0, unchanged: 0, deleted: 0 };
+  if (source.refusesDeletes && missing.length > 0) {
+    const refused = `it would delete ${missing.length} of ${total} stocks, and MIXED_FLEET allows none`;
+    return { ...nothing, rejected: [...list.rejected], ignored: list.ignored, refused };
+  }
   const rows = [...puts, ...missing.map((key): Row => ({ line: 0, write: { op: 'delete', key } }))];
   // Only the database knows what its columns and foreign keys refuse, so it is asked first.
   const rehearsal = yield* writeRows(source, list, rows, { ...options, dryRun: true });
@@ -42,7 +47,7 @@ export async function* importStocks(
   if (refused === undefined) {
     return options.dryRun ? rehearsal : yield* writeRows(source, list, rows, options);
   }
-  return { ...rehearsal, created: 0, updated: 0, unchanged: 0, deleted: 0, refused };
+  return { ...rehearsal, ...nothing, refused };
 }
 
 async function findMissing(

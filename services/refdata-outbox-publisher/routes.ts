@@ -9,7 +9,7 @@ const tags = ['stocks'];
 const stockBody = z.object({ ticker: z.string(), companyName: z.string() });
 const found = { 200: stockBody, ...errorResponses };
 
-function present({ ticker, companyName = null }: JsonObject): JsonObject {
+function present({ ticker, companyName }: JsonObject): JsonObject {
   return { ticker, companyName };
 }
 

@@ -42,6 +42,10 @@ const streamStatusSchema = z.object({
     .object({ cause: z.enum(FOREIGN_CAUSES), ageSeconds: z.number() })
     .optional()
     .describe('The last message that this process found there and not in the journal'),
+  unprobed: z
+    .object({ count: z.int(), names: z.array(z.string()).describe('Up to 10') })
+    .optional()
+    .describe("The consumers that are no replica's, if there are any"),
 });
 export type StreamStatus = z.infer<typeof streamStatusSchema>;
 

@@ -3,4 +3,5 @@ export { readBrokerSettings, type BrokerSettings } from './settings.js';
 export { JetStreamReader } from './stream-reader.js';
 export { JetStreamWriter } from './stream-writer.js';
 export { answerAudits, askReplica, pingReplica } from './audits.js';
+export { findUnprobedConsumers } from './consumers.js';
 export { readLastMessage } from './stream-frontier.js';

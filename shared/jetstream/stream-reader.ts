@@ -8,6 +8,7 @@ import {
 } from 'nats';
 import { messageOf, type Consumer, type StreamReader } from '../feed/index.js';
 import type { Broker, Link, StreamAddress } from './broker.js';
+import { REPLICA_DESCRIPTION } from './consumers.js';
 
 /** How long the server keeps a consumer whose process has died. */
 const INACTIVE_THRESHOLD_MS = 15_000;
@@ -32,7 +33,7 @@ export class JetStreamReader implements StreamReader {
       signal.throwIfAborted();
       // Not an ordered consumer: one that resets before its first message steps over messages.
       const info = await link.manager.consumers.add(this.address.stream, {
-        description: `controlfeed replica ${this.name}`,
+        description: REPLICA_DESCRIPTION + this.name,
         deliver_policy: DeliverPolicy.New,
         ack_policy: AckPolicy.None,
         inactive_threshold: nanos(INACTIVE_THRESHOLD_MS),

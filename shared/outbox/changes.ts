@@ -1,4 +1,5 @@
 import {
+  ControlfeedError,
   MAX_RECORD_BYTES,
   parseRecord,
   type JsonObject,
@@ -115,9 +116,31 @@ export class ChangeSet {
 
     await table.insert(session, written.created);
     await table.update(session, written.updated);
+    await this.checkSpacesKept(session, [...written.created, ...written.updated]);
     await table.delete(session, deleted);
     await appendToOutbox(session, this.tables, outbox);
     return outcomes;
+  }
+
+  /** A database refuses a value that is too long, unless the excess is spaces. Those it drops in silence. */
+  private async checkSpacesKept(session: Session, rows: readonly TableRow[]): Promise<void> {
+    const { columns } = this.definition.table;
+    const padded = rows.flatMap(({ key, record }) =>
+      columns.flatMap(({ field, name, type }) => {
+        const value = record[field];
+        const isPadded = type === 'string' && typeof value === 'string' && value.endsWith(' ');
+        return isPadded ? [{ key, field, name, value }] : [];
+      }),
+    );
+    if (padded.length === 0) return;
+    const stored = await this.table.lock(session, keysOf(padded), false);
+    const cut = padded.find(({ key, field, value }) => {
+      const kept = stored.get(key)?.[field];
+      return typeof kept === 'string' && kept.length < value.length;
+    });
+    if (cut === undefined) return;
+    const message = `${cut.field}: the column ${cut.name} would drop spaces from its end`;
+    throw new ControlfeedError('VALUE_REFUSED', message);
   }
 
   private needsHistory(change: PlainChange, row: JsonObject | undefined): boolean {
@@ -182,6 +205,6 @@ export class ChangeSet {
   }
 }
 
-function keysOf(changes: readonly Change[]): string[] {
+function keysOf(changes: readonly { readonly key: string }[]): string[] {
   return changes.map(({ key }) => key);
 }

@@ -7,10 +7,14 @@ export interface EpochCause {
   readonly lost?: Position;
 }
 
-/** Appends an `epoch` entry above the head's epoch and any lost one, with its evidence. */
-export async function raiseEpoch(journal: LockedJournal, cause: EpochCause): Promise<Entry> {
+/** Appends an `epoch` entry above the head's epoch, any lost one and `above`, with its evidence. */
+export async function raiseEpoch(
+  journal: LockedJournal,
+  cause: EpochCause,
+  above = 0,
+): Promise<Entry> {
   const { head, now: time } = journal;
-  const epoch = Math.max(head.epoch, cause.lost?.epoch ?? 0) + 1;
+  const epoch = Math.max(head.epoch, cause.lost?.epoch ?? 0, above) + 1;
   const change = { op: 'epoch', key: '', record: undefined, time, actor: cause.actor } as const;
   const entry = nextEntry(head, change, epoch);
   await journal.append([entry]);

@@ -4,11 +4,15 @@ import type { Change } from './changes.js';
 import type { Tables } from './tables.js';
 import { MAX_MERGED_CHANGES } from './writer.js';
 
+/** Seeds what is in no feed, once the records are in. It may run again, or beside a rival. */
+export type AfterSeed = (database: Database) => Promise<void>;
+
 export interface FirstStartOptions {
   readonly database: Database;
   readonly tables: Tables;
   readonly table: BusinessTable;
   readonly seed: readonly Change[];
+  readonly afterSeed?: AfterSeed;
   /** Resolves once the changes have committed and are in the journal. */
   readonly write: (changes: readonly Change[]) => Promise<void>;
 }
@@ -48,6 +52,7 @@ export class FirstStart {
       return false;
     }
 
+    await this.options.afterSeed?.(database);
     await database.execute(sql`UPDATE ${tables.firstStart} SET finished = TRUE`);
     this.seeded = 0;
     return true;

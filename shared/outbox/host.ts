@@ -6,6 +6,8 @@ import type { App } from '../runtime/http.js';
 import type { ServiceContext } from '../runtime/service.js';
 import { onOrOff, wholeNumber } from '../runtime/settings.js';
 import { openDatabase } from '../sql/index.js';
+import type { AfterSeed } from './first-start.js';
+import { readMixedFleet } from './mixed-fleet.js';
 import { Books } from './reconciliation/books.js';
 import { exportReconcilerMetrics } from './reconciliation/metrics.js';
 import { Registrar } from './reconciliation/registrar.js';
@@ -28,8 +30,9 @@ export function hostSource<R extends JsonObject>(
   broker: Broker,
   definition: SourceDefinition<R>,
   seed: readonly R[] = [],
+  afterSeed?: AfterSeed,
 ): Source<R> {
-  const { source, addRoutes } = runSource(context, broker, definition, seed);
+  const { source, addRoutes } = runSource(context, broker, definition, seed, afterSeed);
   addRoutes(context.app);
   return source;
 }
@@ -40,6 +43,7 @@ export function runSource<R extends JsonObject>(
   broker: Broker,
   definition: SourceDefinition<R>,
   seed: readonly R[],
+  afterSeed?: AfterSeed,
 ): HostedSource<R> {
   const { settings } = context;
   const pollIntervalMs = settings.get(
@@ -48,7 +52,10 @@ export function runSource<R extends JsonObject>(
   );
   const migrate = settings.get('MIGRATE_ON_START', onOrOff.default(true));
   const seeds = settings.get('SEED', onOrOff.default(true));
+  // TraderX's subscriber can follow only a feed that repeats its fields.
+  const refusesDeletes = readMixedFleet(settings) && definition.repeatedFields.length > 0;
   const policy = {
+    refusesDeletes,
     maxAttempts: settings.get('REPAIR_MAX_ATTEMPTS', wholeNumber(1, 100).default(3)),
     maxTableRows: settings.get('REPAIR_MAX_TABLE_ROWS', wholeNumber(0, 10_000).default(100)),
   };
@@ -63,6 +70,8 @@ export function runSource<R extends JsonObject>(
     pollIntervalMs,
     migrate,
     seed: seeds ? seed : [],
+    afterSeed: seeds ? afterSeed : undefined,
+    refusesDeletes,
   });
   declareSourceMetrics(context.metrics, source);
 

@@ -2,10 +2,16 @@ export type { Outcome } from './changes.js';
 export { hostSource } from './host.js';
 export { addListRoutes } from './list-routes.js';
 export { localReader } from './local-reader.js';
+export { readMixedFleet } from './mixed-fleet.js';
 export { addFeedRoutes } from './routes.js';
 export { sourceService } from './service.js';
 export { Source, type SourceSetup, type Write } from './source.js';
 export { MAX_MERGED_CHANGES } from './writer.js';
+
+// Taking a source over from TraderX, and giving it back.
+export { assertCanHandBack, handBack, type TraderxSide } from './takeover/hand-back.js';
+export { inspectTakeover, type Inspection } from './takeover/inspect.js';
+export { takeOver } from './takeover/take-over.js';
 
 // What a reconciler needs to read a source's tables for itself.
 export { BusinessTable } from './business-table.js';

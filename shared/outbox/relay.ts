@@ -20,6 +20,7 @@ import { Wakeup } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { raiseEpoch } from './epoch.js';
 import { contains, lookUp, type Journal, type JournalStatus } from './journal.js';
+import { emptyFieldsFor, traderxEpochOf } from './traderx-deltas.js';
 
 const MAX_BATCH_ENTRIES = 1000;
 const TAIL_CHECK_INTERVAL_MS = 1000;
@@ -129,7 +130,9 @@ export class Relay {
     if (await this.passesLostEntry([cursor.position, ...entries], position)) return undefined;
     this.witness(position);
 
-    const messages = entries.map((entry) => encodeDelta(definition, entry, { origin }));
+    const messages = entries.map((entry) =>
+      encodeDelta(definition, entry, { origin, ...emptyFieldsFor(definition, entry) }),
+    );
     const outcome = await stream.publish(sequence, messages);
     if (!outcome.last) return undefined;
     this.published = position;
@@ -194,6 +197,10 @@ export class Relay {
     }
     if (message === undefined) {
       if (head.version > 0) this.counts.refills += 1;
+      return from(refillStart);
+    }
+    // What TraderX left before a takeover. Its subscribers must hear of the epoch that followed.
+    if (this.published === undefined && (traderxEpochOf(message) ?? Infinity) < head.epoch) {
       return from(refillStart);
     }
     // Never outbid a foreign tail: two databases on one stream would raise their epochs for ever.

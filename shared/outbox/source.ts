@@ -23,9 +23,10 @@ import { Backlog } from './backlog.js';
 import { BusinessTable, type TableRow } from './business-table.js';
 import { ChangeSet, type Change, type Outcome } from './changes.js';
 import { raiseEpoch } from './epoch.js';
-import { FirstStart } from './first-start.js';
+import { FirstStart, type AfterSeed } from './first-start.js';
 import { readEntries, type JournalQuery } from './journal-reads.js';
 import { contains, type Journal, type JournalStatus } from './journal.js';
+import { deleteRefused } from './mixed-fleet.js';
 import { firstStartUnfinished, HeadProbe } from './probe.js';
 import { Relay } from './relay.js';
 import { ReplicaRegistry } from './replica-registry.js';
@@ -49,6 +50,9 @@ export interface SourceSetup<R extends JsonObject> {
   readonly migrate: boolean;
   /** Loaded once in the database's life. */
   readonly seed: readonly R[];
+  readonly afterSeed?: AfterSeed;
+  /** Set while some subscribers could not see a delete. */
+  readonly refusesDeletes?: boolean;
 }
 
 /** `create` leaves an existing row alone. `amend` works the record out from the row, under its lock. */
@@ -68,6 +72,7 @@ export class Source<R extends JsonObject = JsonObject> {
   readonly snapshots: Snapshots;
   readonly replicas: ReplicaRegistry;
   readonly backlog: Backlog;
+  readonly refusesDeletes: boolean;
   /** As last read. */
   status: JournalStatus | undefined;
   streamWorks = false;
@@ -91,6 +96,7 @@ export class Source<R extends JsonObject = JsonObject> {
     const table = (this.table = new BusinessTable(definition.table));
     this.definition = definition;
     this.database = database;
+    this.refusesDeletes = setup.refusesDeletes ?? false;
 
     this.relay = new Relay({ definition, journal, stream, clock, log });
     const onAppended = this.relay.offer.bind(this.relay);
@@ -119,7 +125,8 @@ export class Source<R extends JsonObject = JsonObject> {
       ...this.check(record),
     }));
     const write = (changes: readonly Change[]): Promise<void> => this.load(changes);
-    this.firstStart = new FirstStart({ database, tables, table, seed, write });
+    const { afterSeed } = setup;
+    this.firstStart = new FirstStart({ database, tables, table, seed, afterSeed, write });
 
     this.run('migration', { neededForReadiness: true }, (signal) => this.migrateThenStart(signal));
   }
@@ -153,6 +160,7 @@ export class Source<R extends JsonObject = JsonObject> {
 
   /** Resolves once the row and its outbox row have committed. A dry run is rolled back instead. */
   async write(write: Write<R>, actor: string, { dryRun = false } = {}): Promise<Outcome> {
+    if (write.op === 'delete' && this.refusesDeletes) throw deleteRefused();
     this.assertStarted();
     try {
       return await (dryRun ? this.rehearser : this.writer).write(this.changeOf(write, actor));

@@ -16,7 +16,12 @@ import {
   type SourceStatus,
   type StreamStatus,
 } from '../feed/index.js';
-import { pingReplica, readLastMessage, type Broker } from '../jetstream/index.js';
+import {
+  findUnprobedConsumers,
+  pingReplica,
+  readLastMessage,
+  type Broker,
+} from '../jetstream/index.js';
 import { withDeadline } from '../runtime/clock.js';
 import { errorResponses } from '../runtime/http-errors.js';
 import type { App } from '../runtime/http.js';
@@ -68,11 +73,21 @@ export class StatusReader {
   ) {}
 
   async read(): Promise<SourceStatus> {
-    const [stream, rest] = await Promise.all([
+    const [stream, unprobed, rest] = await Promise.all([
       this.readStream(),
+      this.readUnprobed(),
       this.readDatabase().catch((error: unknown) => ({ fault: faultOf(error) })),
     ]);
-    return { source: this.source.definition.name, ...rest, stream };
+    return { source: this.source.definition.name, ...rest, stream: { ...stream, unprobed } };
+  }
+
+  /** A feed works without the right to list consumers, so a failure here is no fault of the stream. */
+  private async readUnprobed(): Promise<StreamStatus['unprobed']> {
+    const { broker, source } = this;
+    const found = await findUnprobedConsumers(broker, source.definition.name).catch(
+      () => undefined,
+    );
+    return found?.count === 0 ? undefined : found;
   }
 
   private async readStream(): Promise<StreamStatus> {

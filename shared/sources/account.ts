@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { defineSource } from '../feed/public.js';
 import { accountId, name } from './fields.js';
+import { withEmptyForNull } from './null-names.js';
 
 const schema = z.object({ accountId, displayName: name });
 export type Account = z.infer<typeof schema>;
 
-export const account = defineSource({
+const definition = defineSource({
   name: 'account',
   schema,
   key: ['accountId'],
@@ -35,9 +36,27 @@ export const account = defineSource({
           `INSERT IGNORE INTO account_next_id VALUES (1, 65000)`,
         ],
       },
+      // No foreign key: `accounts` may be the user's own, and one would change what can be done to it.
+      {
+        postgres: [
+          `CREATE TABLE IF NOT EXISTS accountusers (
+             accountid bigint NOT NULL,
+             username varchar(255) COLLATE "C" NOT NULL,
+             PRIMARY KEY (accountid, username))`,
+        ],
+        mysql: [
+          `CREATE TABLE IF NOT EXISTS accountusers (
+             accountid BIGINT NOT NULL,
+             username VARCHAR(255) NOT NULL,
+             PRIMARY KEY (accountid, username)
+           ) ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin`,
+        ],
+      },
     ],
   },
   settings: { databaseUrl: 'ACCOUNT_DATABASE_URL', serviceUrl: 'ACCOUNT_SERVICE_URL' },
   port: 18088,
   repeatsFields: true,
 });
+
+export const account = withEmptyForNull('displayName', definition);

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { defineSource } from '../feed/public.js';
 import { name, ticker } from './fields.js';
+import { withEmptyForNull } from './null-names.js';
 
 const schema = z.object({ ticker, companyName: name });
 export type Security = z.infer<typeof schema>;
 
-export const security = defineSource({
+const definition = defineSource({
   name: 'security',
   tablePrefix: 'stocks',
   schema,
@@ -33,3 +34,5 @@ export const security = defineSource({
   port: 18085,
   repeatsFields: true,
 });
+
+export const security = withEmptyForNull('companyName', definition);

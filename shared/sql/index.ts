@@ -1,6 +1,19 @@
 export { Database, openDatabase, type Session } from './database.js';
 export type { Dialect, TransactionMode } from './dialect.js';
-export { isSourceMigrated, migrateSource } from './migrate-source.js';
+export {
+  assertFitStorage,
+  isSourceMigrated,
+  migrateSource,
+  migrateTables,
+} from './migrate-source.js';
+export { withMigrationLock } from './migrate.js';
+export {
+  contestedTables,
+  hasTable,
+  ownerOf,
+  takeoverProgress,
+  type ContestedTable,
+} from './traderx-tables.js';
 export * as read from './row.js';
 export type { Row } from './row.js';
 export { identifier, list, sql, Statement, tuples, verbatim, type SqlValue } from './statement.js';

@@ -5,6 +5,7 @@ import * as mysql from './mysql/source-tables.js';
 import * as postgres from './postgres/source-tables.js';
 import { text } from './row.js';
 import { sql } from './statement.js';
+import { contestedTables, ownerOf, TAKEOVER_COMMAND, takeoverProgress } from './traderx-tables.js';
 
 function tracksOf({ tablePrefix: prefix, table }: SourceDefinition): Track[] {
   const engine = [
@@ -26,7 +27,12 @@ function ledgerOf(definition: SourceDefinition): string {
   return `${definition.tablePrefix}_control_migration`;
 }
 
-export function isSourceMigrated(session: Session, definition: SourceDefinition): Promise<boolean> {
+/** Throws `SCHEMA_INCOMPATIBLE` where waiting for an ordinary migration would not help. */
+export async function isSourceMigrated(
+  session: Session,
+  definition: SourceDefinition,
+): Promise<boolean> {
+  await assertTablesAreOurs(session, definition);
   return isMigrated(session, ledgerOf(definition), tracksOf(definition));
 }
 
@@ -36,29 +42,45 @@ export async function migrateSource(
   definition: SourceDefinition,
   signal?: AbortSignal,
 ): Promise<number> {
-  const fault =
-    (await findForeignTable(database, definition)) ??
-    (await findUnfitStorage(database, definition));
-  if (fault !== undefined) throw new ControlfeedError('SCHEMA_INCOMPATIBLE', fault);
+  await assertTablesAreOurs(database, definition);
+  await assertFitStorage(database, definition);
+  return migrateTables(database, definition, signal);
+}
+
+/** The same with no checks, for a takeover, which makes its own. */
+export function migrateTables(
+  database: Database,
+  definition: SourceDefinition,
+  signal?: AbortSignal,
+): Promise<number> {
   return migrate(database, ledgerOf(definition), tracksOf(definition), signal);
 }
 
-/** `CREATE TABLE IF NOT EXISTS` would take another system's table of the same name for ours. */
-async function findForeignTable(
+export async function assertFitStorage(
   session: Session,
-  { tablePrefix }: SourceDefinition,
-): Promise<string | undefined> {
-  const telltales = { control_outbox: 'record_key', source_epoch: 'hash' };
-  for (const [suffix, column] of Object.entries(telltales)) {
-    const table = `${tablePrefix}_${suffix}`;
-    const rows = await session.query(sql`
-      SELECT column_name AS name FROM information_schema.columns
-      WHERE table_schema = ${session.dialect.schemaName} AND table_name = ${table}`);
-    if (rows.length > 0 && !rows.some((row) => text(row, 'name') === column)) {
-      return `the table ${table} belongs to another system: it has no column ${column}`;
+  definition: SourceDefinition,
+): Promise<void> {
+  const fault = await findUnfitStorage(session, definition);
+  if (fault !== undefined) throw new ControlfeedError('SCHEMA_INCOMPATIBLE', fault);
+}
+
+/** `CREATE TABLE IF NOT EXISTS` would take another system's table of the same name for ours. */
+async function assertTablesAreOurs(session: Session, definition: SourceDefinition): Promise<void> {
+  const refuse = (fault: string): Error => new ControlfeedError('SCHEMA_INCOMPATIBLE', fault);
+  for (const table of Object.values(contestedTables(definition))) {
+    const owner = await ownerOf(session, table);
+    const belongs = `the table ${table.name} belongs to`;
+    if (owner === 'traderx') {
+      throw refuse(`${belongs} TraderX; stop its service, and run \`${TAKEOVER_COMMAND}\``);
+    }
+    if (owner === 'stranger') {
+      throw refuse(`${belongs} another system: it has no column ${table.telltale}`);
     }
   }
-  return undefined;
+  // Asked second, so that tables which are being renamed are seen under one name or the other.
+  if ((await takeoverProgress(session, definition)) === 'begun') {
+    throw refuse(`the takeover of ${definition.name} is not finished; run \`${TAKEOVER_COMMAND}\``);
+  }
 }
 
 async function findUnfitStorage(

@@ -55,10 +55,19 @@ export async function migrate(
     }
     return count;
   };
+  return withMigrationLock(database, apply, signal);
+}
+
+/** Runs work that no migration of this database may overlap. It runs again if a table was busy. */
+export async function withMigrationLock<T>(
+  database: Database,
+  work: (session: HeldSession) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await database.hold(
-        (session) => exclusively(session, () => apply(session)),
+        (session) => exclusively(session, () => work(session)),
         MIGRATION_STATEMENT_TIMEOUT_MS,
       );
     } catch (error) {
@@ -121,6 +130,9 @@ async function exclusively<T>(session: HeldSession, work: () => Promise<T>): Pro
   try {
     return await work();
   } finally {
-    await session.query(sql`SELECT RELEASE_LOCK(${lock})`);
+    // A lost connection frees the lock by itself, and must not hide why the work failed.
+    await session.query(sql`SELECT RELEASE_LOCK(${lock})`).catch((error: unknown) => {
+      if (!hasCode(error, 'DATABASE_UNAVAILABLE')) throw error;
+    });
   }
 }

@@ -25,7 +25,8 @@ describe.each(DATABASES)('a first start on %s', (kind) => {
     expect(journal).toHaveLength(1202 + SEEDED_STOCKS);
     expect(table.get('IBM')).toBe('ours');
     const { deadLetters } = await refdata.ok('GET', '/feeds/security/dead-letters');
-    expect(deadLetters.map(({ key }: any) => key).sort()).toEqual(['NONAME', 'lower']);
+    expect(deadLetters.map(({ key }: any) => key).sort()).toEqual(['lower']);
+    table.set('NONAME', '');
     for (const { key } of deadLetters) table.delete(key);
     expect(stocksIn(journal)).toEqual(table);
   });

@@ -114,6 +114,18 @@ export function* streamSymptoms({ name, fault, foreign }: StreamStatus): Generat
       };
 }
 
+export function unprobedSymptom({ name, unprobed }: StreamStatus): Symptom | undefined {
+  if (unprobed === undefined) return undefined;
+  const names = unprobed.names.map((consumer) => quote(consumer)).join(', ');
+  return {
+    cause: 'unprobed-consumer',
+    what: `The stream ${name} has ${counted(unprobed.count, 'consumer')} that no replica owns`,
+    why: `what reads through ${names} never probes, so nothing can tell whether it is right. TraderX's subscriber is such a reader, and sees no delete, withheld key or halt`,
+    mend: 'While it admits orders, keep MIXED_FLEET=true on the publishers and gateways. This shows whose they are:',
+    command: `nats consumer report ${name}`,
+  };
+}
+
 export function* journalSymptoms(status: ReadableSourceStatus): Generator<Symptom> {
   const { source, outbox, head, stream, deadLetters, findings } = status;
   if (outbox.fault !== undefined) {

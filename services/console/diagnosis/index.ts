@@ -1,5 +1,11 @@
 import type { SourceView, Survey } from '../survey.js';
-import { journalSymptoms, streamSymptoms, unreachable, unreadable } from './feed.js';
+import {
+  journalSymptoms,
+  streamSymptoms,
+  unprobedSymptom,
+  unreachable,
+  unreadable,
+} from './feed.js';
 import { lakeSymptom } from './lake.js';
 import { CAUSES, type Problem, type Symptom } from './problem.js';
 import { reconciliationSymptoms } from './reconciliation.js';
@@ -32,6 +38,7 @@ function* symptomsOf(view: SourceView): Generator<Symptom | undefined> {
     return;
   }
   yield* streamSymptoms(view.stream);
+  yield unprobedSymptom(view.stream);
   if ('fault' in view) {
     yield unreadable(view, view.fault);
     return;

@@ -35,6 +35,7 @@ export const CAUSES = {
   drift: { stage: 'verified', level: 'error' },
   'reconciler-stopped': { stage: 'verified', level: 'error' },
   'foreign-writer': { stage: 'stream', level: 'warning' },
+  'unprobed-consumer': { stage: 'stream', level: 'warning' },
   'journal-fallback': { stage: 'replica', level: 'warning' },
   'quarantine-healed': { stage: 'replica', level: 'warning' },
   'lake-unattended': { stage: 'lake', level: 'warning' },

@@ -1,4 +1,4 @@
-import type { FastifyRequest } from 'fastify';
+import type { FastifyRequest, onRequestHookHandler } from 'fastify';
 import { z } from 'zod';
 import { ControlfeedError, decodeUtf8 } from '../../../shared/feed/index.js';
 import { errorResponses, errorSchema } from '../../../shared/runtime/http-errors.js';
@@ -75,16 +75,23 @@ export function addAdmissionRoutes(app: App, store: GatewayReplicaStore, metrics
   );
 }
 
-export function addControlRoutes(app: App, controls: Controls): void {
+export function addControlRoutes(app: App, controls: Controls, isMixedFleet: boolean): void {
   const config = { role: 'operator', tokenHeader: 'x-risk-control-token' } as const;
   const response = { 204: z.undefined().describe('Durable, and in force here'), ...errorResponses };
   const { accountId, tickerInput: ticker } = fields;
   const [enabled, halted] = [z.boolean(), z.boolean()];
+  // A 204 would tell the operator that trading had stopped, while TraderX's matcher went on.
+  const onRequest: onRequestHookHandler = (_request, _reply, next) => {
+    const message =
+      "controls are refused while MIXED_FLEET is set, since TraderX's subscribers cannot see them; send it to TraderX's order matcher";
+    next(isMixedFleet ? new ControlfeedError('MIXED_FLEET', message) : undefined);
+  };
 
   app.post(
     '/risk/control/account',
     {
       config,
+      onRequest,
       schema: {
         tags,
         summary: 'Enable or disable an account',
@@ -102,6 +109,7 @@ export function addControlRoutes(app: App, controls: Controls): void {
     '/risk/control/security',
     {
       config,
+      onRequest,
       schema: {
         tags,
         summary: "Set both of a security's flags",
@@ -119,6 +127,7 @@ export function addControlRoutes(app: App, controls: Controls): void {
     '/risk/control/halt',
     {
       config,
+      onRequest,
       schema: {
         tags,
         summary: 'Halt a security or lift its halt, and leave it enabled or disabled as it is',

@@ -1,6 +1,6 @@
 import type { SourceDefinition } from '../../../shared/feed/index.js';
 import { connectBroker } from '../../../shared/jetstream/index.js';
-import { hostSource, localReader } from '../../../shared/outbox/index.js';
+import { hostSource, localReader, readMixedFleet } from '../../../shared/outbox/index.js';
 import type { Service, ServiceContext } from '../../../shared/runtime/service.js';
 import { account, risk, security } from '../../../shared/sources/index.js';
 import { Feeds, Replica } from '../index.js';
@@ -53,7 +53,7 @@ function assemble(context: ServiceContext, definitions: readonly SourceDefinitio
 
   addReplicaRoutes(app, feeds.all, () => store.isReady);
   addAdmissionRoutes(app, store, metrics);
-  addControlRoutes(app, controls);
+  addControlRoutes(app, controls, readMixedFleet(context.settings));
   for (const { replica, subscriber } of feeds.all) {
     context.readyUnless(() =>
       replica.isReady ? undefined : `${replica.source} is ${subscriber.phase}`,

@@ -29,6 +29,8 @@ export interface RepairPolicy {
   readonly maxAttempts: number;
   /** A run that finds more hand edits than this rewrites none: that many are no accident. */
   readonly maxTableRows: number;
+  /** Whether to refuse to adopt the absence of a row. */
+  readonly refusesDeletes: boolean;
 }
 
 export interface RegistrarOptions {
@@ -99,7 +101,7 @@ export class Registrar {
   }
 
   adopt(id: string, actor: string): Promise<Finding> {
-    const { database, definition } = this.options;
+    const { database, definition, policy } = this.options;
     return database.transaction('write', async (session) => {
       const books = new Books(session, this.tables);
       const before = await find(books, id);
@@ -108,7 +110,7 @@ export class Registrar {
       }
       // A dead letter with an unusable key has no row either. Adopting it says that it has been seen.
       if (before.key !== '' || before.class !== 'dead-lettered') {
-        await new Repairs(definition, session, actor).adopt(before);
+        await new Repairs(definition, session, actor).adopt(before, policy);
       }
 
       const journal = await lockHead(session, this.tables);

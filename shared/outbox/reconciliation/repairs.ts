@@ -14,6 +14,7 @@ import { appendToOutbox } from '../append.js';
 import { BusinessTable } from '../business-table.js';
 import { sameColumns } from '../columns.js';
 import { inconsistent, readNewestEntry } from '../journal-reads.js';
+import { deleteRefused } from '../mixed-fleet.js';
 import { tablesOf, type Tables } from '../tables.js';
 import { BATCH_ROWS } from './books.js';
 
@@ -77,7 +78,10 @@ export class Repairs {
   }
 
   /** Makes a hand edit the truth: the one in the table, or the one that a repair undid. */
-  async adopt({ key, status, overwritten, entry: seen }: Finding): Promise<void> {
+  async adopt(
+    { key, status, overwritten, entry: seen }: Finding,
+    { refusesDeletes }: { readonly refusesDeletes: boolean },
+  ): Promise<void> {
     const { session, table, tables, actor } = this;
     const fault = keyFault(key);
     if (fault !== undefined) throw new ControlfeedError('VALUE_REFUSED', `${fault}; mend the row`);
@@ -100,6 +104,7 @@ export class Repairs {
       );
     }
     const edit = undone === undefined ? stored[0]?.record : (undone.record ?? undefined);
+    if (edit === undefined && refusesDeletes) throw deleteRefused();
     const canonical = edit && this.canonicalOf(edit, record);
 
     if (undone !== undefined) await this.overwrite(key, stored.length, edit);

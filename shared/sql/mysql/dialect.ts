@@ -6,7 +6,10 @@ import { createPool } from './pool.js';
 const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
   ['DUPLICATE_ROW', [1062]],
   ['ROW_REFERENCED', [1216, 1217, 1451, 1452]],
-  ['VALUE_REFUSED', [1048, 1264, 1265, 1267, 1292, 1364, 1366, 1406, 1644, 3819, 3988, 4025]],
+  [
+    'VALUE_REFUSED',
+    [1048, 1264, 1265, 1267, 1270, 1271, 1292, 1364, 1366, 1406, 1644, 3819, 3988, 4025],
+  ],
   // A changed row, a lock timeout, a deadlock, NOWAIT.
   ['DATABASE_BUSY', [1020, 1205, 1213, 3572]],
   ['DATABASE_NOT_MIGRATED', [1146]],

@@ -1,0 +1,40 @@
+import { checkRecord, type SourceDefinition } from '../../feed/index.js';
+import { hasTable, takeoverProgress, withMigrationLock, type Database } from '../../sql/index.js';
+import { BusinessTable } from '../business-table.js';
+import { findOldTables } from './old-tables.js';
+
+const MAX_LISTED_ROWS = 100;
+
+export interface Inspection {
+  readonly finished: boolean;
+  readonly epoch: number;
+  readonly unpublished: number;
+  readonly rows: number;
+  /** Rows that cannot be records. They stay in the table, and their keys are withheld. */
+  readonly unfit: { count: number; first: { key: string; reason: string }[] };
+}
+
+/** What a takeover would meet, if TraderX has been here. It changes nothing. */
+export async function inspectTakeover(
+  database: Database,
+  definition: SourceDefinition,
+): Promise<Inspection | undefined> {
+  const old = await withMigrationLock(database, (session) => findOldTables(session, definition));
+  if (old === undefined) return undefined;
+  const finished = (await takeoverProgress(database, definition)) === 'finished';
+
+  let rows = 0;
+  const unfit: Inspection['unfit'] = { count: 0, first: [] };
+  if (await hasTable(database, definition.table.name)) {
+    for await (const page of new BusinessTable(definition.table).pages(database)) {
+      rows += page.length;
+      for (const { key, record } of page) {
+        const checked = checkRecord(definition, record);
+        if (checked.ok) continue;
+        unfit.count += 1;
+        if (unfit.count <= MAX_LISTED_ROWS) unfit.first.push({ key, reason: checked.reason });
+      }
+    }
+  }
+  return { finished, epoch: old.epoch, unpublished: old.unpublished, rows, unfit };
+}
