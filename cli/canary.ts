@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { ControlfeedError } from '../shared/feed/index.js';
+import { ControlfeedError, hasCode } from '../shared/feed/index.js';
 import { risk, security } from '../shared/sources/index.js';
 import { say } from './terminal.js';
 import { withClient } from './with-client.js';
@@ -10,9 +10,14 @@ const READ_TIMEOUT_MS = 10_000;
 
 /** Adds a stock that no order can name, reads it from a gateway, and deletes it. */
 export async function canary(): Promise<void> {
-  const ticker = `CANARY.${randomBytes(8).toString('hex').toUpperCase()}`;
+  // TraderX's column holds 16 characters.
+  const ticker = `CANARY.${randomBytes(4).toString('hex').toUpperCase()}`;
   const path = `/stocks/${ticker}`;
   await withClient(security, async (publisher) => {
+    // Where deletes are refused, it could not be taken back.
+    await publisher.json({ method: 'DELETE', path }, z.null()).catch((error: unknown) => {
+      if (!hasCode(error, 'NOT_FOUND')) throw error;
+    });
     const startedMs = performance.now();
     const body = { companyName: 'controlfeed canary' };
     await publisher.json({ method: 'PUT', path, body }, z.unknown());

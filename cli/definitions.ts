@@ -15,8 +15,17 @@ export const SOURCES_SETTING = 'CONTROLFEED_SOURCES';
 /** The built-in sources. */
 export const DEFINITIONS: readonly SourceDefinition[] = [account, security, risk];
 
-/** A user's source is served under its own name, and `up` names its log after it. */
-const TAKEN_NAMES = ['refdata', 'subscriber', 'console', 'reconciler'];
+/** What no two sources may share, and what the other services have taken of it. */
+const ASPECTS: Readonly<
+  Record<string, { taken: string[]; of(definition: SourceDefinition): string }>
+> = {
+  name: { taken: ['refdata', 'subscriber', 'console', 'reconciler'], of: ({ name }) => name },
+  'table prefix': { taken: [], of: ({ tablePrefix }) => tablePrefix },
+  'URL setting': {
+    taken: ['LAKE_URL', 'LAKE_WRITER_URL', 'CONSOLE_URL'],
+    of: ({ settings }) => settings.serviceUrl,
+  },
+};
 
 /** The built-in sources, and then those that the user's module exports, alone or in arrays. */
 export async function loadDefinitions(settings: Settings): Promise<readonly SourceDefinition[]> {
@@ -50,13 +59,8 @@ function exportsOf(value: unknown, depth = 0): SourceDefinition[] {
 }
 
 function checkDistinct(definitions: readonly SourceDefinition[]): void {
-  const aspects: Record<string, (definition: SourceDefinition) => string> = {
-    name: ({ name }) => name,
-    'table prefix': ({ tablePrefix }) => tablePrefix,
-    'URL setting': ({ settings }) => settings.serviceUrl,
-  };
-  for (const [aspect, valueOf] of Object.entries(aspects)) {
-    const values = [...(aspect === 'name' ? TAKEN_NAMES : []), ...definitions.map(valueOf)];
+  for (const [aspect, rule] of Object.entries(ASPECTS)) {
+    const values = [...rule.taken, ...definitions.map((definition) => rule.of(definition))];
     const repeated = values.find((value, at) => values.indexOf(value) !== at);
     if (repeated !== undefined) {
       throw invalidSetting(SOURCES_SETTING, `the ${aspect} ${quote(repeated)} is taken`);

@@ -124,10 +124,7 @@ program
   .description(
     'send one write through to a gateway, and take it back; exits 1 if it does not arrive',
   )
-  .action(async () => {
-    await (await import('./canary-guard.js')).assertCanaryCanDelete();
-    await (await import('./canary.js')).canary();
-  });
+  .action(async () => (await import('./canary.js')).canary());
 
 program
   .command('findings')

@@ -31,6 +31,8 @@ export interface SourceOptions<R extends JsonObject, K extends string = FieldNam
     readonly name: string;
     /** The column of each field that the business table holds. Defaults to every field, in snake case. */
     readonly columns?: Readonly<Partial<Record<FieldName<R>, string>>>;
+    /** The text that a NULL in a field's column is read as. */
+    readonly whenNull?: Readonly<Partial<Record<FieldName<R>, string>>>;
     /** Leave out for a table that something else creates. A string is one statement, for any database. */
     readonly migrations?: readonly (Migration | string)[];
   };
@@ -57,6 +59,7 @@ export interface Column extends Field {
   readonly name: string;
   /** Whether the field may be null. If not, a NULL in the column means that the field is absent. */
   readonly nullable: boolean;
+  readonly whenNull?: string;
 }
 
 /** Everything that the engine knows about one source. */
@@ -103,9 +106,11 @@ export function defineSource<R extends JsonObject, K extends FieldName<R> = neve
   });
   const mapping =
     table.columns ?? Object.fromEntries(fieldNames(shape).map((f) => [f, snakeCase(f)]));
+  const whenNull = new Map<string, string | undefined>(Object.entries(table.whenNull ?? {}));
   const columns = Object.entries(mapping).map(([field, column]) => ({
     field,
     name: String(column),
+    whenNull: whenNull.get(field),
     ...typeOfField(shape, field),
   }));
   const keyColumns: Column[] =

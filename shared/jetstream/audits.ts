@@ -10,11 +10,12 @@ import {
   type AuditAnswer,
   type AuditQuestion,
 } from '../feed/index.js';
-import { withDeadline } from '../runtime/clock.js';
 import type { Broker } from './broker.js';
 
 const AUDIT_TIMEOUT_MS = 5000;
 const PING_TIMEOUT_MS = 1500;
+/** No replica has this id. */
+const NOBODY = '';
 /** A replica's first duty is to its reads. */
 const MAX_QUESTIONS_AT_ONCE = 64;
 
@@ -79,20 +80,23 @@ export function pingReplica(
   source: string,
   replicaId: string,
 ): Promise<'answered' | 'unanswered' | 'unreachable'> {
-  const question: AuditQuestion = { ask: 'rows', keys: [] };
+  const question = JSON.stringify({ ask: 'rows', keys: [] } satisfies AuditQuestion);
   return broker
     .use(async ({ connection }) => {
-      const subject = subjectOf(broker, source, replicaId);
-      try {
-        await connection.request(subject, JSON.stringify(question), { timeout: PING_TIMEOUT_MS });
-        return 'answered' as const;
-      } catch (error) {
-        if (!(error instanceof NatsError) || error.code !== ErrorCode.Timeout.valueOf())
-          throw error;
-        // The silence may be the server's own.
-        await withDeadline(connection.flush(), PING_TIMEOUT_MS, () => error);
-        return 'unanswered' as const;
-      }
+      const ping = (id: string): Promise<string> =>
+        connection
+          .request(subjectOf(broker, source, id), question, { timeout: PING_TIMEOUT_MS })
+          .then(
+            () => 'answered',
+            (error: unknown) => (error instanceof NatsError ? error.code : 'failed'),
+          );
+      const outcome = await ping(replicaId);
+      if (outcome === 'answered') return outcome;
+      // The silence may be the server's own, or that of someone who listens to every subject.
+      const isItsOwn =
+        outcome === ErrorCode.Timeout.valueOf() &&
+        (await ping(NOBODY)) === ErrorCode.NoResponders.valueOf();
+      return isItsOwn ? 'unanswered' : 'unreachable';
     })
-    .catch(() => 'unreachable' as const);
+    .catch(() => 'unreachable');
 }

@@ -23,11 +23,8 @@ export function sameColumns(columns: readonly Column[], a: JsonObject, b: JsonOb
   return columns.every((column) => columnValue(column, a) === columnValue(column, b));
 }
 
-/** A column may say what a NULL in it stands for. */
-type ReadColumn = Column & { readonly whenNull?: string };
-
 /** The record that a row stands for. A value that does not fit its field is left for the schema to refuse. */
-export function recordIn(columns: readonly ReadColumn[], row: Row): JsonObject {
+export function recordIn(columns: readonly Column[], row: Row): JsonObject {
   const record: Record<string, unknown> = {};
   for (const column of columns) {
     const value = fieldValue(column, row[column.name]) ?? column.whenNull ?? null;

@@ -38,8 +38,7 @@ const SEQUENCER_TIMEOUT_MS = 3000;
 /** A replica probes at least every second. */
 const PING_AFTER_MS = 2500;
 const LIST_GONE_FOR_MS = 5 * 60_000;
-/** The reason for a quarantine is most wanted when the replica has not survived it. */
-const LIST_QUARANTINED_FOR_MS = 24 * 3_600_000;
+const FORGET_AFTER_MS = 24 * 3_600_000;
 
 export function addStatusRoute(app: App, reader: StatusReader, source: string): void {
   const rounds = new Rounds<void, SourceStatus>('status requests', MAX_WAITING, async () => {
@@ -177,14 +176,13 @@ export class StatusReader {
       { ...replica, contact, silentSeconds: silentMs / 1000 },
     ];
     if (silentMs < PING_AFTER_MS) return as('probing');
-    if (silentMs > LIST_GONE_FOR_MS) {
-      const isOfInterest = replica.lastQuarantine && silentMs < LIST_QUARANTINED_FOR_MS;
-      return isOfInterest ? as('gone') : [];
-    }
+    if (silentMs > FORGET_AFTER_MS) return [];
     const outcome = await pingReplica(broker, source.definition.name, replica.id);
     if (outcome === 'unanswered') return as('stalled');
     if (silentMs < SILENT_AFTER_MS) return as('probing');
-    return as(outcome === 'answered' ? 'cut-off' : 'gone');
+    if (outcome === 'answered') return as('cut-off');
+    // The reason for a quarantine is most wanted when the replica has not survived it.
+    return silentMs < LIST_GONE_FOR_MS || replica.lastQuarantine ? as('gone') : [];
   }
 }
 

@@ -1,18 +1,19 @@
 import { z } from 'zod';
 import { defineSource } from '../feed/public.js';
 import { accountId, name } from './fields.js';
-import { withEmptyForNull } from './null-names.js';
 
 const schema = z.object({ accountId, displayName: name });
 export type Account = z.infer<typeof schema>;
 
-const definition = defineSource({
+export const account = defineSource({
   name: 'account',
   schema,
   key: ['accountId'],
   table: {
     name: 'accounts',
     columns: { accountId: 'id', displayName: 'displayname' },
+    // A table that TraderX made allows a NULL name.
+    whenNull: { displayName: '' },
     migrations: [
       {
         postgres: [
@@ -58,5 +59,3 @@ const definition = defineSource({
   port: 18088,
   repeatsFields: true,
 });
-
-export const account = withEmptyForNull('displayName', definition);

@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { defineSource } from '../feed/public.js';
 import { name, ticker } from './fields.js';
-import { withEmptyForNull } from './null-names.js';
 
 const schema = z.object({ ticker, companyName: name });
 export type Security = z.infer<typeof schema>;
 
-const definition = defineSource({
+export const security = defineSource({
   name: 'security',
   tablePrefix: 'stocks',
   schema,
@@ -14,6 +13,8 @@ const definition = defineSource({
   table: {
     name: 'stocks',
     columns: { ticker: 'ticker', companyName: 'company_name' },
+    // A table that TraderX made allows a NULL name.
+    whenNull: { companyName: '' },
     migrations: [
       {
         postgres: [
@@ -34,5 +35,3 @@ const definition = defineSource({
   port: 18085,
   repeatsFields: true,
 });
-
-export const security = withEmptyForNull('companyName', definition);

@@ -32,11 +32,11 @@ export async function openConsole(url: string) {
     textOf,
     shows: (selector: string, text: string | RegExp) =>
       eventually(async () => expect(await textOf(selector)).toMatch(text)),
-    async signIn(token: string) {
+    signIn: async (token: string) => {
       await page.getByLabel('Token').fill(token);
       await page.getByRole('button', { name: 'Use token' }).click();
     },
-    async screenshot(name: string) {
+    screenshot: async (name: string) => {
       await mkdir(SCREENSHOTS, { recursive: true });
       await page.screenshot({ path: `${SCREENSHOTS}/${name}.png`, fullPage: true });
     },

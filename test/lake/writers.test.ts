@@ -226,7 +226,11 @@ test('a log that refuses entries for long does not fill the storage', async () =
   const dataFiles = async () =>
     (await table.storage.list('')).filter(({ path }) => path.startsWith('v'));
 
-  proxy.tap = (chunk) => (/^PUT \S+\.json/.test(chunk.toString()) ? void proxy.cut() : chunk);
+  proxy.tap = (chunk) => {
+    if (!/^PUT \S+\.json/.test(chunk.toString())) return chunk;
+    proxy.cut();
+    return undefined;
+  };
   const stop = keepBusy(1, (_, turn) => refdata.putStock('IBM', `Turn ${turn}`));
   await eventually(async () =>
     expect(await writer.metric('lake_failures_total')).toBeGreaterThan(4),

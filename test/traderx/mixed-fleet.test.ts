@@ -42,8 +42,6 @@ test('what the Java subscriber makes of each op', async () => {
 test('MIXED_FLEET refuses every delete and control, and nothing else', async () => {
   const { site, database, takeOver } = await oldSite({
     env: { MIXED_FLEET: 'true' },
-    // Room for a canary's ticker, so that only the setting can stop one.
-    rows: 'ALTER TABLE stocks MODIFY ticker VARCHAR(32);',
   });
   await takeOver();
   const { accounts, refdata, gateway } = await site.startAll();

@@ -23,6 +23,8 @@ export interface PgClient {
 export interface MysqlConnection {
   query(text: string): Promise<[unknown, unknown]>;
   beginTransaction(): Promise<void>;
+  /** mysql2 declares that a pool is a connection. */
+  readonly getConnection?: never;
 }
 
 export type Change<R, K extends string> =

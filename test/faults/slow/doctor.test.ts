@@ -155,6 +155,21 @@ test('a replica that has hung is told from one that is cut off, and from one tha
   paused.signal('SIGCONT');
   await streaming(paused);
   await untilFirst(site, { cause: 'replica-cut-off', replica: 'walled' });
+
+  // An hour on, the one that has left is no longer listed, and the one that still runs is.
+  await refdata.stop();
+  await site.database.query(
+    "UPDATE stocks_control_replica SET seen_at = now() - interval '1 hour' WHERE id IN ('walled', 'leaver')",
+  );
+  await refdata.start();
+  await eventually(async () => {
+    const { replicas } = await refdata.ok('GET', '/feeds/security/status');
+    expect(replicas.map((r: any) => `${r.id} ${r.contact}`)).toEqual([
+      'first probing',
+      'paused probing',
+      'walled cut-off',
+    ]);
+  });
 });
 
 test('two databases on one stream', async () => {

@@ -80,6 +80,7 @@ test.each([
   [define('name: "Bad Name"'), 'must be up to 32 lower-case letters'],
   [define('name: "security"'), 'the name "security" is taken'],
   [define('name: "console"'), 'the name "console" is taken'],
+  [define('name: "lake"'), 'the URL setting "LAKE_URL" is taken'],
   [define('name: "mine", tablePrefix: "stocks"'), 'the table prefix "stocks" is taken'],
 ])('a bad sources module is refused by name: %#', async (text, fault) => {
   const CONTROLFEED_SOURCES = await scratchFile(text, 'my sources.mjs');
