@@ -1,0 +1,169 @@
+/** All that is measured on a large source, and on one a tenth of its size. */
+import { deepStrictEqual, strictEqual } from 'node:assert';
+import { request } from 'undici';
+import type { Plan } from '../plan.js';
+import { inTurns, median, row, secondsOf, stock, until } from '../rig/figures.js';
+import { arrivalRate, commitStocks } from '../rig/load.js';
+import type { Publisher, Rig } from '../rig/rig.js';
+
+const SNAPSHOTS = 10;
+const TIMED_WRITES = 500;
+
+/** Also gives the drain rate of the last `timed` rows. */
+async function sourceOf(rig: Rig, records: number, timed: number) {
+  const publisher = await rig.publisher('postgres');
+  let drainRate = 0;
+  for (let at = 0; at < records; at += timed) {
+    await commitStocks(publisher, at, at + timed);
+    drainRate = await arrivalRate(rig, publisher.stream.name, at, at + timed);
+  }
+  await publisher.database.query('VACUUM ANALYZE');
+  await publisher.service.stop();
+  return { ...publisher, service: await publisher.start(), records, drainRate };
+}
+type Source = Awaited<ReturnType<typeof sourceOf>>;
+
+export async function size(rig: Rig, { rounds, records, lookupKeys }: Plan) {
+  const small = await sourceOf(rig, records / 10, records / 10);
+  const large = await sourceOf(rig, records, records / 10);
+  const inProbe = ({ env }: Publisher, method: string, ...args: unknown[]) =>
+    rig.scope(async () => (await rig.probe('loader', env)).call(method, ...args));
+
+  await Promise.all(Array.from({ length: SNAPSHOTS }, () => download(large)));
+  const publisherMegabytes = await large.service.peakMegabytes();
+
+  const bucket = large.database.name;
+  await inProbe(large, 'fillBucket', bucket, records);
+  rig.defer(() => rig.streams.delete(`KV_${bucket}`));
+  const loads = await inTurns(rounds, {
+    ours: () => inProbe(large, 'replica', records),
+    select: () => inProbe(large, 'select', records),
+    watch: () => inProbe(large, 'watch', records, bucket),
+    small: () => inProbe(small, 'replica', small.records),
+  });
+  const load = (name: keyof typeof loads, what = 'rate') =>
+    median(loads[name].map((one) => one[what]));
+  const [getNs, mapNs] = await inProbe(
+    lookupKeys === records ? large : small,
+    'lookUp',
+    lookupKeys,
+  );
+
+  const verify = async ({ env, records: count }: Source) => {
+    let output = '';
+    const seconds = await secondsOf(async () => {
+      output = await rig.command(['reconcile', '--full', '--json', '--source', 'security'], env);
+    });
+    const { spans, findings, uncovered } = JSON.parse(output);
+    deepStrictEqual([spans[0].to, spans[0].entries, findings, uncovered], [count, count, [], []]);
+    return count / seconds;
+  };
+  // Replicas that have gone are waited for, until they have been silent for long enough.
+  for (const { database } of [small, large])
+    await database.query('DELETE FROM stocks_control_replica');
+  const verified = await inTurns(rounds, {
+    ours: () => verify(large),
+    select: async () => records / (await inProbe(large, 'selectJournal', records)),
+    small: () => verify(small),
+  });
+
+  const bytes = await bytesOf(large);
+  const pauseMs = await rig.scope(() => longestPause(rig, large));
+  let next = records;
+  const timeWrite =
+    ({ service }: Source) =>
+    () =>
+      secondsOf(() => service.ok('POST', '/stocks', stock(next++)));
+  const written = await inTurns(TIMED_WRITES, { large: timeWrite(large), small: timeWrite(small) });
+
+  const growth = (what: string, largeRate: number, smallRate: number) =>
+    row(`${what} at ten times the size`, 'µs/item', 1e6 / largeRate, 1e6 / smallRate, '<= 1.3');
+  return [
+    row('bootstrap, beside a KV watch', 'records/s', load('ours'), load('watch'), '>= 2'),
+    row(
+      'bootstrap, beside a SELECT into a Map',
+      'records/s',
+      load('ours'),
+      load('select'),
+      '>= 0.5',
+    ),
+    row(
+      'replica heap, beside that Map',
+      'MB',
+      load('ours', 'megabytes'),
+      load('select', 'megabytes'),
+      '<= 1.5',
+    ),
+    row(
+      `publisher peak memory, serving ${SNAPSHOTS} snapshots`,
+      'MB',
+      publisherMegabytes,
+      null,
+      '< 250',
+    ),
+    row('replica.get, beside Map.get', 'ns', getNs, mapNs, '<= 3'),
+    row(
+      'full verification, beside a SELECT of the journal',
+      'entries/s',
+      median(verified.ours),
+      median(verified.select),
+      '>= 0.5',
+    ),
+    growth('drain', large.drainRate, small.drainRate),
+    growth('bootstrap', load('ours'), load('small')),
+    growth('full verification', median(verified.ours), median(verified.small)),
+    row(
+      'write latency at ten times the size',
+      'ms',
+      median(written.large) * 1000,
+      median(written.small) * 1000,
+      '<= 1.1',
+    ),
+    row('longest pause in a gateway while a source bootstraps again', 'ms', pauseMs, null, '< 50'),
+    row('journal, with its indexes', 'bytes/change', bytes.journal / records, null, null),
+    row('latest, with its index', 'bytes/key', bytes.latest / records, null, null),
+    row(
+      'stream',
+      'bytes/change',
+      (await rig.streams.info(large.stream.name)).state.bytes / records,
+      null,
+      null,
+    ),
+  ];
+}
+
+async function download({ service, records }: Source) {
+  const { body } = await request(`${service.url}/feeds/security/snapshot`);
+  let tail = Buffer.alloc(0);
+  for await (const chunk of body) tail = Buffer.concat([tail, chunk.subarray(-200)]).subarray(-200);
+  strictEqual(JSON.parse(tail.toString().trimEnd().split('\n').at(-1)!).count, records);
+}
+
+async function bytesOf({ database }: Source) {
+  const [sizes] = await database.query(`SELECT
+    pg_total_relation_size('stocks_control_journal')::float AS journal,
+    pg_total_relation_size('stocks_control_latest')::float AS latest`);
+  return sizes;
+}
+
+/** By the gateway's own histogram, which ticks every 10 ms and counts that in. */
+async function longestPause(rig: Rig, source: Source) {
+  const { url } = await rig.database('postgres');
+  const env = { ...source.env, ACCOUNT_DATABASE_URL: url, RISK_DATABASE_URL: url };
+  const accounts = await rig.service('account', env);
+  const gateway = await rig.service('subscriber', { ...env, ACCOUNT_SERVICE_URL: accounts.url });
+  const longestMs = async () => (await gateway.metric('nodejs_eventloop_lag_max_seconds')) * 1000;
+  await longestMs();
+  const { epoch } = await source.service.ok('POST', '/feeds/security/epoch', {
+    reason: 'a benchmark',
+  });
+  await until(
+    'the new epoch',
+    async () => {
+      const replica = await gateway.replica();
+      return replica.ready && replica.epoch === epoch;
+    },
+    200,
+  );
+  return longestMs();
+}

@@ -1,0 +1,21 @@
+export const FULL = {
+  rounds: 3,
+  drainRows: 200_000,
+  /** The peers' rates are steady, and at those rates 200,000 rows would take minutes. */
+  peerRows: 20_000,
+  records: 1_000_000,
+  lookupKeys: 100_000,
+  loadSeconds: 10,
+  replicas: 100,
+};
+export type Plan = typeof FULL;
+
+export const QUICK: Plan = {
+  rounds: 1,
+  drainRows: 50_000,
+  peerRows: 3000,
+  records: 100_000,
+  lookupKeys: 100_000,
+  loadSeconds: 3,
+  replicas: 100,
+};

@@ -1,0 +1,118 @@
+/** Each way to get a table into memory. A process does one, so that its heap holds nothing else. */
+import { deepStrictEqual, strictEqual } from 'node:assert';
+import { connect } from 'nats';
+import pg from 'pg';
+import { subscribe } from '../../services/control-feed-subscriber/public.js';
+import { security } from '../../shared/sources/public.js';
+import { median, secondsOf, stock } from '../rig/figures.js';
+import { serve } from '../rig/worker.js';
+
+interface Table {
+  readonly size: number;
+  get(key: string): { readonly companyName: string } | undefined;
+}
+
+function heapBytes() {
+  gc!();
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return heapUsed + arrayBuffers;
+}
+
+async function measure(count: number, load: () => Promise<Table>) {
+  const before = heapBytes();
+  let table!: Table;
+  const seconds = await secondsOf(async () => (table = await load()));
+  const megabytes = (heapBytes() - before) / 1e6;
+  strictEqual(table.size, count);
+  for (let n = 0; n < count; n++)
+    strictEqual(table.get(stock(n).ticker)?.companyName, stock(n).companyName);
+  return { rate: count / seconds, megabytes };
+}
+
+async function replica() {
+  const loaded = subscribe(security);
+  await loaded.ready({ timeoutMs: 600_000 });
+  return loaded;
+}
+
+async function select() {
+  const client = new pg.Client(process.env.REFDATA_DATABASE_URL);
+  await client.connect();
+  const { rows } = await client.query('SELECT ticker, company_name AS "companyName" FROM stocks');
+  await client.end();
+  const map = new Map<string, any>();
+  for (const record of rows) map.set(record.ticker, record);
+  return map;
+}
+
+async function openBucket(name: string) {
+  const connection = await connect({ servers: process.env.NATS_ADDRESS, noAsyncTraces: true });
+  return connection.jetstream({ timeout: 60_000 }).views.kv(name);
+}
+
+serve({
+  replica: (count: number) => measure(count, replica),
+  select: (count: number) => measure(count, select),
+
+  async fillBucket(name: string, count: number) {
+    const bucket = await openBucket(name);
+    for (let at = 0; at < count; at += 1000) {
+      const batch = Array.from({ length: Math.min(1000, count - at) }, (_, n) => stock(at + n));
+      await Promise.all(batch.map((record) => bucket.put(record.ticker, JSON.stringify(record))));
+    }
+  },
+
+  watch: (count: number, name: string) =>
+    measure(count, async () => {
+      const map = new Map<string, any>();
+      for await (const entry of await (await openBucket(name)).watch()) {
+        if (map.set(entry.key, entry.json()).size === count) break;
+      }
+      return map;
+    }),
+
+  async selectJournal(count: number) {
+    const client = new pg.Client(process.env.REFDATA_DATABASE_URL);
+    await client.connect();
+    return secondsOf(async () => {
+      strictEqual(
+        (await client.query('SELECT * FROM stocks_control_journal ORDER BY version')).rowCount,
+        count,
+      );
+    });
+  },
+
+  /** Nanoseconds for one look-up of a random key, reading a field of what it finds. */
+  async lookUp(count: number) {
+    const [ours, map] = [await replica(), await select()];
+    const keys = Array.from(
+      { length: 1 << 18 },
+      () => stock(Math.floor(Math.random() * count)).ticker,
+    );
+    // Two functions, so that each call site sees one kind of table, as it would in a gateway.
+    const rivals = [
+      () => {
+        let sum = 0;
+        for (const key of keys) sum += ours.get(key)!.companyName.length;
+        return sum;
+      },
+      () => {
+        let sum = 0;
+        for (const key of keys) sum += map.get(key).companyName.length;
+        return sum;
+      },
+    ];
+    const times: number[][] = [[], []];
+    for (let round = 0; round < 21; round++) {
+      await ours.sync();
+      const sums = rivals.map((rival, at) => {
+        const startedMs = performance.now();
+        const sum = rival();
+        times[at]!.push(((performance.now() - startedMs) * 1e6) / keys.length);
+        return sum;
+      });
+      deepStrictEqual(sums[0], sums[1]);
+    }
+    return times.map(median);
+  },
+});
