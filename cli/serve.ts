@@ -1,11 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
-import { accountService } from '../services/account-outbox-publisher/service.js';
-import { consoleService } from '../services/console/service.js';
-import { subscriberService } from '../services/control-feed-subscriber/gateway/service.js';
-import { lakeWriterService } from '../services/control-feed-subscriber/lake-writer/service.js';
-import { refdataService } from '../services/refdata-outbox-publisher/service.js';
 import { ControlfeedError, quote, type SourceDefinition } from '../shared/feed/index.js';
-import { sourceService } from '../shared/outbox/index.js';
 import { startService, type Service } from '../shared/runtime/service.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { DEFINITIONS, loadDefinitions } from './definitions.js';
@@ -14,18 +8,28 @@ import { DEFINITIONS, loadDefinitions } from './definitions.js';
 const STOP_TIMEOUT_MS = 20_000;
 const EXIT_GRACE_MS = 1000;
 
-function serviceNamed(name: string, definitions: readonly SourceDefinition[]): Service {
-  const own = definitions.filter((definition) => !DEFINITIONS.includes(definition));
-  const services = new Map([
-    ['account', accountService],
-    ['refdata', refdataService],
-    ['subscriber', subscriberService(definitions)],
-    ['lake-writer', lakeWriterService(definitions)],
-    ['console', consoleService(definitions)],
-    ...own.map((definition) => [definition.name, sourceService(definition)] as const),
-  ]);
-  const service = services.get(name);
-  if (service !== undefined) return service;
+type Load = (definitions: readonly SourceDefinition[]) => Promise<Service>;
+
+/** A process loads only the service that it runs. */
+const BUILT_IN: Readonly<Record<string, Load>> = {
+  account: async () =>
+    (await import('../services/account-outbox-publisher/service.js')).accountService,
+  refdata: async () =>
+    (await import('../services/refdata-outbox-publisher/service.js')).refdataService,
+  subscriber: async (all) =>
+    (await import('../services/control-feed-subscriber/gateway/service.js')).subscriberService(all),
+  'lake-writer': async (all) =>
+    (await import('../services/control-feed-subscriber/lake-writer/service.js')).lakeWriterService(all),
+  console: async (all) => (await import('../services/console/service.js')).consoleService(all),
+};
+
+function serviceNamed(name: string, definitions: readonly SourceDefinition[]): Promise<Service> {
+  const services = new Map(Object.entries(BUILT_IN));
+  for (const own of definitions.filter((definition) => !DEFINITIONS.includes(definition))) {
+    services.set(own.name, async () => (await import('../shared/outbox/index.js')).sourceService(own));
+  }
+  const load = services.get(name);
+  if (load !== undefined) return load(definitions);
   const message = `there is no service ${quote(name)}; there are ${[...services.keys()].join(', ')}`;
   throw new ControlfeedError('INVALID_INPUT', message);
 }
@@ -38,7 +42,7 @@ export async function serve(name: string): Promise<void> {
   // Encoding Parquet makes garbage that outlives the young generation, and V8 would let the heap grow
   // to four times its live size before collecting it.
   if (name === 'lake-writer') setFlagsFromString('--heap-growing-percent=50');
-  const chosen = serviceNamed(name, await loadDefinitions(new Settings(process.env)));
+  const chosen = await serviceNamed(name, await loadDefinitions(new Settings(process.env)));
   const service = await startService(chosen, process.env, { processMetrics: true });
   const cause = await Promise.race([signalled, service.failed]);
 

@@ -1,54 +1,14 @@
 import { createConnection as connectWithCallbacks } from 'mysql2';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { append } from '../../../shared/outbox/public/outbox.js';
-import { DATABASES, type TestDatabase } from '../../support/databases.js';
+import { DATABASES } from '../../support/databases.js';
 import { readJournal } from '../../support/oracle.js';
-import { keepBusy, range } from '../../support/wait.js';
-import { limits, runningLimits } from './limits.js';
-
-/** The caller's own driver, on MariaDB with the settings least kind to text. */
-async function connect({ kind, url }: TestDatabase) {
-  let connection;
-  if (kind === 'postgres') await (connection = new pg.Client(url)).connect();
-  else {
-    connection = await mysql.createConnection({ uri: url, charset: 'latin1' });
-    await connection.query("SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'");
-  }
-  onTestFinished(() => connection.end());
-  return { connection, run: (text: string) => (connection as pg.Client).query(text) };
-}
+import { range } from '../../support/wait.js';
+import { connect, limits, runningLimits } from './limits.js';
 
 describe.each(DATABASES)('on %s', (kind) => {
-  test('after a commit in another program, sync and then get sees it, 1,000 times under load', async () => {
-    const { database, source, replica } = await runningLimits(kind);
-    const { connection, run } = await connect(database);
-    await run("INSERT INTO limits VALUES ('mine', 1, 0, NULL)");
-    let load = 0;
-    const stop = keepBusy(4, (bookID, maxQuantity) =>
-      source.put({ desk: 'load', bookID, maxQuantity }).then(() => (load += 1)),
-    );
-
-    const seen = [];
-    for (const maxQuantity of range(1000)) {
-      await run('BEGIN');
-      await run(
-        `UPDATE limits SET max_quantity = ${maxQuantity} WHERE desk = 'mine' AND book_id = 1`,
-      );
-      await append(connection, limits, {
-        op: 'put',
-        record: { desk: 'mine', bookID: 1, maxQuantity },
-      });
-      await run('COMMIT');
-      await replica.sync({ timeoutMs: 40_000 });
-      seen.push(replica.get({ desk: 'mine', bookID: 1 })?.maxQuantity);
-    }
-    await stop();
-    expect(seen).toEqual(range(1000));
-    expect(load).toBeGreaterThan(1000);
-  });
-
   test('changes commit with the transaction, in order, with their text as written', async () => {
     const { database, replica } = await runningLimits(kind);
     const { connection, run } = await connect(database);

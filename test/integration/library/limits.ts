@@ -1,3 +1,5 @@
+import mysql from 'mysql2/promise';
+import pg from 'pg';
 import { onTestFinished } from 'vitest';
 import { defineSource, z } from '../../../shared/feed/public.js';
 import { startSource } from '../../../shared/outbox/public/source.js';
@@ -5,7 +7,7 @@ import {
   subscribe,
   type SubscribeOptions,
 } from '../../../services/control-feed-subscriber/public.js';
-import type { DatabaseKind } from '../../support/databases.js';
+import type { DatabaseKind, TestDatabase } from '../../support/databases.js';
 import { Site } from '../../support/site.js';
 
 export const limits = defineSource({
@@ -45,4 +47,16 @@ export async function runningLimits(kind: DatabaseKind, options: SubscribeOption
   const replica = site.follow({ url: source.url, ...options });
   await replica.ready();
   return { ...site, source, replica };
+}
+
+/** The caller's own driver, on MariaDB with the settings least kind to text. */
+export async function connect({ kind, url }: TestDatabase) {
+  let connection;
+  if (kind === 'postgres') await (connection = new pg.Client(url)).connect();
+  else {
+    connection = await mysql.createConnection({ uri: url, charset: 'latin1' });
+    await connection.query("SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'");
+  }
+  onTestFinished(() => connection.end());
+  return { connection, run: (text: string) => (connection as pg.Client).query(text) };
 }
