@@ -19,14 +19,18 @@ const BUILT_IN: Readonly<Record<string, Load>> = {
   subscriber: async (all) =>
     (await import('../services/control-feed-subscriber/gateway/service.js')).subscriberService(all),
   'lake-writer': async (all) =>
-    (await import('../services/control-feed-subscriber/lake-writer/service.js')).lakeWriterService(all),
+    (await import('../services/control-feed-subscriber/lake-writer/service.js')).lakeWriterService(
+      all,
+    ),
   console: async (all) => (await import('../services/console/service.js')).consoleService(all),
 };
 
 function serviceNamed(name: string, definitions: readonly SourceDefinition[]): Promise<Service> {
   const services = new Map(Object.entries(BUILT_IN));
   for (const own of definitions.filter((definition) => !DEFINITIONS.includes(definition))) {
-    services.set(own.name, async () => (await import('../shared/outbox/index.js')).sourceService(own));
+    services.set(own.name, async () =>
+      (await import('../shared/outbox/index.js')).sourceService(own),
+    );
   }
   const load = services.get(name);
   if (load !== undefined) return load(definitions);
