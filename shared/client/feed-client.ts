@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import {
   ControlfeedError,
@@ -25,8 +26,8 @@ export class FeedClient implements FeedReader {
     this.path = `/feeds/${source}`;
   }
 
-  snapshot(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
-    return this.service.open({ path: `${this.path}/snapshot`, signal });
+  async snapshot(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
+    return oneEachTurn(await this.service.open({ path: `${this.path}/snapshot`, signal }));
   }
 
   probe(probe: Probe, signal: AbortSignal): Promise<ProbeAnswer> {
@@ -44,5 +45,13 @@ export class FeedClient implements FeedReader {
       const message = `${this.service.address} sent an entry that is no delta: ${delta.reason}`;
       throw new ControlfeedError('BAD_RESPONSE', message);
     });
+  }
+}
+
+/** A fast source keeps the socket full, and Node would read megabytes of it before doing anything else. */
+async function* oneEachTurn(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) {
+    yield chunk;
+    await nextTurn();
   }
 }

@@ -149,10 +149,15 @@ export function defineSource<R extends JsonObject, K extends FieldName<R> = neve
     settings: { databaseUrl, serviceUrl },
     port: options.port ?? USUAL_PORT,
     repeatedFields: options.repeatsFields ? columns.map((column) => column.field) : [],
-    keyOf: (record) =>
-      'column' in key ? key.of(record) : joinKey(key.map((field) => String(record[field]))),
+    keyOf: 'column' in key ? (record) => key.of(record) : keyFrom(key),
   };
   return Object.assign(definition, { [BRAND]: true });
+}
+
+function keyFrom(fields: readonly string[]): (record: JsonObject) => string {
+  const [only, second] = fields;
+  if (only !== undefined && second === undefined) return (record) => String(record[only]);
+  return (record) => joinKey(fields.map((field) => String(record[field])));
 }
 
 export function isSourceDefinition(value: unknown): value is SourceDefinition {

@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { digestOf, OPS, type Entry, type Link, type Position } from './chain.js';
 import type { SourceDefinition } from './definition.js';
-import { canonicalJson, decodeUtf8, isJsonObject, parseJson, type JsonObject } from './json.js';
+import {
+  canonicalJson,
+  decodeUtf8,
+  isJsonObject,
+  jsonString,
+  parseJson,
+  type JsonObject,
+} from './json.js';
 import { keyFault } from './key.js';
 import { accept, describeIssues, refuse, type Parsed } from './parsed.js';
 
@@ -36,6 +43,7 @@ export const deltaSchema = z.object({
 export const journalEntrySchema = deltaSchema.extend({ time: z.iso.datetime(), actor: z.string() });
 export type JournalEntry = z.infer<typeof journalEntrySchema>;
 
+const compiledDeltaSchema = z.compile(deltaSchema);
 const ENVELOPE_BYTES = 200;
 const RESERVED_FIELDS = new Set(Object.keys(journalEntrySchema.shape));
 
@@ -46,19 +54,27 @@ export function encodeDelta(
   extra: Readonly<Record<string, string>>,
 ): string {
   const { epoch, version, op, key, hash, record } = entry;
-  const envelope = JSON.stringify({ epoch, version, op, key, hash, ...extra });
-  if (record === undefined) return envelope;
-  return `${envelope.slice(0, -1)},"record":${record}${repeatedFields(definition, record)}}`;
+  let delta = `{"epoch":${epoch},"version":${version},"op":"${op}"`;
+  delta += member('key', key) + member('hash', hash);
+  for (const name in extra) delta += member(name, extra[name]);
+  if (record !== undefined) delta += `,"record":${record}${repeatedFields(definition, record)}`;
+  return `${delta}}`;
 }
 
 function repeatedFields(definition: SourceDefinition, record: string): string {
   if (definition.repeatedFields.length === 0) return '';
   const fields: unknown = JSON.parse(record);
   if (!isJsonObject(fields)) return '';
-  return definition.repeatedFields
-    .filter((name) => Object.hasOwn(fields, name) && !RESERVED_FIELDS.has(name))
-    .map((name) => `,${JSON.stringify(name)}:${JSON.stringify(fields[name])}`)
-    .join('');
+  let members = '';
+  for (const name of definition.repeatedFields) {
+    if (Object.hasOwn(fields, name) && !RESERVED_FIELDS.has(name))
+      members += member(name, fields[name]);
+  }
+  return members;
+}
+
+function member(name: string, value: unknown): string {
+  return `,${jsonString(name)}:${typeof value === 'string' ? jsonString(value) : JSON.stringify(value)}`;
 }
 
 export function decodeDelta(message: Uint8Array): Parsed<Delta> {
@@ -69,7 +85,7 @@ export function decodeDelta(message: Uint8Array): Parsed<Delta> {
 }
 
 export function readDelta(value: unknown): Parsed<Delta> {
-  const parsed = deltaSchema.safeParse(value);
+  const parsed = compiledDeltaSchema.safeParse(value);
   if (!parsed.success) return refuse(describeIssues(parsed.error));
   const { epoch, version, op, key, hash, origin } = parsed.data;
 

@@ -18,3 +18,4 @@ export * from './public-shapes.js';
 export * from './record.js';
 export * from './snapshot.js';
 export * from './status.js';
+export * from './time.js';

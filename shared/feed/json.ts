@@ -5,7 +5,7 @@ import { accept, quote, refuse, type Parsed, type Refusal } from './parsed.js';
 export type JsonObject = Readonly<Record<string, unknown>>;
 
 export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return isContainer(value) && !Array.isArray(value);
 }
 
 /** A refusal of input that is past a limit, and may be right in every other way. */
@@ -24,10 +24,15 @@ class TooDeep extends Error {}
 
 export const TOO_DEEP = `it nests deeper than ${MAX_NESTING_DEPTH} levels`;
 
+function isContainer(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null;
+}
+
 export function nestsTooDeep(value: unknown, depth = 1): boolean {
-  if (typeof value !== 'object' || value === null) return false;
+  if (!isContainer(value)) return false;
   if (depth > MAX_NESTING_DEPTH) return true;
-  return Object.values(value).some((member) => nestsTooDeep(member, depth + 1));
+  for (const name in value) if (nestsTooDeep(value[name], depth + 1)) return true;
+  return false;
 }
 
 /** The canonical form of RFC 8785, whose number and string forms are `JSON.stringify`'s. */
@@ -41,11 +46,18 @@ export function canonicalJson(value: unknown): Parsed<string> {
   }
 }
 
+const NEEDS_NO_ESCAPE = /^[ !#-[\]-\ud7ff]*$/;
+
+/** As `JSON.stringify`, which costs several times as much for a short text. */
+export function jsonString(text: string): string {
+  return NEEDS_NO_ESCAPE.test(text) ? `"${text}"` : JSON.stringify(text);
+}
+
 function write(value: unknown, depth: number): string {
   switch (typeof value) {
     case 'string':
       if (!value.isWellFormed()) throw new NotJson(`${quote(value)} has a lone surrogate`);
-      return JSON.stringify(value);
+      return jsonString(value);
     case 'number':
       if (!Number.isFinite(value)) throw new NotJson('a number is too large for JSON, or is NaN');
       return String(value);
@@ -100,7 +112,9 @@ export function parseExactJson(text: string): Parsed<ExactJson> {
   if (!parsed.ok) return parsed;
   const canonical = canonicalJson(parsed.value);
   if (!canonical.ok) return canonical;
-  const loss = canonical.value === text ? undefined : findLoss(text);
+  // Text that is written out again as it came has lost nothing.
+  const isExact = canonical.value === text || JSON.stringify(parsed.value) === text;
+  const loss = isExact ? undefined : findLoss(text);
   return loss === undefined
     ? accept({ value: parsed.value, canonical: canonical.value })
     : refuse(loss);

@@ -4,7 +4,8 @@ import { MAX_KEY_BYTES } from './limits.js';
 /** Why this text cannot be a key, or `undefined` if it can. */
 export function keyFault(key: string): string | undefined {
   if (key === '') return 'the key is empty';
-  if (Buffer.byteLength(key) > MAX_KEY_BYTES) return `the key is over ${MAX_KEY_BYTES} bytes`;
+  if (3 * key.length > MAX_KEY_BYTES && Buffer.byteLength(key) > MAX_KEY_BYTES)
+    return `the key is over ${MAX_KEY_BYTES} bytes`;
   if (/\p{Cc}/u.test(key)) return 'the key has a control character';
   if (!key.isWellFormed()) return 'the key has a lone surrogate';
   return undefined;
@@ -28,7 +29,7 @@ function rank(unit: number): number {
 
 /** One field is the key as it stands. Several are joined by `|`, with `|` and `\` escaped. */
 export function joinKey(parts: readonly string[]): string {
-  if (parts.length === 1) return parts.join('');
+  if (parts.length === 1) return parts[0] ?? '';
   return parts.map((part) => part.replace(/[|\\]/g, '\\$&')).join('|');
 }
 

@@ -1,4 +1,5 @@
 import { Buffer } from 'node:buffer';
+import { z } from 'zod';
 import type { SourceDefinition } from './definition.js';
 import { messageOf } from './error.js';
 import { canonicalJson, isJsonObject, overLimit, parseExactJson, type JsonObject } from './json.js';
@@ -13,6 +14,18 @@ export interface CheckedRecord<R> {
   readonly canonical: string;
 }
 
+const compiledSchemas = new WeakMap<z.ZodType, z.ZodType>();
+
+/** A schema that another copy of zod made is left to that copy. */
+function compiled(schema: z.ZodType): z.ZodType {
+  let fast = compiledSchemas.get(schema);
+  if (fast === undefined) {
+    fast = schema._zod.version === z.core.version ? z.compile(schema) : schema;
+    compiledSchemas.set(schema, fast);
+  }
+  return fast;
+}
+
 /** Checks a record against the schema and its key. What comes back is `value` itself, untouched. */
 export function conform<R extends JsonObject>(
   definition: SourceDefinition<R>,
@@ -21,7 +34,7 @@ export function conform<R extends JsonObject>(
 ): Parsed<R> {
   if (!isJsonObject(value)) return refuse('a record must be a JSON object');
   try {
-    const result = definition.schema.safeParse(value);
+    const result = compiled(definition.schema).safeParse(value);
     if (!result.success) return refuse(describeIssues(result.error));
     // Zod's output would drop extra fields. The input has just been shown to be an R.
     // eslint-disable-next-line @typescript-eslint/consistent-type-assertions

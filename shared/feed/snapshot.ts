@@ -7,6 +7,7 @@ import { ControlfeedError } from './error.js';
 import {
   decodeUtf8,
   isJsonObject,
+  jsonString,
   nestsTooDeep,
   parseJson,
   TOO_DEEP,
@@ -53,7 +54,7 @@ export async function* writeSnapshot(
 
 function writeRow({ key, version, record }: SnapshotRow<string>): string {
   const content = record === undefined ? '"withheld":true' : `"record":${record}`;
-  return `{"key":${JSON.stringify(key)},"version":${version},${content}}\n`;
+  return `{"key":${jsonString(key)},"version":${version},${content}}\n`;
 }
 
 const headerSchema = z.object({

@@ -1,4 +1,4 @@
-import { headers, type MsgHdrs, type StreamInfo } from 'nats';
+import { MsgHdrsImpl, type MsgHdrs, type StreamInfo } from 'nats';
 import { z } from 'zod';
 import {
   ControlfeedError,
@@ -64,7 +64,12 @@ export class JetStreamWriter implements StreamWriter {
         for (const [at, message] of messages.entries()) {
           const isEnd = at === 0 || at === messages.length - 1;
           if (isEnd) acks.push(this.send(link, after + at, message));
-          else link.connection.publish(this.address.subject, message, expecting(after + at));
+          else
+            link.connection.publish(
+              this.address.subject,
+              Buffer.from(message),
+              expecting(after + at),
+            );
         }
       } catch (error) {
         // The first message is under way, and its failure would end the process if no one heard it.
@@ -109,7 +114,16 @@ export class JetStreamWriter implements StreamWriter {
  * would acknowledge, without storing, both a corrected retry and a refill after a purge.
  */
 function expecting(lastSequence: number): { headers: MsgHdrs } {
-  const expectation = headers();
-  expectation.set('Nats-Expected-Last-Sequence', String(lastSequence));
-  return { headers: expectation };
+  return { headers: new Expectation(lastSequence) };
+}
+
+/** The client's own encoder allocates a buffer for each message, which costs more than sending it. */
+class Expectation extends MsgHdrsImpl {
+  constructor(private readonly lastSequence: number) {
+    super();
+  }
+
+  override encode(): Uint8Array {
+    return Buffer.from(`NATS/1.0\r\nNats-Expected-Last-Sequence: ${this.lastSequence}\r\n\r\n`);
+  }
 }

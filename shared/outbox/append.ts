@@ -1,4 +1,4 @@
-import { sql, tuples, type Session } from '../sql/index.js';
+import { sql, type Session } from '../sql/index.js';
 import type { Tables } from './tables.js';
 
 export interface OutboxChange {
@@ -25,6 +25,7 @@ export async function appendToOutbox(
     actor,
   ]);
   await session.execute(
-    sql`INSERT INTO ${tables.outbox} (op, record_key, record, actor) VALUES ${tuples(rows)}`,
+    sql`INSERT INTO ${tables.outbox} (op, record_key, record, actor)
+      ${session.dialect.rows(['text', 'text', 'text', 'text'], rows)}`,
   );
 }

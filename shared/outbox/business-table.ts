@@ -69,7 +69,7 @@ export class BusinessTable {
     const usable = keys.filter((key) => this.partsOf(key).length === this.keyColumns.length);
     return usable.length === 0
       ? Promise.resolve([])
-      : this.select(session, sql`WHERE ${this.hasKey(usable)} ${lock}`);
+      : this.select(session, sql`WHERE ${this.hasKey(session, usable)} ${lock}`);
   }
 
   /** Locks a key's rows, or fails at once. `whole` has every column, mapped or not. */
@@ -112,7 +112,7 @@ export class BusinessTable {
     const keys = await keysWhere(this.pageAfter(after, limit));
     const last = keys.at(-1);
     if (last === undefined) return [];
-    return [...new Set([...keys, ...(await keysWhere(sql`WHERE ${this.hasKey([last])}`))])];
+    return [...new Set([...keys, ...(await keysWhere(sql`WHERE ${this.isKey(last)}`))])];
   }
 
   /** Rows with a NULL in their key, or with an empty one. */
@@ -149,19 +149,19 @@ export class BusinessTable {
   /** Not an upsert, which would trip over NOT NULL columns that the mapping leaves out. */
   async update(session: Session, rows: readonly TableRow[]): Promise<void> {
     const assignments = this.valueColumns().map(([name, valueOf]) => {
-      const cases = rows.map((row) => sql`WHEN ${this.hasKey([row.key])} THEN ${valueOf(row)}`);
+      const cases = rows.map((row) => sql`WHEN ${this.isKey(row.key)} THEN ${valueOf(row)}`);
       return sql`${identifier(name)} = CASE ${list(cases, ' ')} ELSE ${identifier(name)} END`;
     });
     if (rows.length === 0 || assignments.length === 0) return;
     const keys = rows.map(({ key }) => key);
     await session.execute(
-      sql`UPDATE ${this.name} SET ${list(assignments)} WHERE ${this.hasKey(keys)}`,
+      sql`UPDATE ${this.name} SET ${list(assignments)} WHERE ${this.hasKey(session, keys)}`,
     );
   }
 
   async delete(session: Session, keys: readonly string[]): Promise<void> {
     if (keys.length === 0) return;
-    await session.execute(sql`DELETE FROM ${this.name} WHERE ${this.hasKey(keys)}`);
+    await session.execute(sql`DELETE FROM ${this.name} WHERE ${this.hasKey(session, keys)}`);
   }
 
   async deleteExactly(session: Session, key: string): Promise<void> {
@@ -183,7 +183,7 @@ export class BusinessTable {
     const exactly = this.table.keyColumns.flatMap(({ name, type }, at) =>
       type === 'string' ? [sql`${dialect.exact(identifier(name))} = ${parts[at] ?? ''}`] : [],
     );
-    return list([this.hasKey([key]), ...exactly], ' AND ');
+    return list([this.isKey(key), ...exactly], ' AND ');
   }
 
   private async select(session: Session, rest: Statement): Promise<TableRow[]> {
@@ -215,7 +215,13 @@ export class BusinessTable {
     return splitKey(key, this.keyColumns.length);
   }
 
-  private hasKey(keys: readonly string[]): Statement {
+  private isKey(key: string): Statement {
+    return sql`(${list(this.keyColumns)}) = (${list(this.partsOf(key))})`;
+  }
+
+  private hasKey({ dialect }: Session, keys: readonly string[]): Statement {
+    const [only, second] = this.keyColumns;
+    if (only !== undefined && second === undefined) return dialect.isOneOf(only, keys);
     return sql`(${list(this.keyColumns)}) IN (${tuples(keys.map((key) => this.partsOf(key)))})`;
   }
 

@@ -5,6 +5,7 @@ import {
   type JsonObject,
   type SourceDefinition,
 } from '../feed/index.js';
+import { together } from '../runtime/together.js';
 import { list, read, sql, type Database, type Session } from '../sql/index.js';
 import { appendToOutbox, type OutboxChange } from './append.js';
 import { BusinessTable, type TableRow } from './business-table.js';
@@ -114,11 +115,13 @@ export class ChangeSet {
       }
     }
 
-    await table.insert(session, written.created);
-    await table.update(session, written.updated);
-    await this.checkSpacesKept(session, [...written.created, ...written.updated]);
-    await table.delete(session, deleted);
-    await appendToOutbox(session, this.tables, outbox);
+    await together([
+      table.insert(session, written.created),
+      table.update(session, written.updated),
+      this.checkSpacesKept(session, [...written.created, ...written.updated]),
+      table.delete(session, deleted),
+      appendToOutbox(session, this.tables, outbox),
+    ]);
     return outcomes;
   }
 

@@ -16,7 +16,13 @@ export { takeOver } from './takeover/take-over.js';
 // What a reconciler needs to read a source's tables for itself.
 export { BusinessTable } from './business-table.js';
 export { columnValue } from './columns.js';
-export { readEntries, readLatestEntries, readNewestEntry, readStatus } from './journal-reads.js';
+export {
+  readEntries,
+  readLatestEntries,
+  readNewestEntry,
+  readStatus,
+  readUncopied,
+} from './journal-reads.js';
 export { Books } from './reconciliation/books.js';
 export { isLakeWriter, SILENT_AFTER_MS } from './replica-registry.js';
 export { SqlJournal } from './sql-journal.js';

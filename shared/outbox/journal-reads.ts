@@ -1,5 +1,13 @@
 import { ControlfeedError, isOp, sha256, type Entry, type Position } from '../feed/index.js';
-import { list, read, sql, type Row, type Session } from '../sql/index.js';
+import {
+  list,
+  read,
+  sql,
+  type Dialect,
+  type Row,
+  type Session,
+  type Statement,
+} from '../sql/index.js';
 import type { JournalStatus } from './journal.js';
 import { readRecordPage } from './record-page.js';
 import type { Tables } from './tables.js';
@@ -100,18 +108,54 @@ export async function readLatestEntries(
   keys: readonly string[],
 ): Promise<{ key: string; entry: Entry | undefined }[]> {
   if (keys.length === 0) return [];
-  const { exact } = session.dialect;
+  const { dialect } = session;
   const rows = await session.query(sql`
     SELECT latest.record_key AS latest_key, entry.* FROM ${tables.latest} AS latest
-    LEFT JOIN ${tables.journal} AS entry ON entry.version = latest.version
-      AND ${exact(sql`CONCAT(entry.record_key, entry.op, entry.digest)`)}
-        = ${exact(sql`CONCAT(latest.record_key, latest.op, latest.digest)`)}
-      AND ${exact(sql`COALESCE(entry.record, '')`)} = ${exact(sql`COALESCE(latest.record, '')`)}
-    WHERE latest.record_key IN (${list(keys)})`);
+    LEFT JOIN ${tables.journal} AS entry ON entry.version = latest.version AND ${isCopy(dialect)}
+    WHERE ${dialect.isOneOf(sql`latest.record_key`, keys)}`);
   return rows.map((row) => ({
     key: read.text(row, 'latest_key'),
     entry: row.version === null ? undefined : entryIn(row),
   }));
+}
+
+/**
+ * Of the entries in a span of versions, those that `latest` holds no true copy of. Each comes with the
+ * version that `latest` has for its key, or 0.
+ */
+export async function readUncopied(
+  session: Session,
+  tables: Tables,
+  first: number,
+  last: number,
+): Promise<Map<number, number>> {
+  // A subquery and not a join, for which the planner may read all of `latest` for each span.
+  const rows = await session.query(sql`
+    SELECT version, COALESCE((
+      SELECT version FROM ${tables.latest} WHERE record_key = entry.record_key), 0) AS latest_version
+    FROM ${tables.journal} AS entry
+    WHERE version BETWEEN ${first} AND ${last} AND record_key <> '' AND (
+      SELECT 1 FROM ${tables.latest} AS latest
+      WHERE latest.record_key = entry.record_key AND latest.version = entry.version
+        AND ${isCopy(session.dialect)}) IS NULL`);
+  return new Map(
+    rows.map((row) => [read.integer(row, 'version'), read.integer(row, 'latest_version')]),
+  );
+}
+
+/** Of a row called `latest` and one called `entry`. */
+function isCopy({ exact }: Dialect): Statement {
+  const same = (of: (row: Statement) => Statement): Statement =>
+    sql`${exact(of(sql`entry`))} = ${exact(of(sql`latest`))}`;
+  return list(
+    [
+      same((row) => sql`${row}.record_key`),
+      same((row) => sql`${row}.op`),
+      same((row) => sql`${row}.digest`),
+      same((row) => sql`COALESCE(${row}.record, '')`),
+    ],
+    ' AND ',
+  );
 }
 
 function entryIn(row: Row): Entry {

@@ -10,8 +10,11 @@ export interface Journal {
   entriesAfter(version: number, limit: number): Promise<Entry[]>;
   /** Versions that the journal lacks are left out. */
   positionsAt(versions: readonly number[]): Promise<Position[]>;
-  /** One transaction that holds the head row's lock. It commits if the work resolves. */
-  withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>): Promise<T>;
+  /**
+   * One transaction that holds the head row's lock. It commits if the work resolves. `outboxLimit` says
+   * that the work begins with `readOutbox`, so that the read can be sent along with the lock.
+   */
+  withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>, outboxLimit?: number): Promise<T>;
 }
 
 export interface JournalStatus {
@@ -25,15 +28,22 @@ export interface JournalStatus {
 }
 
 export interface LockedJournal {
+  /** As it was when the lock was taken. */
   readonly head: Position;
   readonly now: Date;
-  /** The committed rows with the lowest ids. `complete` says that there were no more. */
-  readOutbox(limit: number): Promise<{ rows: OutboxRow[]; complete: boolean }>;
+  readOutbox(limit: number): Promise<OutboxPage>;
   newestEntry(key: string): Promise<Entry | undefined>;
-  /** Adds entries after the head, and brings `latest` and the head up to them. */
+  /** Adds entries, and brings `latest` and the head up to them. It need not wait for the call before. */
   append(entries: readonly Entry[]): Promise<void>;
+  /** It need not wait for `append`. */
   removeOutboxRows(ids: readonly number[], deadLetters: readonly DeadLetter[]): Promise<void>;
   recordEvidence(evidence: Evidence): Promise<void>;
+}
+
+/** The committed rows with the lowest ids. `complete` says that there were no more. */
+export interface OutboxPage {
+  readonly rows: OutboxRow[];
+  readonly complete: boolean;
 }
 
 /** Whatever a writer inserted. Nothing in it has been checked. */

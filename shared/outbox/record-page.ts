@@ -13,6 +13,7 @@ import {
 /** Well under the 16 MiB packet limit of MariaDB, even after canonical numbers and escaping. */
 const MAX_PAGE_BYTES = 2 * 1024 * 1024;
 const MAX_INLINE_RECORD_BYTES = 2048;
+const INLINE = verbatim(String(MAX_INLINE_RECORD_BYTES));
 
 export interface RecordPageQuery {
   readonly table: Statement;
@@ -23,26 +24,34 @@ export interface RecordPageQuery {
   readonly limit: number;
 }
 
+export interface RecordPage {
+  readonly rows: Row[];
+  readonly complete: boolean;
+}
+
 /**
  * Reads rows that have a `record` column, bounded in bytes as well as in number. Small records come
- * with their rows, and large ones in a second read if they fit. Each row gets `record_bytes`; one that
- * is too large to be a record comes without it. The rows must not change between the two reads.
+ * with their rows, and large ones in a second read if they fit. One that is too large to be a record
+ * has only its size, in `large_bytes`. The rows must not change between the two reads.
  */
 export async function readRecordPage(
   session: Session,
   { table, orderBy, columns, where, limit }: RecordPageQuery,
-): Promise<{ rows: Row[]; complete: boolean }> {
+): Promise<RecordPage> {
   const order = identifier(orderBy);
   const candidates = await session.query(sql`
-    SELECT ${order}, ${columns}, OCTET_LENGTH(record) AS record_bytes,
-      CASE WHEN OCTET_LENGTH(record) <= ${verbatim(String(MAX_INLINE_RECORD_BYTES))} THEN record END AS record
+    SELECT ${order}, ${columns},
+      CASE WHEN OCTET_LENGTH(record) <= ${INLINE} THEN record END AS record,
+      CASE WHEN OCTET_LENGTH(record) > ${INLINE} THEN OCTET_LENGTH(record) END AS large_bytes
     FROM ${table} WHERE ${where} ORDER BY ${order} LIMIT ${limit}`);
 
   const rows: Row[] = [];
   const large = new Map<string, number>();
   let pageBytes = 0;
   for (const row of candidates) {
-    const bytes = read.optionalInteger(row, 'record_bytes') ?? 0;
+    const bytes =
+      read.optionalInteger(row, 'large_bytes') ??
+      Buffer.byteLength(read.optionalText(row, 'record') ?? '');
     if (bytes <= MAX_RECORD_TEXT_BYTES) {
       pageBytes += bytes;
       if (pageBytes > MAX_PAGE_BYTES) break;

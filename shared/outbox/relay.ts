@@ -20,7 +20,7 @@ import { Wakeup } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { raiseEpoch } from './epoch.js';
 import { contains, lookUp, type Journal, type JournalStatus } from './journal.js';
-import { emptyFieldsFor, traderxEpochOf } from './traderx-deltas.js';
+import { emptyFieldsOf, traderxEpochOf } from './traderx-deltas.js';
 
 const MAX_BATCH_ENTRIES = 1000;
 const TAIL_CHECK_INTERVAL_MS = 1000;
@@ -130,8 +130,10 @@ export class Relay {
     if (await this.passesLostEntry([cursor.position, ...entries], position)) return undefined;
     this.witness(position);
 
+    const usual = { origin };
+    const ofEpoch = { origin, ...emptyFieldsOf(definition) };
     const messages = entries.map((entry) =>
-      encodeDelta(definition, entry, { origin, ...emptyFieldsFor(definition, entry) }),
+      encodeDelta(definition, entry, entry.op === 'epoch' ? ofEpoch : usual),
     );
     const outcome = await stream.publish(sequence, messages);
     if (!outcome.last) return undefined;

@@ -18,9 +18,11 @@ import {
 import { Wakeup } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { Rounds } from '../runtime/rounds.js';
+import { together } from '../runtime/together.js';
 import type { DeadLetter, Journal, JournalStatus, LockedJournal, OutboxRow } from './journal.js';
 
 const MAX_BATCH_ROWS = 1000;
+const SLICE_ROWS = 200;
 const MAX_WAITING_PASSES = 1000;
 const MAX_REASON_CHARACTERS = 1000;
 
@@ -35,10 +37,13 @@ export interface SequencerOptions {
   readonly onAppended: (entries: readonly Entry[]) => void;
 }
 
-interface Pass {
+interface Batch {
+  readonly entries: Entry[];
+  readonly deadLetters: DeadLetter[];
+}
+
+interface Pass extends Batch {
   readonly head: Position;
-  readonly entries: readonly Entry[];
-  readonly deadLetters: readonly DeadLetter[];
   /** Every row that was committed when the pass began, up to this id, is now in the journal. */
   readonly coveredId: number;
 }
@@ -66,10 +71,13 @@ export class Sequencer {
   }
 
   async step(signal: AbortSignal): Promise<void> {
-    const hasRows = this.expectsRows || (await this.options.journal.hasOutboxRows());
+    const { journal, clock, pollIntervalMs } = this.options;
+    const nextPollMs = clock.nowMs() + pollIntervalMs;
+    const hasRows = this.expectsRows || (await journal.hasOutboxRows());
     this.expectsRows = false;
     const hasMore = hasRows && (await this.passes.ask()).coveredId !== Infinity;
-    this.expectsRows = hasMore || (await this.wakeup.wait(this.options.pollIntervalMs, signal));
+    this.expectsRows =
+      hasMore || (await this.wakeup.wait(Math.max(0, nextPollMs - clock.nowMs()), signal));
   }
 
   /** The status, with a head that covers every change committed before the call. */
@@ -88,8 +96,11 @@ export class Sequencer {
   }
 
   private async pass(): Promise<Pass> {
-    const { journal, log, onAppended } = this.options;
-    const pass = await journal.withHeadLock((locked) => this.sequence(locked));
+    const { journal, log, onAppended, batchRows = MAX_BATCH_ROWS } = this.options;
+    const pass = await journal.withHeadLock(
+      (locked) => this.sequence(locked, batchRows),
+      batchRows,
+    );
     this.counts.entries += pass.entries.length;
     this.counts.deadLetters += pass.deadLetters.length;
     for (const { version, reason } of pass.deadLetters) {
@@ -99,12 +110,44 @@ export class Sequencer {
     return pass;
   }
 
-  private async sequence(journal: LockedJournal): Promise<Pass> {
-    const { definition, batchRows = MAX_BATCH_ROWS } = this.options;
+  private async sequence(journal: LockedJournal, batchRows: number): Promise<Pass> {
     const { rows, complete } = await journal.readOutbox(batchRows);
-    const entries: Entry[] = [];
-    const deadLetters: DeadLetter[] = [];
+    const batch: Batch = { entries: [], deadLetters: [] };
+    if (rows.length > 0) await this.writeFrom(0, rows, journal, batch);
+    return {
+      ...batch,
+      head: positionOf(batch.entries.at(-1) ?? journal.head),
+      coveredId: complete ? Infinity : (rows.at(-1)?.id ?? 0),
+    };
+  }
 
+  /** A slice at a time, so that the database stores one while the next is being checked and hashed. */
+  private async writeFrom(
+    start: number,
+    rows: readonly OutboxRow[],
+    journal: LockedJournal,
+    batch: Batch,
+  ): Promise<void> {
+    const end = start + SLICE_ROWS;
+    const before = batch.entries.length;
+    await this.admit(rows.slice(start, end), journal, batch);
+    await together([
+      journal.append(batch.entries.slice(before)),
+      end < rows.length
+        ? Promise.resolve().then(() => this.writeFrom(end, rows, journal, batch))
+        : journal.removeOutboxRows(
+            rows.map(({ id }) => id),
+            batch.deadLetters,
+          ),
+    ]);
+  }
+
+  private async admit(
+    rows: readonly OutboxRow[],
+    journal: LockedJournal,
+    { entries, deadLetters }: Batch,
+  ): Promise<void> {
+    const { definition } = this.options;
     for (const row of rows) {
       const previous = entries.at(-1) ?? journal.head;
       const { time, actor } = row;
@@ -114,7 +157,8 @@ export class Sequencer {
           : await readRepair(definition, row, journal, entries);
       if (change === undefined) continue;
       if (change.ok) {
-        entries.push(nextEntry(previous, { ...change.value, key: row.key, time, actor }));
+        const { op, record } = change.value;
+        entries.push(nextEntry(previous, { op, key: row.key, record, time, actor }));
         continue;
       }
       // The business row has changed in a way that cannot be told, so the old record must not stand.
@@ -127,20 +171,6 @@ export class Sequencer {
         reason: storable(change.reason),
       });
     }
-
-    if (rows.length > 0) {
-      await journal.append(entries);
-      await journal.removeOutboxRows(
-        rows.map(({ id }) => id),
-        deadLetters,
-      );
-    }
-    return {
-      head: positionOf(entries.at(-1) ?? journal.head),
-      entries,
-      deadLetters,
-      coveredId: complete ? Infinity : (rows.at(-1)?.id ?? 0),
-    };
   }
 }
 

@@ -2,11 +2,11 @@ import { asError, ControlfeedError, type Position, type SnapshotRow } from '../f
 import { read, sql, type Database, type Session, type Statement } from '../sql/index.js';
 import { readStatus } from './journal-reads.js';
 import { firstStartUnfinished } from './probe.js';
-import { readRecordPage } from './record-page.js';
+import { readRecordPage, type RecordPage } from './record-page.js';
 import { Spool } from './spool.js';
 import type { Tables } from './tables.js';
 
-const PAGE_ROWS = 2000;
+const PAGE_ROWS = 1000;
 const MAX_READERS = 500;
 /** Bounds the disk that slow readers can hold. Past it, the readers of the oldest are cut off. */
 const MAX_SPOOLS = 8;
@@ -125,21 +125,29 @@ async function* readLatest(
   tables: Tables,
   where: Statement = sql`TRUE`,
 ): AsyncGenerator<SnapshotRow<string>[]> {
-  for (let after = '', complete = false; !complete;) {
-    const page = await readRecordPage(session, {
+  const pageAfter = (key: string): Promise<RecordPage> =>
+    readRecordPage(session, {
       table: tables.latest,
       orderBy: 'record_key',
       columns: sql`version`,
-      where: sql`record_key > ${after} AND op <> 'delete' AND ${where}`,
+      where: sql`record_key > ${key} AND op <> 'delete' AND ${where}`,
       limit: PAGE_ROWS,
     });
-    const rows = page.rows.map((row) => ({
-      key: read.text(row, 'record_key'),
-      version: read.integer(row, 'version'),
-      record: read.optionalText(row, 'record'),
-    }));
-    yield rows;
-    after = rows.at(-1)?.key ?? after;
-    complete = page.complete;
+  // The database reads the next page while this one is being written out.
+  let next: Promise<RecordPage> | undefined = pageAfter('');
+  let settled: Promise<unknown> | undefined;
+  try {
+    while (next !== undefined) {
+      const { rows, complete }: RecordPage = await next;
+      next = complete ? undefined : pageAfter(read.text(rows.at(-1) ?? {}, 'record_key'));
+      settled = next?.catch(() => undefined);
+      yield rows.map((row) => ({
+        key: read.text(row, 'record_key'),
+        version: read.integer(row, 'version'),
+        record: read.optionalText(row, 'record'),
+      }));
+    }
+  } finally {
+    await settled;
   }
 }

@@ -5,7 +5,8 @@ import {
   type Position,
   type SourceDefinition,
 } from '../feed/index.js';
-import { list, read, sql, tuples, type Database, type Session } from '../sql/index.js';
+import { together } from '../runtime/together.js';
+import { list, read, sql, type Database, type Session } from '../sql/index.js';
 import {
   inconsistent,
   positionIn,
@@ -13,8 +14,8 @@ import {
   readNewestEntry,
   readStatus,
 } from './journal-reads.js';
-import type { DeadLetter, Journal, JournalStatus, LockedJournal, OutboxRow } from './journal.js';
-import { readRecordPage } from './record-page.js';
+import type { DeadLetter, Journal, JournalStatus, LockedJournal, OutboxPage } from './journal.js';
+import { readRecordPage, type RecordPage } from './record-page.js';
 import { tablesOf, type Tables } from './tables.js';
 
 export class SqlJournal implements Journal {
@@ -47,15 +48,34 @@ export class SqlJournal implements Journal {
     return rows.map(positionIn);
   }
 
-  withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>): Promise<T> {
-    return this.database.transaction('write', async (session) =>
-      work(await lockHead(session, this.tables)),
-    );
+  withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>, outboxLimit?: number): Promise<T> {
+    const { tables } = this;
+    return this.database.transaction('write', async (session) => {
+      if (outboxLimit === undefined) return work(await lockHead(session, tables));
+      const [journal, page] = await together([
+        lockHead(session, tables),
+        readOutboxPage(session, tables, outboxLimit),
+      ]);
+      journal.readAhead = page;
+      return work(journal);
+    });
   }
 }
 
+function readOutboxPage(session: Session, tables: Tables, limit: number): Promise<RecordPage> {
+  // 256 characters are too many for a key, so one that is cut here is still seen to be unusable.
+  return readRecordPage(session, {
+    table: tables.outbox,
+    orderBy: 'id',
+    columns: sql`LEFT(op, 32) AS op, LEFT(record_key, 256) AS record_key,
+      LEFT(actor, 255) AS actor, written_at, expected_hash`,
+    where: sql`TRUE`,
+    limit,
+  });
+}
+
 /** Takes the head lock for the rest of the session's transaction. */
-export async function lockHead(session: Session, tables: Tables): Promise<LockedJournal> {
+export async function lockHead(session: Session, tables: Tables): Promise<LockedSqlJournal> {
   const [row] = await session.query(sql`
     SELECT epoch, version, hash, ${session.dialect.now} AS now
     FROM ${tables.head} WHERE singleton = 1 FOR UPDATE`);
@@ -64,6 +84,10 @@ export async function lockHead(session: Session, tables: Tables): Promise<Locked
 }
 
 class LockedSqlJournal implements LockedJournal {
+  /** The answer to the next `readOutbox`, if it came with the lock. */
+  readAhead: RecordPage | undefined;
+  private appended: Position | undefined;
+
   constructor(
     private readonly session: Session,
     private readonly tables: Tables,
@@ -71,16 +95,10 @@ class LockedSqlJournal implements LockedJournal {
     readonly now: Date,
   ) {}
 
-  async readOutbox(limit: number): Promise<{ rows: OutboxRow[]; complete: boolean }> {
-    // 256 characters are too many for a key, so one that is cut here is still seen to be unusable.
-    const { rows, complete } = await readRecordPage(this.session, {
-      table: this.tables.outbox,
-      orderBy: 'id',
-      columns: sql`LEFT(op, 32) AS op, LEFT(record_key, 256) AS record_key,
-        LEFT(actor, 255) AS actor, written_at, expected_hash`,
-      where: sql`TRUE`,
-      limit,
-    });
+  async readOutbox(limit: number): Promise<OutboxPage> {
+    const { rows, complete } =
+      this.readAhead ?? (await readOutboxPage(this.session, this.tables, limit));
+    this.readAhead = undefined;
     return {
       complete,
       rows: rows.map((row) => ({
@@ -88,7 +106,9 @@ class LockedSqlJournal implements LockedJournal {
         op: read.optionalText(row, 'op') ?? '',
         key: read.optionalText(row, 'record_key') ?? '',
         record: read.optionalText(row, 'record'),
-        recordBytes: read.optionalInteger(row, 'record_bytes') ?? 0,
+        recordBytes:
+          read.optionalInteger(row, 'large_bytes') ??
+          Buffer.byteLength(read.optionalText(row, 'record') ?? ''),
         actor: read.optionalText(row, 'actor') ?? '',
         expectedHash: read.optionalText(row, 'expected_hash'),
         // MySQL lets a writer store a zero date.
@@ -102,34 +122,13 @@ class LockedSqlJournal implements LockedJournal {
   }
 
   async append(entries: readonly Entry[]): Promise<void> {
-    const { session, tables } = this;
     const last = entries.at(-1);
     if (last === undefined) return;
-    await this.moveHead(last, entries.findLast(({ op }) => op === 'epoch')?.version);
-
-    await session.execute(sql`
-      INSERT INTO ${tables.journal}
-        (version, epoch, op, record_key, record, digest, hash, actor, written_at)
-      VALUES ${tuples(
-        entries.map((e) => [
-          e.version,
-          e.epoch,
-          e.op,
-          e.key,
-          e.record ?? null,
-          e.digest,
-          e.hash,
-          e.actor,
-          e.time,
-        ]),
-      )}`);
-
-    const newest = new Map(entries.filter(({ key }) => key !== '').map((e) => [e.key, e]));
-    if (newest.size === 0) return;
-    await session.execute(sql`
-      INSERT INTO ${tables.latest} (record_key, version, op, record, digest)
-      VALUES ${tuples([...newest.values()].map((e) => [e.key, e.version, e.op, e.record ?? null, e.digest]))}
-      ${session.dialect.orUpdate('record_key', ['version', 'op', 'record', 'digest'])}`);
+    await together([
+      this.moveHead(last, entries.findLast(({ op }) => op === 'epoch')?.version),
+      this.insert(entries),
+      this.copyToLatest(entries),
+    ]);
   }
 
   async removeOutboxRows(
@@ -163,9 +162,46 @@ class LockedSqlJournal implements LockedJournal {
       VALUES (${number}, ${evidence.kind}, ${content}, ${hash})`);
   }
 
+  private insert(entries: readonly Entry[]): Promise<number> {
+    const rows = this.session.dialect.rows(
+      ['bigint', 'bigint', 'text', 'text', 'text', 'text', 'text', 'text', 'timestamptz'],
+      entries.map((e) => [
+        e.version,
+        e.epoch,
+        e.op,
+        e.key,
+        e.record ?? null,
+        e.digest,
+        e.hash,
+        e.actor,
+        e.time,
+      ]),
+    );
+    return this.session.execute(sql`
+      INSERT INTO ${this.tables.journal}
+        (version, epoch, op, record_key, record, digest, hash, actor, written_at) ${rows}`);
+  }
+
+  /** Inside the database, so that each record is sent once. */
+  private async copyToLatest(entries: readonly Entry[]): Promise<void> {
+    const { session, tables } = this;
+    const newest = new Map(entries.map(({ key, version }) => [key, version]));
+    newest.delete('');
+    if (newest.size === 0) return;
+    const isNewest =
+      newest.size === entries.length
+        ? sql`version BETWEEN ${entries[0]?.version ?? 0} AND ${entries.at(-1)?.version ?? 0}`
+        : session.dialect.isOneOf(sql`version`, [...newest.values()]);
+    await session.execute(sql`
+      INSERT INTO ${tables.latest} (record_key, version, op, record, digest)
+      SELECT record_key, version, op, record, digest FROM ${tables.journal} WHERE ${isNewest}
+      ${session.dialect.orUpdate('record_key', ['version', 'op', 'record', 'digest'])}`);
+  }
+
   /** A dump is loaded table by table. Appending between two of them would leave a hole for good. */
   private async moveHead(to: Position, epochStart: number | undefined): Promise<void> {
-    const { head, tables } = this;
+    const { tables, appended: head = this.head } = this;
+    this.appended = to;
     const lastHash = sql`(SELECT hash FROM ${tables.journal} ORDER BY version DESC LIMIT 1)`;
     const moved = await this.session.execute(sql`
       UPDATE ${tables.head}

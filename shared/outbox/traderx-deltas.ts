@@ -1,12 +1,6 @@
 /** What the relay does for the sake of TraderX's publishers and its subscriber. */
 import { z } from 'zod';
-import {
-  decodeUtf8,
-  journalEntrySchema,
-  parseJson,
-  type Entry,
-  type SourceDefinition,
-} from '../feed/index.js';
+import { decodeUtf8, journalEntrySchema, parseJson, type SourceDefinition } from '../feed/index.js';
 
 const absent = z.never().optional();
 const traderxDelta = z.object({
@@ -29,8 +23,7 @@ export function traderxEpochOf(message: Uint8Array): number | undefined {
  * an `epoch` delta has them, empty. It never applies them: it is in another epoch, or past that version.
  * A `delete` or a `skip` must not have them, since it would take either for a `put`.
  */
-export function emptyFieldsFor(definition: SourceDefinition, { op }: Entry): Record<string, ''> {
-  if (op !== 'epoch') return {};
+export function emptyFieldsOf(definition: SourceDefinition): Record<string, ''> {
   const names = definition.repeatedFields.filter((name) => !(name in journalEntrySchema.shape));
   return Object.fromEntries(names.map((name) => [name, '']));
 }

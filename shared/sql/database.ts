@@ -6,12 +6,12 @@ import {
   type Connection,
   type Dialect,
   type Pool,
-  type Result,
   type TransactionMode,
 } from './dialect.js';
 import { mysql } from './mysql/dialect.js';
 import { postgres } from './postgres/dialect.js';
 import type { Row } from './row.js';
+import { HeldSession, type Session } from './session.js';
 import type { Statement } from './statement.js';
 
 export const STATEMENT_TIMEOUT_MS = 4500;
@@ -23,19 +23,6 @@ const DIALECTS: Readonly<Record<string, Dialect>> = {
   mysql,
   mariadb: mysql,
 };
-
-/** Somewhere to run statements: the pool, or one open transaction. Failures are `ControlfeedError`s. */
-export interface Session {
-  readonly dialect: Dialect;
-  query(statement: Statement): Promise<Row[]>;
-  /** Returns the number of rows that matched. */
-  execute(statement: Statement): Promise<number>;
-}
-
-/** One connection, held for several statements. */
-export interface HeldSession extends Session {
-  transaction<T>(mode: TransactionMode, work: () => Promise<T>): Promise<T>;
-}
 
 export function openDatabase(settings: Settings, name: string): Database {
   const url = settings.secret(name, urlOf(...Object.keys(DIALECTS)));
@@ -75,7 +62,7 @@ export class Database implements Session {
 
   /** Commits if the work resolves. After `DATABASE_UNAVAILABLE` it may or may not have committed. */
   transaction<T>(mode: TransactionMode, work: (session: Session) => Promise<T>): Promise<T> {
-    return this.hold((session) => session.transaction(mode, () => work(session)));
+    return this.hold((session) => session.transaction(mode, async () => work(session)));
   }
 
   async hold<T>(
@@ -83,45 +70,14 @@ export class Database implements Session {
     statementTimeoutMs: number = STATEMENT_TIMEOUT_MS,
   ): Promise<T> {
     const connection = await this.acquire();
-    const link = { lost: false };
-
-    const call = async <Value>(send: () => Promise<Value>): Promise<Value> => {
-      if (link.lost) throw this.unavailable('the connection was lost');
-      try {
-        return await withDeadline(send(), statementTimeoutMs, () =>
-          this.unavailable(`no answer in ${statementTimeoutMs} ms`),
-        );
-      } catch (error) {
-        const failure = this.explain(error);
-        link.lost = failure.code === 'DATABASE_UNAVAILABLE';
-        throw failure;
-      }
-    };
-    const run = (statement: Statement): Promise<Result> => {
-      const { text, values } = statement.render(this.dialect);
-      return call(() => connection.run(text, values));
-    };
-
+    const session = new HeldSession(this.dialect, connection, statementTimeoutMs, {
+      explain: (error) => this.explain(error),
+      unavailable: (cause) => this.unavailable(cause),
+    });
     try {
-      return await work({
-        dialect: this.dialect,
-        query: async (statement) => (await run(statement)).rows,
-        execute: async (statement) => (await run(statement)).affected,
-        async transaction(mode, inside) {
-          try {
-            await call(() => connection.begin(mode));
-            const result = await inside();
-            await call(() => connection.end('COMMIT'));
-            return result;
-          } catch (error) {
-            // On MySQL a lock timeout undoes only its statement, so always roll back.
-            await call(() => connection.end('ROLLBACK')).catch(() => (link.lost = true));
-            throw error;
-          }
-        },
-      });
+      return await work(session);
     } finally {
-      if (link.lost) {
+      if (session.isLost) {
         this.generation += 1;
         connection.destroy();
       } else {

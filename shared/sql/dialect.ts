@@ -1,6 +1,6 @@
 import type { DialectName, ErrorCode } from '../feed/index.js';
 import type { Row } from './row.js';
-import type { SqlValue, Statement, Syntax } from './statement.js';
+import type { Parameter, SqlValue, Statement, Syntax } from './statement.js';
 
 export const POOL_SIZE = 12;
 /** A driver keeps a waiter that has given up, so its queue would grow all through an outage. */
@@ -26,7 +26,7 @@ export interface Result {
 export interface Connection {
   /** The same object for as long as the underlying connection lives. */
   readonly identity: object;
-  run(text: string, values?: SqlValue[]): Promise<Result>;
+  run(text: string, values?: Parameter[]): Promise<Result>;
   begin(mode: TransactionMode): Promise<void>;
   end(how: 'COMMIT' | 'ROLLBACK'): Promise<void>;
   release(): void;
@@ -38,9 +38,16 @@ export interface Pool {
   close(): Promise<void>;
 }
 
+export type ColumnType = 'bigint' | 'text' | 'timestamptz';
+
 /** Everything that differs between databases, apart from their table definitions. */
 export interface Dialect extends Syntax {
   readonly name: DialectName;
+  /**
+   * Whether a statement may be sent before the one ahead of it is answered. That needs a server that
+   * refuses the rest of a transaction after a failure. MySQL would run it, and after a deadlock commit it.
+   */
+  readonly pipelines: boolean;
   /** An expression for the server's time, and one that is true on a server that takes no writes. */
   readonly now: Statement;
   readonly isReadOnly: Statement;
@@ -48,6 +55,10 @@ export interface Dialect extends Syntax {
   readonly schemaName: Statement;
   /** Text that compares byte for byte, trailing spaces included. */
   readonly exact: (text: Statement) => Statement;
+  /** As `IN`, at less cost for a long list. The list must not be empty. */
+  isOneOf(expression: Statement, values: readonly (string | number)[]): Statement;
+  /** As `VALUES` in an INSERT, and in the same order, at less cost for many rows. */
+  rows(types: readonly ColumnType[], rows: readonly (readonly SqlValue[])[]): Statement;
   /** Ends an INSERT so that a row with the same key is overwritten. */
   orUpdate(keyColumn: string, columns: readonly string[]): Statement;
   /** Deletes by primary key, and touches no other row, not even to look at it. */

@@ -1,4 +1,5 @@
-export { Database, openDatabase, type Session } from './database.js';
+export { Database, openDatabase } from './database.js';
+export type { Session } from './session.js';
 export type { Dialect, TransactionMode } from './dialect.js';
 export {
   assertFitStorage,

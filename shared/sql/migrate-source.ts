@@ -1,5 +1,6 @@
 import { ControlfeedError, type SourceDefinition } from '../feed/index.js';
-import type { Database, Session } from './database.js';
+import type { Database } from './database.js';
+import type { Session } from './session.js';
 import { isMigrated, migrate, type Track } from './migrate.js';
 import * as mysql from './mysql/source-tables.js';
 import * as postgres from './postgres/source-tables.js';

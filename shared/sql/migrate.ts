@@ -1,5 +1,6 @@
 import { ControlfeedError, hasCode, type Migration } from '../feed/index.js';
-import type { Database, HeldSession, Session } from './database.js';
+import type { Database } from './database.js';
+import type { HeldSession, Session } from './session.js';
 import { LOCK_TIMEOUT_SECONDS } from './dialect.js';
 import { integer, optionalInteger } from './row.js';
 import { identifier, sql, verbatim, type Statement } from './statement.js';

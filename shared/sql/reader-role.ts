@@ -1,5 +1,6 @@
 import { ControlfeedError, type SourceDefinition } from '../feed/index.js';
-import type { Database, Session } from './database.js';
+import type { Database } from './database.js';
+import type { Session } from './session.js';
 import { text } from './row.js';
 import { identifier, list, sql } from './statement.js';
 

@@ -1,6 +1,9 @@
 export type SqlValue = string | number | boolean | Date | null;
 
-type Part = string | { readonly identifier: string } | { readonly value: SqlValue };
+/** What a driver is given for one placeholder. Only a dialect makes the lists, each in its own way. */
+export type Parameter = SqlValue | readonly Parameter[];
+
+type Part = string | { readonly identifier: string } | { readonly value: Parameter };
 
 export interface Syntax {
   identifier(name: string): string;
@@ -12,15 +15,20 @@ export interface Syntax {
 export class Statement {
   constructor(private readonly parts: readonly (Part | Statement)[]) {}
 
-  render(syntax: Syntax): { text: string; values: SqlValue[] } {
-    const values: SqlValue[] = [];
-    const write = (part: Part | Statement): string => {
-      if (typeof part === 'string') return part;
-      if (part instanceof Statement) return part.parts.map(write).join('');
-      if ('identifier' in part) return syntax.identifier(part.identifier);
-      return syntax.placeholder(values.push(part.value));
-    };
-    return { text: write(this), values };
+  render(syntax: Syntax): { text: string; values: Parameter[] } {
+    const values: Parameter[] = [];
+    return { text: this.write(syntax, values), values };
+  }
+
+  private write(syntax: Syntax, values: Parameter[]): string {
+    let text = '';
+    for (const part of this.parts) {
+      if (typeof part === 'string') text += part;
+      else if (part instanceof Statement) text += part.write(syntax, values);
+      else if ('identifier' in part) text += syntax.identifier(part.identifier);
+      else text += syntax.placeholder(values.push(part.value));
+    }
+    return text;
   }
 }
 
@@ -31,9 +39,17 @@ function fill(hole: Hole): Part | Statement {
 }
 
 export function sql(texts: TemplateStringsArray, ...holes: Hole[]): Statement {
-  return new Statement(
-    texts.flatMap((text, at) => (at < holes.length ? [text, fill(holes[at] ?? null)] : [text])),
-  );
+  const parts: (Part | Statement)[] = [];
+  for (const [at, text] of texts.entries()) {
+    parts.push(text);
+    if (at < holes.length) parts.push(fill(holes[at] ?? null));
+  }
+  return new Statement(parts);
+}
+
+/** Many values in one placeholder. */
+export function many(values: readonly Parameter[]): Statement {
+  return new Statement([{ value: values }]);
 }
 
 export function identifier(name: string): Statement {

@@ -1,6 +1,6 @@
 /** TraderX has an outbox and an epoch table under our names. This tells whose they are. */
 import type { SourceDefinition } from '../feed/index.js';
-import type { Session } from './database.js';
+import type { Session } from './session.js';
 import { flag, text } from './row.js';
 import { identifier, sql } from './statement.js';
 

@@ -53,6 +53,22 @@ describe.each(DATABASES)('writers on %s', (kind) => {
     expect(await gateway.metric('replica_deltas_total', { via: 'stream' })).toBe(1);
   });
 
+  test('a large commit that changes the same keys many times leaves the last change of each', async () => {
+    const { site, refdata, gateway } = await startFaultSite(kind);
+    await commit(site.database, async (client) => {
+      for (const n of range(7)) await insertStock(client, `T${n}`, 'first');
+      for (const n of range(700)) {
+        if (n === 450) await announce(client, 'put', 'T0', 'bad');
+        await renameStock(client, `T${n % 7}`, `name ${n}`);
+      }
+    });
+
+    await site.converged(refdata, gateway, await site.gateway());
+    expect(await readJournal(site.database)).toHaveLength(SEEDED_STOCKS + 708);
+    expect(await site.database.count('stocks_control_dead_letter')).toBe(1);
+    expect((await gateway.get('/replica/security/T0')).body.record.companyName).toBe('name 693');
+  });
+
   test('fault 17: bad rows become dead letters, their keys are withheld, and the rest flows', async () => {
     const { site, refdata, gateway } = await startFaultSite(kind);
     const stock = (ticker: string, more = '') => `{"ticker":"${ticker}","companyName":"x"${more}}`;

@@ -1,6 +1,6 @@
 import type { ErrorCode } from '../../feed/index.js';
 import type { Dialect } from '../dialect.js';
-import { identifier, list, sql } from '../statement.js';
+import { identifier, list, many, sql } from '../statement.js';
 import { createPool } from './pool.js';
 
 const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
@@ -22,6 +22,7 @@ export const mysql: Dialect = {
   name: 'mysql',
   identifier: (name) => `\`${name.replaceAll('`', '``')}\``,
   placeholder: () => '?',
+  pipelines: false,
   now: sql`UTC_TIMESTAMP(6)`,
   // A number on most versions, and a word from MariaDB 12.
   isReadOnly: sql`(CONCAT(@@global.read_only) NOT IN ('0', 'OFF'))`,
@@ -29,6 +30,10 @@ export const mysql: Dialect = {
   schemaName: sql`DATABASE()`,
 
   exact: (column) => sql`CAST(${column} AS BINARY)`,
+
+  // The driver writes an array as a list, and an array of arrays as tuples.
+  isOneOf: (expression, values) => sql`${expression} IN (${many(values)})`,
+  rows: (_types, rows) => sql`VALUES ${many(rows)}`,
 
   orUpdate: (_keyColumn, columns) =>
     sql`ON DUPLICATE KEY UPDATE ${list(

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import type { ErrorCode } from '../../feed/index.js';
 import type { Dialect } from '../dialect.js';
-import { identifier, list, sql } from '../statement.js';
+import { identifier, list, many, sql, tuples, verbatim } from '../statement.js';
 import { createPool } from './pool.js';
 
 /** By SQLSTATE, or by its class. */
@@ -16,6 +16,7 @@ const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   '55P03': 'DATABASE_BUSY',
   '42P01': 'DATABASE_NOT_MIGRATED',
   '08': 'DATABASE_UNAVAILABLE',
+  '25P02': 'DATABASE_ERROR', // behind a statement that failed
   '25': 'DATABASE_UNAVAILABLE', // read-only, or idle for too long
   '28': 'DATABASE_UNAVAILABLE',
   '3D': 'DATABASE_UNAVAILABLE',
@@ -28,6 +29,7 @@ export const postgres: Dialect = {
   name: 'postgres',
   identifier: (name) => `"${name.replaceAll('"', '""')}"`,
   placeholder: (position) => `$${position}`,
+  pipelines: true,
   now: sql`clock_timestamp()`,
   isReadOnly: sql`pg_is_in_recovery()`,
   databaseName: sql`current_database()`,
@@ -35,13 +37,23 @@ export const postgres: Dialect = {
 
   exact: (column) => column,
 
+  isOneOf: (expression, values) => sql`${expression} = ANY (${many(values)})`,
+
+  rows: (types, rows) =>
+    rows.length === 1
+      ? sql`VALUES ${tuples(rows)}`
+      : sql`SELECT * FROM unnest(${list(
+          types.map(
+            (type, at) => sql`${many(rows.map((row) => row[at] ?? null))}::${verbatim(type)}[]`,
+          ),
+        )})`,
+
   orUpdate: (keyColumn, columns) =>
     sql`ON CONFLICT (${identifier(keyColumn)}) DO UPDATE SET ${list(
       columns.map((name) => sql`${identifier(name)} = EXCLUDED.${identifier(name)}`),
     )}`,
 
-  deleteByIds: (table, ids) =>
-    sql`DELETE FROM ${table} WHERE id = ANY (${`{${ids.join(',')}}`}::bigint[])`,
+  deleteByIds: (table, ids) => sql`DELETE FROM ${table} WHERE id = ANY (${many(ids)})`,
 
   classify(error) {
     if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL') {

@@ -11,6 +11,7 @@ import {
 } from '../dialect.js';
 import type { Row } from '../row.js';
 import { TLS_PARAMETERS, tlsOf } from '../tls.js';
+import { arrayLiteral, parseTime } from './literals.js';
 
 // SET LOCAL ends with its transaction, so nothing is left on a connection that PgBouncer shares.
 // The TCP limit covers a client that stops reading in the middle of a large result.
@@ -37,8 +38,9 @@ export function createPool(url: URL): Pool {
 
   // Left to the driver, JSON numbers would be rounded and dates moved into the local time zone.
   const types = new pg.TypeOverrides();
-  const { DATE, JSON, JSONB } = pg.types.builtins;
+  const { DATE, JSON, JSONB, TIMESTAMPTZ } = pg.types.builtins;
   for (const type of [DATE, JSON, JSONB]) types.setTypeParser(type, String);
+  types.setTypeParser(TIMESTAMPTZ, parseTime);
 
   const pool = new pg.Pool({
     connectionString: withoutTls.href,
@@ -46,6 +48,7 @@ export function createPool(url: URL): Pool {
     max: POOL_SIZE,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     keepAlive: true,
+    pipeline: true,
     types,
     ssl: tls && {
       ...tls.files,
@@ -67,23 +70,33 @@ export function createPool(url: URL): Pool {
 }
 
 function wrap(client: pg.PoolClient): Connection {
+  const socket = client instanceof pg.Client ? client.connection.stream : undefined;
+  /** What is given in one go leaves in one packet. */
+  const send = (text: string, values?: unknown[]): Promise<pg.QueryResult<Row>> => {
+    socket?.cork();
+    queueMicrotask(() => socket?.uncork());
+    return client.query<Row>(text, values);
+  };
   return {
     identity: client,
     async run(text, values) {
-      const { rows, rowCount } = await client.query<Row>(text, values);
+      const { rows, rowCount } = await send(
+        text,
+        values?.map((value) => (Array.isArray(value) ? arrayLiteral(value) : value)),
+      );
       return { rows, affected: rowCount ?? 0 };
     },
     async begin(mode) {
-      await client.query(BEGIN[mode]);
+      await send(BEGIN[mode]);
     },
     async end(how) {
-      await client.query(how);
+      await send(how);
     },
     release: () => client.release(),
     destroy() {
       client.release(true);
       // The pool says goodbye and waits for the other side, which may never answer.
-      if (client instanceof pg.Client) client.connection.stream.destroy();
+      socket?.destroy();
     },
   };
 }

@@ -1,0 +1,133 @@
+import type { ControlfeedError } from '../feed/index.js';
+import { withDeadline } from '../runtime/clock.js';
+import { together } from '../runtime/together.js';
+import type { Connection, Dialect, Result, TransactionMode } from './dialect.js';
+import type { Row } from './row.js';
+import type { Statement } from './statement.js';
+
+/**
+ * Somewhere to run statements: the pool, or one open transaction. Failures are `ControlfeedError`s.
+ *
+ * In a transaction, a statement may be given before those ahead of it are answered, which on PostgreSQL
+ * saves a round trip. They run in order. If one fails, all behind it fail alike and have no effect, the
+ * commit too, until a `ROLLBACK TO SAVEPOINT`. MySQL would go on, and after a deadlock commit each alone.
+ */
+export interface Session {
+  readonly dialect: Dialect;
+  query(statement: Statement): Promise<Row[]>;
+  /** Returns the number of rows that matched. */
+  execute(statement: Statement): Promise<number>;
+}
+
+export interface Failures {
+  explain(error: unknown): ControlfeedError;
+  unavailable(cause: string): ControlfeedError;
+}
+
+/** One connection, held for several statements, each with a deadline. */
+export class HeldSession implements Session {
+  /** The connection is in no known state, and must not be used again. */
+  isLost = false;
+  private phase: 'outside' | 'beginning' | 'inside' = 'outside';
+  /** The last call, while it has no answer or its failure stands. */
+  private ahead: Promise<unknown> | undefined;
+  /** Calls that have not been sent yet, and that none may overtake. */
+  private heldBack = 0;
+
+  constructor(
+    readonly dialect: Dialect,
+    private readonly connection: Connection,
+    private readonly timeoutMs: number,
+    private readonly failures: Failures,
+  ) {}
+
+  async query(statement: Statement): Promise<Row[]> {
+    return (await this.run(statement)).rows;
+  }
+
+  async execute(statement: Statement): Promise<number> {
+    return (await this.run(statement)).affected;
+  }
+
+  async transaction<T>(mode: TransactionMode, work: () => Promise<T>): Promise<T> {
+    try {
+      const [, result] = await Promise.all([this.begin(mode), work()]);
+      await this.send(() => this.connection.end('COMMIT'));
+      return result;
+    } catch (error) {
+      await Promise.allSettled([this.ahead]);
+      // On MySQL a lock timeout undoes only its statement, so always roll back.
+      await this.call(() => this.connection.end('ROLLBACK')).catch(() => (this.isLost = true));
+      throw error;
+    } finally {
+      this.phase = 'outside';
+      this.ahead = undefined;
+    }
+  }
+
+  private async begin(mode: TransactionMode): Promise<void> {
+    this.phase = 'beginning';
+    try {
+      await this.send(() => this.connection.begin(mode));
+      this.phase = 'inside';
+    } catch (error) {
+      // The work has begun, and whatever it went on to write would commit on its own.
+      this.isLost = true;
+      throw error;
+    }
+  }
+
+  private run(statement: Statement): Promise<Result> {
+    const { text, values } = statement.render(this.dialect);
+    if (text.startsWith('ROLLBACK TO')) this.ahead = Promise.allSettled([this.ahead]);
+    // Until BEGIN is answered, only a read is harmless should it fail.
+    const isSafe =
+      this.phase === 'inside' || (this.phase === 'beginning' && /^\s*SELECT/.test(text));
+    return this.send(() => this.connection.run(text, values), isSafe && this.dialect.pipelines);
+  }
+
+  private send<T>(start: () => Promise<T>, atOnce = false): Promise<T> {
+    const { ahead } = this;
+    let answer: Promise<T>;
+    if (ahead === undefined) answer = this.call(start);
+    else if (atOnce && this.heldBack === 0) answer = this.sendBehind(ahead, start);
+    else answer = this.holdBack(ahead, start);
+    const settled = (): void => {
+      if (this.ahead === answer) this.ahead = undefined;
+    };
+    answer.then(settled, () => {
+      if (this.phase === 'outside') settled();
+    });
+    return (this.ahead = answer);
+  }
+
+  private async sendBehind<T>(ahead: Promise<unknown>, start: () => Promise<T>): Promise<T> {
+    // Behind a failure, its own error says only that the transaction is over.
+    const [, result] = await together([ahead, this.call(start)]);
+    return result;
+  }
+
+  private async holdBack<T>(ahead: Promise<unknown>, start: () => Promise<T>): Promise<T> {
+    this.heldBack += 1;
+    try {
+      await ahead;
+    } finally {
+      this.heldBack -= 1;
+    }
+    return this.call(start);
+  }
+
+  private async call<T>(start: () => Promise<T>): Promise<T> {
+    const { failures, timeoutMs } = this;
+    if (this.isLost) throw failures.unavailable('the connection was lost');
+    try {
+      return await withDeadline(start(), timeoutMs, () =>
+        failures.unavailable(`no answer in ${timeoutMs} ms`),
+      );
+    } catch (error) {
+      const failure = failures.explain(error);
+      this.isLost ||= failure.code === 'DATABASE_UNAVAILABLE';
+      throw failure;
+    }
+  }
+}

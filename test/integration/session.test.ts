@@ -1,0 +1,106 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { together } from '../../shared/runtime/together.js';
+import { Database, sql, type Session } from '../../shared/sql/index.js';
+import { DATABASES, TestDatabase } from '../support/databases.js';
+import { eventually } from '../support/wait.js';
+
+const insert = (session: Session, id: number) =>
+  session.execute(sql`INSERT INTO notes (id) VALUES (${id})`);
+
+const codeOf = (error: any) => error.code;
+
+describe.for(DATABASES)('a transaction on %s', (kind) => {
+  async function open() {
+    const outside = await TestDatabase.create(kind);
+    const text = kind === 'postgres' ? 'text' : 'text CHARACTER SET utf8mb4 COLLATE utf8mb4_bin';
+    await outside.query(`CREATE TABLE notes (id bigint PRIMARY KEY, body ${text})`);
+    const database = new Database(new URL(outside.url));
+    onTestFinished(() => database.close());
+    const ids = async () =>
+      (await outside.query('SELECT id FROM notes ORDER BY id')).map(({ id }) => Number(id));
+    return { outside, database, ids };
+  }
+
+  test('runs statements that are given together in their order', async () => {
+    const { database, ids } = await open();
+    const [, moved, , rows] = await database.transaction('write', (session) =>
+      together([
+        insert(session, 1),
+        session.execute(sql`UPDATE notes SET id = 2 WHERE id = 1`),
+        insert(session, 1),
+        session.query(sql`SELECT id FROM notes`),
+      ]),
+    );
+    expect([moved, rows.length, await ids()]).toEqual([1, 2, [1, 2]]);
+  });
+
+  test('gives a failure to all that is behind it, and commits nothing though it is caught', async () => {
+    const { database, ids } = await open();
+    const outcomes: unknown[] = [];
+    const work = async (session: Session) => {
+      const attempt = (id: number) => insert(session, id).catch(codeOf);
+      await insert(session, 1);
+      outcomes.push(...(await Promise.all([2, 1, 3].map(attempt))), await attempt(4));
+    };
+    await expect(database.transaction('write', work)).rejects.toMatchObject({
+      code: 'DUPLICATE_ROW',
+    });
+    expect(outcomes).toEqual([1, 'DUPLICATE_ROW', 'DUPLICATE_ROW', 'DUPLICATE_ROW']);
+    expect(await ids()).toEqual([]);
+
+    await database.transaction('write', (session) => insert(session, 5));
+    expect(await ids()).toEqual([5]);
+  });
+
+  test('goes on from a savepoint', async () => {
+    const { database, ids } = await open();
+    await database.transaction('write', async (session) => {
+      await insert(session, 1);
+      await session.execute(sql`SAVEPOINT here`);
+      await expect(insert(session, 1)).rejects.toMatchObject({ code: 'DUPLICATE_ROW' });
+      await session.execute(sql`ROLLBACK TO SAVEPOINT here`);
+      await insert(session, 2);
+    });
+    expect(await ids()).toEqual([1, 2]);
+  });
+
+  test('writes nothing once its connection has been ended under it', async () => {
+    const { outside, database, ids } = await open();
+    const blocker = await outside.begin();
+    await blocker.query('INSERT INTO notes (id) VALUES (2)');
+    const outcome = database
+      .transaction('write', (session) => together([1, 2, 3].map((id) => insert(session, id))))
+      .catch(codeOf);
+    await eventually(async () => expect(await outside.lockWaiters()).toBe(1));
+
+    const [{ id }] = await outside.query(
+      kind === 'postgres'
+        ? `SELECT pid AS id FROM pg_stat_activity WHERE datname = ? AND wait_event_type = 'Lock'`
+        : `SELECT id FROM information_schema.processlist WHERE db = ? AND info LIKE 'INSERT%'`,
+      [outside.name],
+    );
+    await outside.query(kind === 'postgres' ? `SELECT pg_terminate_backend(${id})` : `KILL ${id}`);
+    expect(await outcome).toBe('DATABASE_UNAVAILABLE');
+    await blocker.query('ROLLBACK');
+    expect(await ids()).toEqual([]);
+  });
+
+  test.for([
+    ['NULL', 'null', '', '{a,b}', '"', '\\', '\\"', "'); DROP TABLE notes; --", 'é😀\u2028', null],
+    ['a\nb', '\t', '\\n', '\x7f\x01', null],
+  ])('keeps text as text in a statement of many rows: %#', async (bodies) => {
+    const { outside, database } = await open();
+    const { dialect } = database;
+    const rows = bodies.map((body, id) => [id, body]);
+    await database.execute(
+      sql`INSERT INTO notes (id, body) ${dialect.rows(['bigint', 'text'], rows)}`,
+    );
+    const stored = await outside.query('SELECT body FROM notes ORDER BY id');
+    expect(stored.map(({ body }) => body)).toEqual(bodies);
+
+    const texts = bodies.filter((body) => body !== null);
+    const isListed = dialect.isOneOf(dialect.exact(sql`body`), texts.slice(1));
+    const found = await database.query(sql`SELECT id FROM notes WHERE ${isListed} ORDER BY id`);
+    expect(found.map(({ id }) => Number(id))).toEqual([...texts.keys()].slice(1));
+  });
+});
