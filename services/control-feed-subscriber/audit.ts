@@ -58,7 +58,7 @@ async function keysAfter(
   }
 
   let bytes = 0;
-  return smallest
+  return [...new Set(smallest)]
     .sort(compareKeys)
     .slice(0, limit)
     .filter((key) => (bytes += Buffer.byteLength(JSON.stringify(key)) + 1) <= MAX_LISTED_BYTES);

@@ -5,6 +5,7 @@ import {
   type JsonObject,
   type Position,
 } from '../../shared/feed/index.js';
+import { RangeMap } from './range-map.js';
 
 /** What a replica holds for a key that is present or withheld. */
 export interface Held<R> {
@@ -16,9 +17,9 @@ export interface Held<R> {
   readonly refused?: { readonly record: JsonObject; readonly reason: string };
 }
 
-/** A source's keys at one position. */
+/** A source's keys at one position, in no order. */
 export class Table<R> {
-  private readonly held = new Map<string, Held<R>>();
+  private readonly held = new RangeMap<Held<R>>();
   private withheldKeys = 0;
 
   get present(): number {
