@@ -4,8 +4,6 @@ import {
   digestOf,
   follows,
   GENESIS,
-  isJsonObject,
-  parseJson,
   quote,
   samePosition,
   type Entry,
@@ -17,11 +15,12 @@ import {
   readLatestEntries,
   readNewestEntry,
   readStatus,
+  readUncopied,
   SqlJournal,
   tablesOf,
   type Tables,
 } from '../../shared/outbox/index.js';
-import { list, read, sql, type Database } from '../../shared/sql/index.js';
+import { read, sql, type Database } from '../../shared/sql/index.js';
 import type { Expected } from './compare.js';
 
 const SMALL_RECORD_BYTES = 2048;
@@ -53,6 +52,11 @@ export class Authority {
     return found !== undefined && samePosition(found, position);
   }
 
+  async checkOnChain(position: Position): Promise<void> {
+    if (await this.contains(position)) return;
+    throw broken(`the store is at ${describePosition(position)}, which is not in the journal`);
+  }
+
   /** The entries after `from` up to `to`, each checked against its digest and the one before it. */
   async *walk(from: Position, to: Position, pageSize: number): AsyncGenerator<Entry[]> {
     let previous = from;
@@ -78,7 +82,8 @@ export class Authority {
     if (keys.length === 0) return [];
     const large = await this.database.query(sql`
       SELECT record_key, OCTET_LENGTH(record) AS bytes FROM ${this.tables.latest}
-      WHERE record_key IN (${list(keys)}) AND OCTET_LENGTH(record) > ${SMALL_RECORD_BYTES}`);
+      WHERE ${this.database.dialect.isOneOf(sql`record_key`, keys)}
+        AND OCTET_LENGTH(record) > ${SMALL_RECORD_BYTES}`);
     const sizes = new Map(
       large.map((row) => [read.text(row, 'record_key'), read.integer(row, 'bytes')]),
     );
@@ -99,13 +104,14 @@ export class Authority {
   async at(keys: readonly string[], version: number): Promise<Map<string, Expected>> {
     const expected = new Map<string, Expected>();
     for (const { key, entry } of await readLatestEntries(this.database, this.tables, keys)) {
-      if (entry === undefined)
-        throw broken(`the row of ${quote(key)} in latest is not a copy of its entry`);
+      if (entry === undefined) throw notCopied(key);
       const then =
         entry.version <= version
           ? entry
           : await readNewestEntry(this.database, this.tables, key, version);
-      if (then !== undefined) expected.set(key, expectedFrom(then));
+      if (then === undefined) continue;
+      checkDigest(then);
+      expected.set(key, then);
     }
     return expected;
   }
@@ -113,22 +119,21 @@ export class Authority {
   /** Before a store is blamed, makes sure from the journal alone that the fault is not in `latest` or the entry. */
   async confirm(key: string, version: number, expected: Expected | undefined): Promise<void> {
     const entry = await readNewestEntry(this.database, this.tables, key, version);
-    if (entry?.hash !== expected?.hash)
-      throw broken(`latest does not have the newest entry of ${quote(key)}`);
+    if (entry?.hash !== expected?.hash) throw fallenBehind(key);
     if (entry === undefined) return;
     checkLink((await this.positionAt(entry.version - 1)) ?? GENESIS, entry);
   }
 
-  /** Fails if `latest` has fallen behind any of these entries. */
-  async checkLatestCovers(entries: readonly Entry[]): Promise<void> {
-    const newest = new Map(entries.filter(({ key }) => key !== '').map((e) => [e.key, e.version]));
-    for (const keys of await this.groupBySize([...newest.keys()])) {
-      for (const { key, entry } of await readLatestEntries(this.database, this.tables, keys)) {
-        if ((entry?.version ?? 0) >= (newest.get(key) ?? 0)) newest.delete(key);
-      }
-    }
-    const [key] = newest.keys();
-    if (key !== undefined) throw broken(`latest does not have the newest entry of ${quote(key)}`);
+  /** Of a page of `walk`, the entries that are still their keys' newest. Fails if `latest` is behind any. */
+  async newestAmong(entries: readonly Entry[]): Promise<Entry[]> {
+    const [first, last] = [entries[0]?.version ?? 0, entries.at(-1)?.version ?? 0];
+    const uncopied = await readUncopied(this.database, this.tables, first, last);
+    return entries.filter(({ key, version }) => {
+      const latest = uncopied.get(version);
+      if (latest === undefined) return key !== '';
+      if (latest > version) return false;
+      throw latest === version ? notCopied(key) : fallenBehind(key);
+    });
   }
 
   /** Deleted keys included, since a store may still have a row for one. */
@@ -168,15 +173,10 @@ function checkDigest({ record, digest, version }: Entry): void {
     throw broken(`the record at version ${version} does not match its digest`);
 }
 
-function expectedFrom(entry: Entry): Expected {
-  checkDigest(entry);
-  const { op, version, hash, digest } = entry;
-  const json = entry.record === undefined ? undefined : parseJson(entry.record);
-  return {
-    op,
-    version,
-    hash,
-    digest,
-    record: json?.ok && isJsonObject(json.value) ? json.value : undefined,
-  };
+function notCopied(key: string): ControlfeedError {
+  return broken(`the row of ${quote(key)} in latest is not a copy of its entry`);
+}
+
+function fallenBehind(key: string): ControlfeedError {
+  return broken(`latest does not have the newest entry of ${quote(key)}`);
 }

@@ -1,12 +1,18 @@
-import type { FindingClass, JsonObject, Op } from '../../shared/feed/index.js';
+import {
+  isJsonObject,
+  parseJson,
+  type Entry,
+  type FindingClass,
+  type JsonObject,
+} from '../../shared/feed/index.js';
 
 /** A key's newest entry at the store's position. */
-export interface Expected {
-  readonly op: Op;
-  readonly version: number;
-  readonly hash: string;
-  readonly digest: string;
-  readonly record: JsonObject | undefined;
+export type Expected = Pick<Entry, 'op' | 'version' | 'hash' | 'digest' | 'record'>;
+
+/** For a store that holds a record's fields and not its text. */
+export function fieldsOf({ record = '{}' }: Expected): JsonObject {
+  const json = parseJson(record);
+  return json.ok && isJsonObject(json.value) ? json.value : {};
 }
 
 /** One live row of a store. */
@@ -15,7 +21,7 @@ export interface StoredRow {
   readonly state: 'present' | 'withheld' | 'refused';
   /** Absent in a store that keeps none. */
   readonly version?: number;
-  /** Taken over what the store really holds. */
+  /** Taken over what the store really holds. It is only compared, so it need not be a hash. */
   readonly digest: string;
 }
 

@@ -4,6 +4,7 @@ import {
   GENESIS,
   samePosition,
   Seal,
+  type Entry,
   type Position,
 } from '../../shared/feed/index.js';
 import type { Books } from '../../shared/outbox/index.js';
@@ -11,15 +12,14 @@ import { broken, type Authority } from './authority.js';
 
 /**
  * Verifies again all that earlier runs verified: the evidence chain, and through its spans, which must
- * join from version 1 to the cursor, every entry with its time and actor, and `latest` against them.
+ * join from version 1 to the cursor, every entry with its time and actor. Gives them as it goes.
  */
-export async function verifyHistory(
+export async function* walkHistory(
   authority: Authority,
   books: Books,
   through: Position,
   pageSize: number,
-  onEntries: (count: number) => void,
-): Promise<void> {
+): AsyncGenerator<Entry[]> {
   let link = BEFORE_EVIDENCE;
   let reached = GENESIS;
   for (let page; (page = await books.evidence(link.number, pageSize)).length > 0;) {
@@ -34,9 +34,8 @@ export async function verifyHistory(
       if (!samePosition(run.from, reached)) throw broken(`the evidence has a hole before ${span}`);
       const seal = new Seal();
       for await (const entries of authority.walk(run.from, run.to, pageSize)) {
-        for (const entry of entries) seal.add(entry);
-        await authority.checkLatestCovers(entries);
-        onEntries(entries.length);
+        seal.add(entries);
+        yield entries;
       }
       if (seal.finish() !== run.seal) throw broken(`a time or an actor was changed in ${span}`);
       reached = run.to;

@@ -14,10 +14,11 @@ import {
   type Sweep,
 } from '../../shared/feed/index.js';
 import type { Books } from '../../shared/outbox/index.js';
+import { together } from '../../shared/runtime/together.js';
 import { broken, type Authority } from './authority.js';
-import { compare } from './compare.js';
+import { Comparison, type Page } from './comparison.js';
 import { readFrontier } from './frontier.js';
-import { verifyHistory } from './history.js';
+import { walkHistory } from './history.js';
 import type { Contents, Store } from './store.js';
 
 /** How many keys a sweep asks for at once. They are compared a page at a time. */
@@ -54,7 +55,6 @@ export class StoreRun {
   private readonly unchecked = new Set<string>();
   private readonly seal = new Seal();
   private sweep: Sweep;
-  private comparing = 0;
 
   constructor(
     private readonly store: Store,
@@ -75,15 +75,6 @@ export class StoreRun {
     if (cursor !== undefined && !(await authority.contains(cursor.position))) {
       throw broken(`the cursor, ${describePosition(cursor.position)}, is not in the journal`);
     }
-    if (options.full && contents?.ownsData && this.earlier === undefined) {
-      await verifyHistory(
-        authority,
-        books,
-        cursor?.position ?? GENESIS,
-        options.pageSize,
-        (count) => this.count('entries', count),
-      );
-    }
 
     const open = await books.findings({ store: store.name, limit: MAX_FINDINGS_PER_RUN });
     const { position, lagSeconds, stale } = await readFrontier(
@@ -92,7 +83,7 @@ export class StoreRun {
       cursor?.position,
       options,
     );
-    await this.checkOnChain(position);
+    await authority.checkOnChain(position);
     // A replica or the lake has no history before it was first met. The sweep covers what it brought with it.
     const from = cursor?.position ?? (contents?.ownsData ? GENESIS : position);
     const to = position.version > from.version ? position : from;
@@ -127,38 +118,40 @@ export class StoreRun {
     open: readonly Finding[],
     from: Position,
     to: Position,
-  ): AsyncGenerator<string[]> {
-    const { authority, options } = this;
+  ): AsyncGenerator<Page> {
+    const { authority, books, cursor, options } = this;
+    const pagesOf = (keys: readonly string[]): Page[] =>
+      Array.from(batchesOf(keys, options.pageSize), (batch) => ({ keys: batch }));
     for (const finding of open) {
       if (finding.key !== '') this.unchecked.add(finding.key);
       // A dead letter with an unusable key can be looked for nowhere. It stands until an operator acts.
       else if (finding.class === 'dead-lettered') this.note(finding);
     }
-    yield* batchesOf(
-      [
-        ...new Set([
-          ...this.unchecked,
-          ...((await contents.suspects?.()) ?? []),
-          ...(this.earlier?.observations ?? []).map(({ key }) => key),
-        ]),
-      ],
-      options.pageSize,
-    );
+    yield* pagesOf([
+      ...this.unchecked,
+      ...((await contents.suspects?.()) ?? []),
+      ...(this.earlier?.observations ?? []).map(({ key }) => key),
+    ]);
     for (const difference of (await contents.keyless?.()) ?? []) {
       this.note({ ...difference, key: '', entry: { version: 0, hash: '' } });
     }
 
+    if (options.full && contents.ownsData && this.earlier === undefined) {
+      const through = cursor?.position ?? GENESIS;
+      for await (const entries of walkHistory(authority, books, through, options.pageSize)) {
+        this.count('entries', entries.length);
+        yield { entries };
+      }
+    }
     for await (const entries of authority.walk(from, to, options.pageSize)) {
-      for (const entry of entries) {
-        this.seal.add(entry);
-        if (!contents.ownsData || entry.op !== 'skip' || entry.key !== '') continue;
-        const { version, hash } = entry;
+      this.seal.add(entries);
+      for (const { op, key, version, hash } of entries) {
+        if (!contents.ownsData || op !== 'skip' || key !== '') continue;
         const detail = `the change at version ${version} had an unusable key`;
         this.note({ class: 'dead-lettered', key: '', detail, entry: { version, hash } });
       }
-      if (options.full && contents.ownsData) await authority.checkLatestCovers(entries);
       this.count('entries', entries.length);
-      yield [...new Set(entries.map(({ key }) => key))];
+      yield { entries };
     }
 
     if (this.earlier !== undefined) return;
@@ -173,58 +166,34 @@ export class StoreRun {
         this.sweep = { ...this.sweep, [side]: keys.at(-1) };
         if (keys.length === 0) break;
         left -= keys.length;
-        yield* batchesOf([...new Set(keys)], options.pageSize);
+        yield* pagesOf(keys);
       }
     }
   }
 
-  private async compareAll(contents: Contents, pages: AsyncGenerator<string[]>): Promise<void> {
+  private async compareAll(contents: Contents, pages: AsyncGenerator<Page>): Promise<void> {
+    const { authority, effort, options } = this;
+    const comparison = new Comparison(contents, authority, {
+      isFull: () => this.overflowed,
+      onObserved: (observation) => this.note(observation),
+      onCompared: (key) => this.unchecked.delete(key),
+      onRead: (keys) => {
+        effort.pages += 1;
+        this.count('keys', keys);
+      },
+    });
+    let comparing = 0;
     // The workers share one generator, so the first to leave its loop ends the others' too.
     const work = async (): Promise<void> => {
-      for await (const keys of pages) {
-        this.options.signal.throwIfAborted();
+      for await (const page of pages) {
+        options.signal.throwIfAborted();
         if (this.overflowed) return;
-        for (const group of await this.authority.groupBySize(keys.filter((key) => key !== ''))) {
-          await this.comparePage(contents, group);
-        }
+        effort.workers = Math.max(effort.workers, ++comparing);
+        await comparison.compare(page);
+        comparing -= 1;
       }
     };
-    const outcomes = await Promise.allSettled(Array.from({ length: this.options.workers }, work));
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
-  }
-
-  /** Always with the fold at the store's own position, and never with the live head. */
-  private async comparePage(contents: Contents, keys: readonly string[]): Promise<void> {
-    const { authority, effort } = this;
-    effort.workers = Math.max(effort.workers, ++this.comparing);
-    const { position, rows, pending, explainAbsence } = await contents.read(keys);
-    await this.checkOnChain(position);
-    const fold = await authority.at(keys, position.version);
-
-    for (const key of keys.filter((candidate) => !pending.has(candidate))) {
-      const expected = fold.get(key);
-      let difference = compare(expected, rows.get(key) ?? [], contents);
-      if (expected !== undefined && difference?.class === 'missing') {
-        difference = explainAbsence?.(key, expected) ?? difference;
-      }
-      if (difference !== undefined) {
-        const entry = { version: expected?.version ?? 0, hash: expected?.hash ?? '' };
-        const known = this.observations.get(nameOf({ ...difference, key }));
-        if (known?.entry.hash !== entry.hash)
-          await authority.confirm(key, position.version, expected);
-        this.note({ ...difference, key, entry });
-      }
-      if (this.overflowed) break;
-      this.unchecked.delete(key);
-    }
-    this.comparing -= 1;
-    effort.pages += 1;
-    this.count('keys', keys.length);
-  }
-
-  private async checkOnChain(position: Position): Promise<void> {
-    if (await this.authority.contains(position)) return;
-    throw broken(`the store is at ${describePosition(position)}, which is not in the journal`);
+    await together(Array.from({ length: options.workers }, work));
   }
 
   private note({ class: kind, key, detail, entry }: Observation): void {

@@ -5,8 +5,9 @@ import { hashSchema, positionSchema } from './delta.js';
 import { invariant } from './error.js';
 import type { Repair } from './finding-life.js';
 import type { Finding, Uncovered } from './finding.js';
-import { canonicalJson, parseJson, type JsonObject } from './json.js';
+import { canonicalJson, jsonString, parseJson, type JsonObject } from './json.js';
 import { accept, refuse, type Parsed } from './parsed.js';
+import { timeAsJson } from './time.js';
 
 /** A source's history was replaced, or an operator said so. */
 export interface EpochEvidence {
@@ -95,8 +96,12 @@ export function checkEvidence(
 export class Seal {
   private readonly hash = createHash('sha256');
 
-  add({ version, time, actor }: Entry): void {
-    this.hash.update(`${JSON.stringify([version, time, actor])}\n`);
+  add(entries: readonly Entry[]): void {
+    let lines = '';
+    for (const { version, time, actor } of entries) {
+      lines += `[${version},${timeAsJson(time)},${jsonString(actor)}]\n`;
+    }
+    this.hash.update(lines);
   }
 
   finish(): string {

@@ -2,7 +2,6 @@ import {
   GENESIS,
   keyFault,
   quote,
-  sha256,
   type Position,
   type SourceDefinition,
 } from '../../../shared/feed/index.js';
@@ -17,7 +16,7 @@ import {
   type Properties,
   type Storage,
 } from '../../../shared/lake/index.js';
-import type { Difference, Expected, StoredRow } from '../compare.js';
+import { fieldsOf, type Difference, type Expected, type StoredRow } from '../compare.js';
 import type { Contents, Reading, Store } from '../store.js';
 
 /** Rows that another tool wrote are compared in every run, up to this many. The sweep has the rest. */
@@ -57,7 +56,8 @@ export class LakeStore implements Store, Contents {
     return this.properties?.frontier ?? GENESIS;
   }
 
-  digestFor({ record = {} }: Expected): string {
+  digestFor(expected: Expected): string {
+    const record = fieldsOf(expected);
     return digestOfCells(this.columns.fields.map((field) => cellOf(field, record)));
   }
 
@@ -150,5 +150,5 @@ function digestOfCells(cells: readonly unknown[]): string {
     typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value))
       ? [String(value)]
       : value;
-  return sha256(JSON.stringify(cells, exactly));
+  return JSON.stringify(cells, exactly);
 }

@@ -1,34 +1,37 @@
 import {
   ControlfeedError,
   hasCode,
-  sha256,
   type JsonObject,
   type SourceDefinition,
 } from '../../../shared/feed/index.js';
 import { BusinessTable, columnValue, readStatus, tablesOf } from '../../../shared/outbox/index.js';
-import { list, read, sql, type Database } from '../../../shared/sql/index.js';
-import type { StoredRow } from '../compare.js';
+import { together } from '../../../shared/runtime/together.js';
+import { read, sql, type Database } from '../../../shared/sql/index.js';
+import { fieldsOf, type StoredRow } from '../compare.js';
 import type { Reading, Store } from '../store.js';
 
 /** The business table. Its position is the head in the same database snapshot. */
 export function tableStore(database: Database, definition: SourceDefinition): Store {
   const table = new BusinessTable(definition.table);
   const tables = tablesOf(definition);
-  const digestOfColumns = (record: JsonObject = {}): string =>
-    sha256(JSON.stringify(definition.table.columns.map((column) => columnValue(column, record))));
+  const digestOfColumns = (record: JsonObject): string =>
+    JSON.stringify(definition.table.columns.map((column) => columnValue(column, record)));
 
   const readAt = (keys: readonly string[], inTable: readonly string[]): Promise<Reading> =>
     database.transaction('snapshot', async (session) => {
-      const { head } = await readStatus(session, tables);
+      const exactKey = session.dialect.exact(sql`record_key`);
+      const [{ head }, found, pending] = await together([
+        readStatus(session, tables),
+        table.rowsOf(session, inTable),
+        session.query(sql`
+          SELECT DISTINCT ${exactKey} AS record_key FROM ${tables.outbox}
+          WHERE ${session.dialect.isOneOf(exactKey, keys)}`),
+      ]);
       const rows = new Map<string, StoredRow[]>();
-      for (const { key, record } of await table.rowsOf(session, inTable)) {
+      for (const { key, record } of found) {
         const row = { state: 'present', digest: digestOfColumns(record) } as const;
-        rows.set(key, [...(rows.get(key) ?? []), row]);
+        rows.set(key, rows.get(key)?.concat(row) ?? [row]);
       }
-      const key = session.dialect.exact(sql`record_key`);
-      const pending = await session.query(
-        sql`SELECT DISTINCT ${key} AS record_key FROM ${tables.outbox} WHERE ${key} IN (${list(keys)})`,
-      );
       return {
         position: head,
         rows,
@@ -61,7 +64,7 @@ export function tableStore(database: Database, definition: SourceDefinition): St
     },
     contents: {
       ownsData: true,
-      digestFor: ({ record }) => digestOfColumns(record),
+      digestFor: (expected) => digestOfColumns(fieldsOf(expected)),
       keysAfter: (after, limit) => table.keysAfter(database, after, limit),
       async keyless() {
         const count = await table.countKeyless(database);

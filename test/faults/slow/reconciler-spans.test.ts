@@ -193,7 +193,7 @@ describe.each(DATABASES)('spans on %s', (kind) => {
     for (let slice = 0; slice < 3; slice++) {
       expect(await run({ sweepKeys: 30 })).toMatchObject({
         findings: [],
-        spans: [{ keys: 60 }, {}],
+        spans: [{ keys: 30 }, {}],
       });
     }
     expect(await find({ sweepKeys: 30 })).toEqual(['table missing T9', 'table orphan ZZ']);
@@ -204,13 +204,12 @@ describe.each(DATABASES)('spans on %s', (kind) => {
     let rows = 0;
     const hold = target.database.hold.bind(target.database);
     vi.spyOn(target.database, 'hold').mockImplementation((work) =>
-      hold((session) =>
-        work({
-          ...session,
-          query: (statement) =>
-            session.query(statement).then((found) => ((rows += found.length), found)),
-        }),
-      ),
+      hold((session) => {
+        const query = session.query.bind(session);
+        session.query = (statement) =>
+          query(statement).then((found) => ((rows += found.length), found));
+        return work(session);
+      }),
     );
     const rowsAfter = async (generations: number) => {
       for (const generation of range(generations))

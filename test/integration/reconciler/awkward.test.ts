@@ -102,8 +102,9 @@ test('large records are compared a few at a time', async () => {
     );
   }
   await refdata.head();
-  // Nine to a group: three for the new entries, and three for each sweep.
-  expect(await run()).toMatchObject({ findings: [], spans: [{ pages: 9 }, {}] });
+  expect(await run()).toMatchObject({ findings: [], spans: [{ keys: 20, pages: 3 }, {}] });
+  // With no new entries, it is the sweep that comes to them.
+  expect(await run()).toMatchObject({ findings: [], spans: [{ keys: 20, pages: 3 }, {}] });
 });
 
 test('a stream that is lost and cannot be refilled is stale, though nothing new was written', async () => {

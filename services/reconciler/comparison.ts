@@ -1,0 +1,97 @@
+import type { Entry, Observation } from '../../shared/feed/index.js';
+import type { Authority } from './authority.js';
+import { compare } from './compare.js';
+import type { Contents, Reading } from './store.js';
+
+/** Enough for over a million short keys. One that is not remembered is only compared more than once. */
+const MAX_REMEMBERED_BYTES = 96 * 1024 * 1024;
+const BYTES_BESIDE_A_KEY = 64;
+
+/** Keys to compare, or entries that have just been verified and whose keys are to be. */
+export type Page = { readonly keys: readonly string[] } | { readonly entries: readonly Entry[] };
+
+export interface Observer {
+  /** Whether it will take no more observations. */
+  isFull(): boolean;
+  onObserved(observation: Observation): void;
+  /** Not called for a key that had to be passed over. */
+  onCompared(key: string): void;
+  onRead(keys: number): void;
+}
+
+/** Compares a store's rows with the fold, each key once however many pages name it. */
+export class Comparison {
+  private readonly taken = new Set<string>();
+  private takenBytes = 0;
+
+  constructor(
+    private readonly contents: Contents,
+    private readonly authority: Authority,
+    private readonly observer: Observer,
+  ) {}
+
+  async compare(page: Page): Promise<void> {
+    const keys = this.take('keys' in page ? page.keys : page.entries.map(({ key }) => key));
+    if ('entries' in page) await this.dropMatching(keys, page.entries);
+    for (const group of await this.authority.groupBySize([...keys]))
+      await this.compareWithFold(group);
+  }
+
+  private take(keys: readonly string[]): Set<string> {
+    const fresh = new Set<string>();
+    for (const key of keys) {
+      if (key === '' || this.taken.has(key)) continue;
+      fresh.add(key);
+      if (this.takenBytes >= MAX_REMEMBERED_BYTES) continue;
+      this.taken.add(key);
+      this.takenBytes += key.length + BYTES_BESIDE_A_KEY;
+    }
+    return fresh;
+  }
+
+  /**
+   * Saves reading entries a second time. It blames no row: a key may get a newer entry before the store
+   * is read. That entry is past this run's span, so the next run compares the key whatever is seen here.
+   */
+  private async dropMatching(keys: Set<string>, entries: readonly Entry[]): Promise<void> {
+    const newest = (await this.authority.newestAmong(entries)).filter(({ key }) => keys.has(key));
+    if (newest.length === 0) return;
+    const { position, rows, pending } = await this.read(newest.map(({ key }) => key));
+    const before = keys.size;
+    for (const entry of newest) {
+      const { key, version } = entry;
+      if (version > position.version || pending.has(key)) continue;
+      if (compare(entry, rows.get(key) ?? [], this.contents) === undefined) keys.delete(key);
+    }
+    this.observer.onRead(before - keys.size);
+  }
+
+  /** Always at the store's own position, and never at the live head. */
+  private async compareWithFold(keys: readonly string[]): Promise<void> {
+    const { authority, contents, observer } = this;
+    const { position, rows, pending, explainAbsence } = await this.read(keys);
+    const fold = await authority.at(keys, position.version);
+
+    for (const key of keys.filter((candidate) => !pending.has(candidate))) {
+      const expected = fold.get(key);
+      let difference = compare(expected, rows.get(key) ?? [], contents);
+      if (expected !== undefined && difference?.class === 'missing') {
+        difference = explainAbsence?.(key, expected) ?? difference;
+      }
+      if (difference !== undefined) {
+        await authority.confirm(key, position.version, expected);
+        const entry = { version: expected?.version ?? 0, hash: expected?.hash ?? '' };
+        observer.onObserved({ ...difference, key, entry });
+      }
+      if (observer.isFull()) break;
+      observer.onCompared(key);
+    }
+    observer.onRead(keys.length);
+  }
+
+  private async read(keys: readonly string[]): Promise<Reading> {
+    const reading = await this.contents.read(keys);
+    await this.authority.checkOnChain(reading.position);
+    return reading;
+  }
+}
