@@ -5,6 +5,9 @@ export const FULL = {
   peerRows: 20_000,
   records: 1_000_000,
   lookupKeys: 100_000,
+  warmUpSeconds: 4,
+  /** At 200 writes a second, this is how long Node goes on compiling the code that they run. */
+  settleSeconds: 30,
   loadSeconds: 10,
   replicas: 100,
 };
@@ -16,6 +19,8 @@ export const QUICK: Plan = {
   peerRows: 3000,
   records: 100_000,
   lookupKeys: 100_000,
-  loadSeconds: 3,
+  warmUpSeconds: 3,
+  settleSeconds: 10,
+  loadSeconds: 5,
   replicas: 100,
 };

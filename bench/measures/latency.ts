@@ -1,43 +1,61 @@
-import { deepStrictEqual, ok } from 'node:assert';
+import { ok, strictEqual } from 'node:assert';
 import { setTimeout as delay } from 'node:timers/promises';
+import { Pool } from 'undici';
 import { subscribe } from '../../services/control-feed-subscriber/public.js';
+import { batchesOf } from '../../shared/feed/index.js';
 import { security } from '../../shared/sources/public.js';
 import type { Plan } from '../plan.js';
-import { inTurns, median, percentile, row, stock, until } from '../rig/figures.js';
+import { median, percentile, row, stock, until } from '../rig/figures.js';
+import { postStock } from '../rig/load.js';
 import type { Publisher, Rig } from '../rig/rig.js';
 
 const WRITES_A_SECOND = 200;
-const WARM_UP_SECONDS = 2;
 const POLL_INTERVAL_MS = 25;
+const LATE_MS = 10_000;
 
 /** Writes at a steady rate, whatever the answers do, and times each from when it is sent until it is heard. */
-export class Stopwatch {
+class Stopwatch {
   private readonly heardMs = new Map<string, number>();
-  private heard = 0;
+  private readonly heard: string[] = [];
+
+  constructor(private readonly rival: string) {}
 
   hear(ticker: string) {
-    this.heard += 1;
+    this.heard.push(ticker);
     this.heardMs.set(ticker, performance.now());
   }
 
   /** `write` may give a later moment to time from. */
-  async run(seconds: number, first: number, write: (n: number) => Promise<unknown>) {
-    const count = (seconds + WARM_UP_SECONDS) * WRITES_A_SECOND;
+  async run({ rounds, settleSeconds, loadSeconds }: Plan, write: (n: number) => Promise<unknown>) {
+    const count = (settleSeconds + rounds * loadSeconds) * WRITES_A_SECOND;
     const startedMs = performance.now();
     const writes = [];
     for (let n = 0; n < count; n++) {
       await delay(startedMs + (n * 1000) / WRITES_A_SECOND - performance.now());
       const sentMs = performance.now();
-      writes.push(
-        write(first + n).then((fromMs) => (typeof fromMs === 'number' ? fromMs : sentMs)),
-      );
+      writes.push(write(n).then((fromMs) => (typeof fromMs === 'number' ? fromMs : sentMs)));
     }
     const sentMs = await Promise.all(writes);
-    await until('every change', () => this.heardMs.size === count);
-    deepStrictEqual(this.heard, count);
-    const delays = sentMs.map((fromMs, n) => this.heardMs.get(stock(first + n).ticker)! - fromMs);
-    return delays.slice(WARM_UP_SECONDS * WRITES_A_SECOND);
+    const lateMs = performance.now() + LATE_MS;
+    await until('every change', () => this.heard.length >= count || performance.now() > lateMs);
+    strictEqual(
+      this.heard.length,
+      count,
+      `${this.rival} delivered ${this.heard.length} of ${count}`,
+    );
+    strictEqual(this.heardMs.size, count, `${this.rival} repeated a change`);
+    const delays = sentMs.map((fromMs, n) => this.heardMs.get(stock(n).ticker)! - fromMs);
+    const perRound = loadSeconds * WRITES_A_SECOND;
+    const timed = [...batchesOf(delays.slice(settleSeconds * WRITES_A_SECOND), perRound)];
+    const at = (share: number) => median(timed.map((round) => percentile(round, share)));
+    return { p50: at(0.5), p99: at(0.99), coldP99: percentile(delays.slice(0, perRound), 0.99) };
   }
+}
+
+/** One write at a time, timed from its commit. Emmett's consumer passes over events whose appends overlap. */
+function fromCommit(write: (n: number) => Promise<unknown>) {
+  let last = Promise.resolve(0);
+  return (n: number) => (last = last.then(() => write(n)).then(() => performance.now()));
 }
 
 /** The replica checks the order itself: it applies nothing that does not link to what it has. */
@@ -52,89 +70,62 @@ async function listenTo(rig: Rig, { env }: Publisher) {
     );
   });
   await replica.ready();
-  const stopwatch = new Stopwatch();
+  const stopwatch = new Stopwatch('controlfeed');
   replica.on('change', ({ key }) => stopwatch.hear(key));
   return stopwatch;
 }
 
-export async function latency(rig: Rig, { rounds, loadSeconds }: Plan) {
+export async function latency(rig: Rig, plan: Plan) {
   const rest = () =>
     rig.scope(async () => {
       const publisher = await rig.publisher('postgres');
       const stopwatch = await listenTo(rig, publisher);
-      return stopwatch.run(loadSeconds, 0, (n) =>
-        publisher.service.ok('POST', '/stocks', stock(n)),
-      );
+      const pool = new Pool(publisher.service.url);
+      rig.defer(() => pool.close());
+      return stopwatch.run(plan, (n) => postStock(pool, n));
     });
   const plainSql = () =>
     rig.scope(async () => {
       const publisher = await rig.publisher('postgres');
       const stopwatch = await listenTo(rig, publisher);
-      let last: Promise<unknown> = Promise.resolve();
-      return stopwatch.run(loadSeconds, 0, (n) => {
+      const write = (n: number) => {
         const { ticker, companyName } = stock(n);
         // Statements that are sent together are one transaction.
-        const text = `INSERT INTO stocks VALUES ('${ticker}', '${companyName}');
+        return publisher.database.query(`INSERT INTO stocks VALUES ('${ticker}', '${companyName}');
           INSERT INTO stocks_control_outbox (op, record_key, record)
-          VALUES ('put', '${ticker}', '${JSON.stringify(stock(n))}')`;
-        return (last = last
-          .then(() => publisher.database.query(text))
-          .then(() => performance.now()));
-      });
+          VALUES ('put', '${ticker}', '${JSON.stringify(stock(n))}')`);
+      };
+      return stopwatch.run(plan, fromCommit(write));
     });
-  const peer = (name: string) => () =>
+  const peer = (name: string) =>
     rig.scope(async () => {
       const { worker, stream } = await rig.peer(name);
       await worker.call('start');
-      const stopwatch = new Stopwatch();
+      const stopwatch = new Stopwatch(name);
       const messages = await (
         await rig.nats.jetstream().consumers.get(stream.name)
       ).consume({
         callback: (message) => stopwatch.hear(message.json<any>().record.ticker),
       });
       rig.defer(() => messages.close());
-      return stopwatch.run(loadSeconds, 0, (n) => worker.call('write', [stock(n)]));
+      return stopwatch.run(
+        plan,
+        fromCommit((n) => worker.call('write', [stock(n)])),
+      );
     });
 
-  const delays = await inTurns(rounds, {
-    rest,
-    plainSql,
-    poller: peer('poller'),
-    outbox: peer('pg-transactional-outbox'),
-    emmett: peer('emmett'),
-  });
-  const at = (share: number, name: keyof typeof delays) =>
-    median(delays[name].map((round) => percentile(round, share)));
-  const p99 = at(0.99, 'rest');
+  const ours = await rest();
+  const sql = await plainSql();
+  const poller = await peer('poller');
+  const outbox = await peer('pg-transactional-outbox');
+  const emmett = await peer('emmett');
+  const name = 'REST write to replica';
   return [
-    row(
-      'REST write to replica, p99, beside a 250 ms poller',
-      'ms',
-      p99,
-      at(0.99, 'poller'),
-      '<= 0.05',
-    ),
-    row(
-      'REST write to replica, p50, beside a 250 ms poller',
-      'ms',
-      at(0.5, 'rest'),
-      at(0.5, 'poller'),
-      null,
-    ),
-    row(
-      'REST write to replica, p99, beside pg-transactional-outbox',
-      'ms',
-      p99,
-      at(0.99, 'outbox'),
-      null,
-    ),
-    row('REST write to replica, p99, beside Emmett', 'ms', p99, at(0.99, 'emmett'), null),
-    row(
-      'plain SQL commit to replica, p99',
-      'ms',
-      at(0.99, 'plainSql'),
-      null,
-      `<= ${POLL_INTERVAL_MS + 10}`,
-    ),
+    row(`${name}, p99, beside a 250 ms poller`, 'ms', ours.p99, poller.p99, '<= 0.05'),
+    row(`${name}, p50, beside a 250 ms poller`, 'ms', ours.p50, poller.p50, null),
+    row(`${name}, p99, beside pg-transactional-outbox`, 'ms', ours.p99, outbox.p99, null),
+    row(`${name}, p99, beside Emmett`, 'ms', ours.p99, emmett.p99, null),
+    row(`${name}, p99, just after a start`, 'ms', ours.coldP99, null, null),
+    row('plain SQL commit to replica, p99', 'ms', sql.p99, null, `<= ${POLL_INTERVAL_MS + 10}`),
   ];
 }

@@ -163,7 +163,7 @@ async function longestPause(rig: Rig, source: Source) {
       const replica = await gateway.replica();
       return replica.ready && replica.epoch === epoch;
     },
-    200,
+    { intervalMs: 200 },
   );
   return longestMs();
 }

@@ -1,25 +1,25 @@
 import { strictEqual } from 'node:assert';
 import { Pool } from 'undici';
 import type { Plan } from '../plan.js';
-import { inTurns, median, row, stock, until } from '../rig/figures.js';
+import { inTurns, median, row, until } from '../rig/figures.js';
+import { postStock } from '../rig/load.js';
 import type { Database, Rig } from '../rig/rig.js';
 
 const CONNECTIONS = 64;
-const WARM_UP_SECONDS = 2;
 
 /** Each connection posts a new stock as soon as it has its answer. */
-async function post(url: string, seconds: number, { query }: Database) {
+async function post(
+  url: string,
+  { warmUpSeconds, loadSeconds: seconds }: Plan,
+  { query }: Database,
+) {
   const pool = new Pool(url, { connections: CONNECTIONS });
-  const headers = { 'content-type': 'application/json' };
-  const fromMs = performance.now() + WARM_UP_SECONDS * 1000;
+  const fromMs = performance.now() + warmUpSeconds * 1000;
   const untilMs = fromMs + seconds * 1000;
   let [sent, counted] = [0, 0];
   const client = async () => {
     while (performance.now() < untilMs) {
-      const body = JSON.stringify(stock(sent++));
-      const answer = await pool.request({ method: 'POST', path: '/stocks', headers, body });
-      await answer.body.dump();
-      strictEqual(answer.statusCode, 201);
+      await postStock(pool, sent++);
       if (performance.now() > fromMs && performance.now() <= untilMs) counted += 1;
     }
   };
@@ -29,12 +29,12 @@ async function post(url: string, seconds: number, { query }: Database) {
   return { rate: counted / seconds, sent };
 }
 
-export async function writes(rig: Rig, { rounds, loadSeconds }: Plan) {
-  const rates = await inTurns(rounds, {
+export async function writes(rig: Rig, plan: Plan) {
+  const rates = await inTurns(plan.rounds, {
     ours: () =>
       rig.scope(async () => {
         const { service, database, stream } = await rig.publisher('postgres');
-        const { rate, sent } = await post(service.url, loadSeconds, database);
+        const { rate, sent } = await post(service.url, plan, database);
         strictEqual((await service.head()).version, sent);
         await until(
           'the stream',
@@ -46,7 +46,7 @@ export async function writes(rig: Rig, { rounds, loadSeconds }: Plan) {
       rig.scope(async () => {
         const database = await rig.database('postgres');
         const url = await (await rig.probe('bare-route')).call('listen', database.url, CONNECTIONS);
-        return (await post(url, loadSeconds, database)).rate;
+        return (await post(url, plan, database)).rate;
       }),
   });
   return [

@@ -65,8 +65,12 @@ export async function secondsOf(work: () => Promise<unknown>) {
   return (performance.now() - startedMs) / 1000;
 }
 
-export async function until(what: string, holds: () => unknown, intervalMs = 20) {
-  const deadlineMs = performance.now() + 20 * 60_000;
+export async function until(
+  what: string,
+  holds: () => unknown,
+  { intervalMs = 20, timeoutMs = 300_000 } = {},
+) {
+  const deadlineMs = performance.now() + timeoutMs;
   while (!(await holds())) {
     if (performance.now() > deadlineMs) throw new Error(`gave up waiting for ${what}`);
     await delay(intervalMs);

@@ -1,6 +1,18 @@
 import { strictEqual } from 'node:assert';
+import type { Pool } from 'undici';
 import { stock, until } from './figures.js';
 import type { Publisher, Rig } from './rig.js';
+
+export async function postStock(pool: Pool, n: number) {
+  const answer = await pool.request({
+    method: 'POST',
+    path: '/stocks',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify(stock(n)),
+  });
+  await answer.body.dump();
+  strictEqual(answer.statusCode, 201);
+}
 
 /** Commits the stocks from `from` up to `to`, with their outbox rows, as a plain SQL writer would. */
 export async function commitStocks(
@@ -25,11 +37,9 @@ export async function commitStocks(
 
 /** Waits for a stream to reach a length. Gives the rate since `from`, by the server's own timestamps. */
 export async function arrivalRate(rig: Rig, name: string, from: number, to: number) {
-  await until(
-    `${to} messages`,
-    async () => (await rig.streams.info(name)).state.last_seq >= to,
-    100,
-  );
+  await until(`${to} messages`, async () => (await rig.streams.info(name)).state.last_seq >= to, {
+    intervalMs: 100,
+  });
   const timeOf = async (seq: number) =>
     (await rig.streams.getMessage(name, { seq })).time.getTime();
   return (to - from) / (((await timeOf(to)) - (await timeOf(from + 1))) / 1000);
