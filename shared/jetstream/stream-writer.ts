@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MsgHdrsImpl, type MsgHdrs, type StreamInfo } from 'nats';
 import { z } from 'zod';
 import {
@@ -17,6 +18,7 @@ import {
 } from './broker.js';
 import { checkStreamConfig, newStreamConfig } from './stream-config.js';
 
+const MESSAGES_A_TURN = 100;
 const SUBJECTS_OVERLAP = 10065;
 const WRONG_LAST_SEQUENCE = [10071, 10164];
 
@@ -60,21 +62,21 @@ export class JetStreamWriter implements StreamWriter {
       // Only the ends are acknowledged. Each message expects the one before it, so the last can be
       // stored only if every place before it is filled.
       const acks: Promise<boolean>[] = [];
-      try {
-        for (const [at, message] of messages.entries()) {
-          const isEnd = at === 0 || at === messages.length - 1;
-          if (isEnd) acks.push(this.send(link, after + at, message));
-          else
-            link.connection.publish(
-              this.address.subject,
-              Buffer.from(message),
-              expecting(after + at),
-            );
+      for (const [at, message] of messages.entries()) {
+        // Otherwise the database would sit idle, with its answer to the sequencer unread.
+        if (at > 0 && at % MESSAGES_A_TURN === 0) await nextTurn();
+        if (at === 0 || at === messages.length - 1) {
+          const ack = this.send(link, after + at, message);
+          // Its failure would end the process if it came before anyone waits for it.
+          ack.catch(() => undefined);
+          acks.push(ack);
+        } else {
+          link.connection.publish(
+            this.address.subject,
+            Buffer.from(message),
+            expecting(after + at),
+          );
         }
-      } catch (error) {
-        // The first message is under way, and its failure would end the process if no one heard it.
-        await Promise.allSettled(acks);
-        throw error;
       }
       const [first = true, last = first] = await Promise.all(acks);
       return { first, last };

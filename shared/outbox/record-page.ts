@@ -13,7 +13,11 @@ import {
 /** Well under the 16 MiB packet limit of MariaDB, even after canonical numbers and escaping. */
 const MAX_PAGE_BYTES = 2 * 1024 * 1024;
 const MAX_INLINE_RECORD_BYTES = 2048;
-const INLINE = verbatim(String(MAX_INLINE_RECORD_BYTES));
+
+/** The largest record that may come with each of so many rows. */
+export function inlineBytes(rows: number): Statement {
+  return verbatim(String(Math.min(MAX_INLINE_RECORD_BYTES, Math.floor(MAX_PAGE_BYTES / rows))));
+}
 
 export interface RecordPageQuery {
   readonly table: Statement;
@@ -39,23 +43,22 @@ export async function readRecordPage(
   { table, orderBy, columns, where, limit }: RecordPageQuery,
 ): Promise<RecordPage> {
   const order = identifier(orderBy);
+  const inline = inlineBytes(limit);
   const candidates = await session.query(sql`
     SELECT ${order}, ${columns},
-      CASE WHEN OCTET_LENGTH(record) <= ${INLINE} THEN record END AS record,
-      CASE WHEN OCTET_LENGTH(record) > ${INLINE} THEN OCTET_LENGTH(record) END AS large_bytes
+      CASE WHEN OCTET_LENGTH(record) <= ${inline} THEN record END AS record,
+      CASE WHEN OCTET_LENGTH(record) > ${inline} THEN OCTET_LENGTH(record) END AS large_bytes
     FROM ${table} WHERE ${where} ORDER BY ${order} LIMIT ${limit}`);
 
   const rows: Row[] = [];
   const large = new Map<string, number>();
   let pageBytes = 0;
   for (const row of candidates) {
-    const bytes =
-      read.optionalInteger(row, 'large_bytes') ??
-      Buffer.byteLength(read.optionalText(row, 'record') ?? '');
+    const bytes = recordBytes(row);
     if (bytes <= MAX_RECORD_TEXT_BYTES) {
       pageBytes += bytes;
       if (pageBytes > MAX_PAGE_BYTES) break;
-      if (bytes > MAX_INLINE_RECORD_BYTES) large.set(String(row[orderBy]), rows.length);
+      if (row.large_bytes !== null) large.set(String(row[orderBy]), rows.length);
     }
     rows.push(row);
   }
@@ -70,4 +73,12 @@ export async function readRecordPage(
     }
   }
   return { rows, complete: rows.length === candidates.length && rows.length < limit };
+}
+
+/** Of a row that `readRecordPage` gave, with its record or without. */
+export function recordBytes(row: Row): number {
+  return (
+    read.optionalInteger(row, 'large_bytes') ??
+    Buffer.byteLength(read.optionalText(row, 'record') ?? '')
+  );
 }

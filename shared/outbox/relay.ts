@@ -22,7 +22,7 @@ import { raiseEpoch } from './epoch.js';
 import { contains, lookUp, type Journal, type JournalStatus } from './journal.js';
 import { emptyFieldsOf, traderxEpochOf } from './traderx-deltas.js';
 
-const MAX_BATCH_ENTRIES = 1000;
+const MAX_BATCH_ENTRIES = 4000;
 const TAIL_CHECK_INTERVAL_MS = 1000;
 /** A tail whose epoch is further ahead than this is junk. No database is restored so often. */
 const MAX_PLAUSIBLE_EPOCH_LEAD = 1000;

@@ -21,7 +21,7 @@ import { Rounds } from '../runtime/rounds.js';
 import { together } from '../runtime/together.js';
 import type { DeadLetter, Journal, JournalStatus, LockedJournal, OutboxRow } from './journal.js';
 
-const MAX_BATCH_ROWS = 1000;
+const MAX_BATCH_ROWS = 4000;
 const SLICE_ROWS = 200;
 const MAX_WAITING_PASSES = 1000;
 const MAX_REASON_CHARACTERS = 1000;

@@ -1,12 +1,11 @@
 import { asError, ControlfeedError, type Position, type SnapshotRow } from '../feed/index.js';
-import { read, sql, type Database, type Session, type Statement } from '../sql/index.js';
+import type { Database, Statement } from '../sql/index.js';
 import { readStatus } from './journal-reads.js';
+import { readLatest } from './latest-pages.js';
 import { firstStartUnfinished } from './probe.js';
-import { readRecordPage, type RecordPage } from './record-page.js';
 import { Spool } from './spool.js';
 import type { Tables } from './tables.js';
 
-const PAGE_ROWS = 1000;
 const MAX_READERS = 500;
 /** Bounds the disk that slow readers can hold. Past it, the readers of the oldest are cut off. */
 const MAX_SPOOLS = 8;
@@ -117,37 +116,5 @@ export class Snapshots {
     this.spools.delete(spool);
     // A file with no name and no readers has nothing left to lose if closing it fails.
     spool.close(reason).catch(() => undefined);
-  }
-}
-
-async function* readLatest(
-  session: Session,
-  tables: Tables,
-  where: Statement = sql`TRUE`,
-): AsyncGenerator<SnapshotRow<string>[]> {
-  const pageAfter = (key: string): Promise<RecordPage> =>
-    readRecordPage(session, {
-      table: tables.latest,
-      orderBy: 'record_key',
-      columns: sql`version`,
-      where: sql`record_key > ${key} AND op <> 'delete' AND ${where}`,
-      limit: PAGE_ROWS,
-    });
-  // The database reads the next page while this one is being written out.
-  let next: Promise<RecordPage> | undefined = pageAfter('');
-  let settled: Promise<unknown> | undefined;
-  try {
-    while (next !== undefined) {
-      const { rows, complete }: RecordPage = await next;
-      next = complete ? undefined : pageAfter(read.text(rows.at(-1) ?? {}, 'record_key'));
-      settled = next?.catch(() => undefined);
-      yield rows.map((row) => ({
-        key: read.text(row, 'record_key'),
-        version: read.integer(row, 'version'),
-        record: read.optionalText(row, 'record'),
-      }));
-    }
-  } finally {
-    await settled;
   }
 }

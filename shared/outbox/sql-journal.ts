@@ -15,7 +15,7 @@ import {
   readStatus,
 } from './journal-reads.js';
 import type { DeadLetter, Journal, JournalStatus, LockedJournal, OutboxPage } from './journal.js';
-import { readRecordPage, type RecordPage } from './record-page.js';
+import { readRecordPage, recordBytes, type RecordPage } from './record-page.js';
 import { tablesOf, type Tables } from './tables.js';
 
 export class SqlJournal implements Journal {
@@ -106,9 +106,7 @@ class LockedSqlJournal implements LockedJournal {
         op: read.optionalText(row, 'op') ?? '',
         key: read.optionalText(row, 'record_key') ?? '',
         record: read.optionalText(row, 'record'),
-        recordBytes:
-          read.optionalInteger(row, 'large_bytes') ??
-          Buffer.byteLength(read.optionalText(row, 'record') ?? ''),
+        recordBytes: recordBytes(row),
         actor: read.optionalText(row, 'actor') ?? '',
         expectedHash: read.optionalText(row, 'expected_hash'),
         // MySQL lets a writer store a zero date.

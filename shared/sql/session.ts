@@ -1,6 +1,5 @@
 import type { ControlfeedError } from '../feed/index.js';
 import { withDeadline } from '../runtime/clock.js';
-import { together } from '../runtime/together.js';
 import type { Connection, Dialect, Result, TransactionMode } from './dialect.js';
 import type { Row } from './row.js';
 import type { Statement } from './statement.js';
@@ -90,7 +89,7 @@ export class HeldSession implements Session {
     const { ahead } = this;
     let answer: Promise<T>;
     if (ahead === undefined) answer = this.call(start);
-    else if (atOnce && this.heldBack === 0) answer = this.sendBehind(ahead, start);
+    else if (atOnce && this.heldBack === 0 && !this.isLost) answer = this.sendBehind(ahead, start);
     else answer = this.holdBack(ahead, start);
     const settled = (): void => {
       if (this.ahead === answer) this.ahead = undefined;
@@ -102,9 +101,12 @@ export class HeldSession implements Session {
   }
 
   private async sendBehind<T>(ahead: Promise<unknown>, start: () => Promise<T>): Promise<T> {
+    const sent = start();
     // Behind a failure, its own error says only that the transaction is over.
-    const [, result] = await together([ahead, this.call(start)]);
-    return result;
+    sent.catch(() => undefined);
+    await ahead;
+    // Its time begins with its turn.
+    return this.call(() => sent);
   }
 
   private async holdBack<T>(ahead: Promise<unknown>, start: () => Promise<T>): Promise<T> {

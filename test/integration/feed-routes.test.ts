@@ -94,6 +94,43 @@ describe.each(DATABASES)("a source's feed on %s", (kind) => {
     await eventually(async () => expect((await stream.info()).state.messages).toBe(21));
   });
 
+  test('carries records of every size around those that are read apart from their rows', async () => {
+    const { site, refdata, database } = await start();
+    const records = range(45).map((n) => ({
+      companyName: 'x',
+      notes: 'é'.repeat(n * 25),
+      ticker: `T${100 + n}`,
+    }));
+    await commit(database, async (client) => {
+      for (const one of records) await announce(client, 'put', one.ticker, JSON.stringify(one));
+    });
+
+    const recordsIn = (list: any[]) => list.map(({ record }) => record);
+    const lines = (await refdata.get('/feeds/security/snapshot')).text.trimEnd().split('\n');
+    expect(recordsIn(lines.slice(1, -1).map((line) => JSON.parse(line)))).toEqual(records);
+    expect(recordsIn((await refdata.ok('GET', '/feeds/security/journal')).entries)).toEqual(
+      records,
+    );
+    const stream = await streamOf(site);
+    await eventually(async () => expect(recordsIn(await stream.messages())).toEqual(records));
+  });
+
+  test('gives the same snapshot when a large record turns up after pages of small ones', async () => {
+    const { refdata, database } = await start();
+    const tickers = range(2500).map((n) => `T${10_000 + n}`);
+    await refdata.ok('POST', '/stocks/import', `Symbol,Name\n${tickers.join(',x\n')},x\n`);
+    const rows = async () => {
+      const lines = (await refdata.get('/feeds/security/snapshot')).text.trimEnd().split('\n');
+      return lines.slice(1, -1).map((line) => JSON.parse(line));
+    };
+    const before = await rows();
+    expect(before.map(({ key }) => key)).toEqual(tickers);
+
+    const record = { companyName: 'x', notes: 'n\n'.repeat(2000), ticker: 'T11500' };
+    await announce(database, 'put', 'T11500', JSON.stringify(record));
+    expect(await rows()).toEqual(before.with(1500, { key: 'T11500', version: 2501, record }));
+  });
+
   test('answers a probe with a head that covers what the poll has not seen', async () => {
     const { refdata, database } = await start({ OUTBOX_POLL_INTERVAL_MS: '10000' });
     const probe = (position?: object) =>
