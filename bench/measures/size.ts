@@ -43,11 +43,12 @@ export async function size(rig: Rig, { rounds, records, lookupKeys }: Plan) {
   });
   const load = (name: keyof typeof loads, what = 'rate') =>
     median(loads[name].map((one) => one[what]));
-  const [getNs, mapNs] = await inProbe(
-    lookupKeys === records ? large : small,
-    'lookUp',
-    lookupKeys,
-  );
+  const lookUp = async (how: string, chained: boolean) => {
+    const source = lookupKeys === records ? large : small;
+    const [getNs, mapNs] = await inProbe(source, 'lookUp', lookupKeys, chained);
+    return row(`replica.get, beside Map.get, ${how}`, 'ns', getNs, mapNs, '<= 3');
+  };
+  const lookUps = [await lookUp('in a tight loop', false), await lookUp('one at a time', true)];
 
   const verify = async ({ env, records: count }: Source) => {
     let output = '';
@@ -101,7 +102,7 @@ export async function size(rig: Rig, { rounds, records, lookupKeys }: Plan) {
       null,
       '< 250',
     ),
-    row('replica.get, beside Map.get', 'ns', getNs, mapNs, '<= 3'),
+    ...lookUps,
     row(
       'full verification, beside a SELECT of the journal',
       'entries/s',

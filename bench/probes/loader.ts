@@ -82,15 +82,18 @@ serve({
     });
   },
 
-  /** Nanoseconds for one look-up of a random key, reading a field of what it finds. */
-  async lookUp(count: number) {
+  /**
+   * Nanoseconds for one look-up of a random key, reading a field of what it finds. In a plain loop the
+   * processor overlaps several. With `chained`, each key waits for the last answer, so that it cannot.
+   */
+  async lookUp(count: number, chained: boolean) {
     const [ours, map] = [await replica(), await select()];
     const keys = Array.from(
       { length: 1 << 18 },
       () => stock(Math.floor(Math.random() * count)).ticker,
     );
-    // Two functions, so that each call site sees one kind of table, as it would in a gateway.
-    const rivals = [
+    // Separate functions, so that each call site sees one kind of table, as it would in a gateway.
+    const overlapping = [
       () => {
         let sum = 0;
         for (const key of keys) sum += ours.get(key)!.companyName.length;
@@ -102,6 +105,20 @@ serve({
         return sum;
       },
     ];
+    // No name has 256 characters, so each step is 1.
+    const inChain = [
+      () => {
+        let at = 0;
+        while (at < keys.length) at += 1 + (ours.get(keys[at]!)!.companyName.length >> 8);
+        return at;
+      },
+      () => {
+        let at = 0;
+        while (at < keys.length) at += 1 + (map.get(keys[at]).companyName.length >> 8);
+        return at;
+      },
+    ];
+    const rivals = chained ? inChain : overlapping;
     const times: number[][] = [[], []];
     for (let round = 0; round < 21; round++) {
       await ours.sync();
