@@ -12,6 +12,8 @@ import type { Publisher, Rig } from '../rig/rig.js';
 const WRITES_A_SECOND = 200;
 const POLL_INTERVAL_MS = 25;
 const LATE_MS = 10_000;
+/** It passes over a message that it decodes before the commit is visible, and has no setting against that. */
+const LOSSY_PEER = 'pg-transactional-outbox';
 
 /** Writes at a steady rate, whatever the answers do, and times each from when it is sent until it is heard. */
 class Stopwatch {
@@ -38,17 +40,27 @@ class Stopwatch {
     const sentMs = await Promise.all(writes);
     const lateMs = performance.now() + LATE_MS;
     await until('every change', () => this.heard.length >= count || performance.now() > lateMs);
-    strictEqual(
-      this.heard.length,
-      count,
-      `${this.rival} delivered ${this.heard.length} of ${count}`,
-    );
-    strictEqual(this.heardMs.size, count, `${this.rival} repeated a change`);
-    const delays = sentMs.map((fromMs, n) => this.heardMs.get(stock(n).ticker)! - fromMs);
+    const lost = count - this.heardMs.size;
+    ok(lost === 0 || this.rival === LOSSY_PEER, `${this.rival} lost ${lost} of ${count} changes`);
+    strictEqual(this.heardMs.size, this.heard.length, `${this.rival} repeated a change`);
+    const delays = sentMs.flatMap((fromMs, n) => {
+      const heardMs = this.heardMs.get(stock(n).ticker);
+      return heardMs === undefined ? [] : [heardMs - fromMs];
+    });
     const perRound = loadSeconds * WRITES_A_SECOND;
-    const timed = [...batchesOf(delays.slice(settleSeconds * WRITES_A_SECOND), perRound)];
+    const timed = [...batchesOf(delays.slice(-rounds * perRound), perRound)];
     const at = (share: number) => median(timed.map((round) => percentile(round, share)));
-    return { p50: at(0.5), p99: at(0.99), coldP99: percentile(delays.slice(0, perRound), 0.99) };
+    const coldP99 = percentile(delays.slice(0, perRound), 0.99);
+    return { p50: at(0.5), p99: at(0.99), coldP99, lost };
+  }
+
+  /** For writes that were made one at a time. */
+  checkOrder() {
+    const numbers = this.heard.map((ticker) => Number(ticker.slice(1)));
+    ok(
+      numbers.every((n, at) => n > (numbers[at - 1] ?? -1)),
+      `${this.rival} changed the order`,
+    );
   }
 }
 
@@ -95,7 +107,9 @@ export async function latency(rig: Rig, plan: Plan) {
           INSERT INTO stocks_control_outbox (op, record_key, record)
           VALUES ('put', '${ticker}', '${JSON.stringify(stock(n))}')`);
       };
-      return stopwatch.run(plan, fromCommit(write));
+      const times = await stopwatch.run(plan, fromCommit(write));
+      stopwatch.checkOrder();
+      return times;
     });
   const peer = (name: string) =>
     rig.scope(async () => {
@@ -108,16 +122,16 @@ export async function latency(rig: Rig, plan: Plan) {
         callback: (message) => stopwatch.hear(message.json<any>().record.ticker),
       });
       rig.defer(() => messages.close());
-      return stopwatch.run(
-        plan,
-        fromCommit((n) => worker.call('write', [stock(n)])),
-      );
+      const write = (n: number) => worker.call('write', [stock(n)]);
+      const times = await stopwatch.run(plan, fromCommit(write));
+      stopwatch.checkOrder();
+      return times;
     });
 
   const ours = await rest();
   const sql = await plainSql();
   const poller = await peer('poller');
-  const outbox = await peer('pg-transactional-outbox');
+  const outbox = await peer(LOSSY_PEER);
   const emmett = await peer('emmett');
   const name = 'REST write to replica';
   return [
@@ -126,6 +140,7 @@ export async function latency(rig: Rig, plan: Plan) {
     row(`${name}, p99, beside pg-transactional-outbox`, 'ms', ours.p99, outbox.p99, null),
     row(`${name}, p99, beside Emmett`, 'ms', ours.p99, emmett.p99, null),
     row(`${name}, p99, just after a start`, 'ms', ours.coldP99, null, null),
+    row(`changes lost on the way, beside ${LOSSY_PEER}`, 'changes', ours.lost, outbox.lost, null),
     row('plain SQL commit to replica, p99', 'ms', sql.p99, null, `<= ${POLL_INTERVAL_MS + 10}`),
   ];
 }

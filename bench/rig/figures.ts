@@ -20,9 +20,9 @@ export function row(
   peer: number | null,
   target: Target | null,
 ): Row {
-  const ratio = peer === null ? null : ours / peer;
+  const ratio = peer ? ours / peer : null;
   const [comparison, bound] = target?.split(' ') ?? [];
-  const value = ratio ?? ours;
+  const value = peer === null ? ours : ours / peer;
   const verdicts: Record<string, boolean> = {
     '>=': value >= Number(bound),
     '<=': value <= Number(bound),
