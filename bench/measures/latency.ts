@@ -5,7 +5,7 @@ import { subscribe } from '../../services/control-feed-subscriber/public.js';
 import { batchesOf } from '../../shared/feed/index.js';
 import { security } from '../../shared/sources/public.js';
 import type { Plan } from '../plan.js';
-import { median, percentile, row, stock, until } from '../rig/figures.js';
+import { median, percentile, row, stock, until, watchSteal } from '../rig/figures.js';
 import { postStock } from '../rig/load.js';
 import type { Publisher, Rig } from '../rig/rig.js';
 
@@ -32,7 +32,9 @@ class Stopwatch {
     const count = (settleSeconds + rounds * loadSeconds) * WRITES_A_SECOND;
     const startedMs = performance.now();
     const writes = [];
+    let stolen = watchSteal();
     for (let n = 0; n < count; n++) {
+      if (n === settleSeconds * WRITES_A_SECOND) stolen = watchSteal();
       await delay(startedMs + (n * 1000) / WRITES_A_SECOND - performance.now());
       const sentMs = performance.now();
       writes.push(write(n).then((fromMs) => (typeof fromMs === 'number' ? fromMs : sentMs)));
@@ -51,7 +53,7 @@ class Stopwatch {
     const timed = [...batchesOf(delays.slice(-rounds * perRound), perRound)];
     const at = (share: number) => median(timed.map((round) => percentile(round, share)));
     const coldP99 = percentile(delays.slice(0, perRound), 0.99);
-    return { p50: at(0.5), p99: at(0.99), coldP99, lost };
+    return { p50: at(0.5), p99: at(0.99), coldP99, lost, stolen: stolen() };
   }
 
   /** For writes that were made one at a time. */
@@ -139,6 +141,7 @@ export async function latency(rig: Rig, plan: Plan) {
     row(`${name}, p50, beside a 250 ms poller`, 'ms', ours.p50, poller.p50, null),
     row(`${name}, p99, beside pg-transactional-outbox`, 'ms', ours.p99, outbox.p99, null),
     row(`${name}, p99, beside Emmett`, 'ms', ours.p99, emmett.p99, null),
+    row(`${name}, processor time stolen meanwhile`, '%', 100 * ours.stolen, null, null),
     row(`${name}, p99, just after a start`, 'ms', ours.coldP99, null, null),
     row(`changes lost on the way, beside ${LOSSY_PEER}`, 'changes', ours.lost, outbox.lost, null),
     row('plain SQL commit to replica, p99', 'ms', sql.p99, null, `<= ${POLL_INTERVAL_MS + 10}`),

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 
 /** `ratio` is `ours / peer`. A row with no peer has its target in `ours`'s own unit. */
@@ -63,6 +64,16 @@ export async function secondsOf(work: () => Promise<unknown>) {
   const startedMs = performance.now();
   await work();
   return (performance.now() - startedMs) / 1000;
+}
+
+/** Gives the way to ask what share of the processors' time a virtual machine's host has withheld since. */
+export function watchSteal() {
+  const ticks = () => readFileSync('/proc/stat', 'utf8').split(/\s+/, 9).slice(1).map(Number);
+  const before = ticks();
+  return () => {
+    const spent = ticks().map((count, at) => count - before[at]!);
+    return spent.at(-1)! / spent.reduce((sum, count) => sum + count);
+  };
 }
 
 export async function until(
