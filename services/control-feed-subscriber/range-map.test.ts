@@ -36,3 +36,24 @@ test('a scan misses no key while ranges split around it', () => {
   }
   expect([seen.size, map.size]).toEqual([COUNT, 2 * COUNT]);
 });
+
+test('after a snapshot, scattered new keys split its ranges one at a time', () => {
+  const [loaded, batchKeys] = [10 * MAX_RANGE_KEYS, 1000];
+  const map = new RangeMap<boolean>();
+  for (let n = 0; n < loaded; n++) map.set(padded(n), true);
+  const splits = [];
+  for (let n = 0; n < loaded / 2;) {
+    const before = map.rangeCount;
+    for (const end = n + batchKeys; n < end; n++) map.set(`${padded((n * 7919) % loaded)}+`, false);
+    splits.push(map.rangeCount - before);
+  }
+  expect([splits[0], Math.max(...splits)]).toEqual([0, 1]);
+});
+
+test('falling keys just above a full range do not get a range each', () => {
+  const map = new RangeMap<boolean>();
+  for (let n = 0; n < MAX_RANGE_KEYS; n++) map.set(`A${padded(n)}`, true);
+  map.set('Z', true);
+  for (let n = MAX_RANGE_KEYS; n > 0; n--) map.set(`M${padded(n)}`, true);
+  expect(map.rangeCount).toBeLessThanOrEqual(5);
+});

@@ -1,13 +1,12 @@
 /** A `Map` copies all that it holds each time it doubles. Past this size, that pause would be felt. */
 export const MAX_RANGE_KEYS = 2 ** 15;
 const SAMPLE_EVERY = 128;
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 interface Range<V> {
   /** It takes the keys from this one up to the next range's. */
   readonly from: string;
   readonly held: Map<string, V>;
-  /** No key that it holds is above this. */
-  highest: string;
 }
 
 /**
@@ -15,11 +14,18 @@ interface Range<V> {
  * snapshot comes in key order, and so fills one at a time, which stays in the processor's cache.
  */
 export class RangeMap<V> {
-  private readonly lowest: Range<V> = { from: '', held: new Map(), highest: '' };
+  private readonly lowest: Range<V> = { from: '', held: new Map() };
   private readonly ranges = [this.lowest];
+  /** No key that it holds is above this. */
+  private highest = '';
+  private risingLimit = risingLimitOf(0);
 
   get size(): number {
     return this.ranges.reduce((sum, { held }) => sum + held.size, 0);
+  }
+
+  get rangeCount(): number {
+    return this.ranges.length;
   }
 
   get(key: string): V | undefined {
@@ -28,12 +34,14 @@ export class RangeMap<V> {
 
   set(key: string, value: V): void {
     let range = this.rangeOf(key);
-    if (range.held.size >= MAX_RANGE_KEYS && !range.held.has(key)) {
-      this.split(range, key > range.highest ? key : middleOf(range));
+    if (key > this.highest) {
+      this.highest = key;
+      if (range.held.size >= this.risingLimit) range = this.addLast(key);
+    } else if (range.held.size >= MAX_RANGE_KEYS && !range.held.has(key)) {
+      this.halve(range);
       range = this.rangeOf(key);
     }
     range.held.set(key, value);
-    if (key > range.highest) range.highest = key;
   }
 
   delete(key: string): void {
@@ -64,16 +72,31 @@ export class RangeMap<V> {
     return found;
   }
 
-  private split(range: Range<V>, from: string): void {
+  private addLast(from: string): Range<V> {
+    const range = { from, held: new Map<string, V>() };
+    this.risingLimit = risingLimitOf(this.ranges.length);
+    this.ranges.push(range);
+    return range;
+  }
+
+  private halve(range: Range<V>): void {
+    const from = middleOf(range);
     const held = new Map<string, V>();
-    for (const [key, value] of from > range.highest ? [] : range.held) {
+    for (const [key, value] of range.held) {
       if (key < from) continue;
       held.set(key, value);
       range.held.delete(key);
     }
-    this.ranges.splice(this.ranges.indexOf(range) + 1, 0, { from, held, highest: range.highest });
-    if (from < range.highest) range.highest = from;
+    this.ranges.splice(this.ranges.indexOf(range) + 1, 0, { from, held });
   }
+}
+
+/**
+ * How far rising keys fill the range at this place. Each is left with room, and no two with the same, or
+ * one batch of scattered keys after a snapshot would have them all halved in one turn.
+ */
+function risingLimitOf(place: number): number {
+  return MAX_RANGE_KEYS * (0.55 + 0.4 * ((place * GOLDEN_RATIO) % 1));
 }
 
 function middleOf({ held }: Range<unknown>): string {
