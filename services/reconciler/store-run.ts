@@ -69,6 +69,11 @@ export class StoreRun {
     this.sweep = options.full && earlier === undefined ? {} : (cursor?.sweep ?? {});
   }
 
+  private get verifiesHistory(): boolean {
+    const { options, store, earlier } = this;
+    return options.full && store.contents?.ownsData === true && earlier === undefined;
+  }
+
   async run(): Promise<RunReport> {
     const { store, cursor, authority, books, options } = this;
     const { contents } = store;
@@ -136,7 +141,7 @@ export class StoreRun {
       this.note({ ...difference, key: '', entry: { version: 0, hash: '' } });
     }
 
-    if (options.full && contents.ownsData && this.earlier === undefined) {
+    if (this.verifiesHistory) {
       const through = cursor?.position ?? GENESIS;
       for await (const entries of walkHistory(authority, books, through, options.pageSize)) {
         this.count('entries', entries.length);
@@ -161,7 +166,7 @@ export class StoreRun {
       ['journal', authority],
       ['store', contents],
     ] as const) {
-      for (let left = options.full ? Infinity : options.sweepKeys; left > 0;) {
+      for (let left = options.full ? Infinity : options.sweepKeys; left > 0 && !this.overflowed;) {
         const keys = await lister.keysAfter(this.sweep[side], Math.min(left, LISTED_KEYS));
         this.sweep = { ...this.sweep, [side]: keys.at(-1) };
         if (keys.length === 0) break;
@@ -187,7 +192,12 @@ export class StoreRun {
     const work = async (): Promise<void> => {
       for await (const page of pages) {
         options.signal.throwIfAborted();
-        if (this.overflowed) return;
+        if (this.overflowed) {
+          // No finding may be reported, or repaired, from a history that turns out to be broken.
+          if (!this.verifiesHistory) return;
+          if ('entries' in page) await authority.newestAmong(page.entries);
+          continue;
+        }
         effort.workers = Math.max(effort.workers, ++comparing);
         await comparison.compare(page);
         comparing -= 1;

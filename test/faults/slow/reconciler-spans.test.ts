@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
+import { MAX_FINDINGS_PER_RUN } from '../../../shared/feed/index.js';
 import { auditedStocks } from '../../support/audited.js';
 import { spawnCommand } from '../../support/command.js';
 import { DATABASES } from '../../support/databases.js';
@@ -79,6 +80,23 @@ describe.each(DATABASES)('spans on %s', (kind) => {
       await database.restore(dump);
     }
     expect(await find({ full: true })).toEqual([]);
+  });
+
+  test('--full verifies the whole history, however many findings come before its fault', async () => {
+    const { run, find, database, refdata } = await auditedStocks(kind);
+    await refdata.ok('POST', '/stocks/import', listOf(2 * MAX_FINDINGS_PER_RUN));
+    const { version } = await refdata.head();
+    await find();
+    await database.query("UPDATE stocks SET company_name = 'by hand'");
+    await database.query(
+      `UPDATE stocks_control_journal SET actor = 'x' WHERE version = ${version}`,
+    );
+
+    const { findings, uncovered } = await run({ full: true, repairTables: true });
+    expect([findings.length, uncovered]).toMatchObject([
+      0,
+      [{ store: 'table', reason: expect.stringContaining('an actor was changed') }],
+    ]);
   });
 
   test('a table that cannot be read is exit 2, and the other stores go on', async () => {
