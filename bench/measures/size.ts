@@ -1,6 +1,7 @@
 /** All that is measured on a large source, and on one a tenth of its size. */
 import { deepStrictEqual, strictEqual } from 'node:assert';
 import { request } from 'undici';
+import { STREAM_RETENTION } from '../../shared/feed/index.js';
 import type { Plan } from '../plan.js';
 import { inTurns, median, row, secondsOf, stock, until } from '../rig/figures.js';
 import { arrivalRate, commitStocks } from '../rig/load.js';
@@ -11,7 +12,7 @@ const TIMED_WRITES = 500;
 
 /** Also gives the drain rate of the last `timed` rows. */
 async function sourceOf(rig: Rig, records: number, timed: number) {
-  const publisher = await rig.publisher('postgres');
+  const publisher = await rig.publisher('postgres', STREAM_RETENTION);
   let drainRate = 0;
   for (let at = 0; at < records; at += timed) {
     await commitStocks(publisher, at, at + timed);
@@ -69,6 +70,7 @@ export async function size(rig: Rig, { rounds, records, lookupKeys }: Plan) {
   });
 
   const bytes = await bytesOf(large);
+  const stream = (await rig.streams.info(large.stream.name)).state;
   const pauseMs = await rig.scope(() => longestPause(rig, large));
   let next = records;
   const timeWrite =
@@ -123,13 +125,7 @@ export async function size(rig: Rig, { rounds, records, lookupKeys }: Plan) {
     row('longest pause in a gateway while a source bootstraps again', 'ms', pauseMs, null, '< 50'),
     row('journal, with its indexes', 'bytes/change', bytes.journal / records, null, null),
     row('latest, with its index', 'bytes/key', bytes.latest / records, null, null),
-    row(
-      'stream',
-      'bytes/change',
-      (await rig.streams.info(large.stream.name)).state.bytes / records,
-      null,
-      null,
-    ),
+    row('stream', 'bytes/change', stream.bytes / stream.messages, null, null),
   ];
 }
 

@@ -79,19 +79,20 @@ export class Rig {
     return { kind, name, url, query: await this.connect(url), admin };
   }
 
-  /** With no limit on its length, so that every message can be checked afterwards. */
-  async stream(name: string, subject: string) {
-    await this.streams.add({ name, subjects: [subject] });
+  /** By default with no limit on its length, so that every message can be checked afterwards. */
+  async stream(name: string, subject: string, maxMessages = -1) {
+    await this.streams.add({ name, subjects: [subject], max_msgs: maxMessages });
     this.defer(() => this.streams.delete(name));
     return { name, subject };
   }
 
   /** The stocks' publisher, on a new and empty database. */
-  async publisher(kind: Kind) {
+  async publisher(kind: Kind, maxMessages?: number) {
     const database = await this.database(kind);
     const stream = await this.stream(
       `${database.name}_CONTROL_SECURITY`.toUpperCase(),
       `${database.name}.control.security.deltas`,
+      maxMessages,
     );
     const env: Env = {
       NATS_ADDRESS: this.natsUrl,
