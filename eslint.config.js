@@ -19,7 +19,8 @@ const sharedLayers = {
   jetstream: ['feed', 'runtime'],
   client: ['feed', 'runtime'],
   lake: ['feed', 'runtime'],
-  outbox: ['feed', 'runtime', 'sql', 'jetstream'],
+  table: ['feed', 'runtime', 'sql'],
+  outbox: ['feed', 'runtime', 'sql', 'table', 'jetstream'],
 };
 
 const folders = (names, message) => ({ regex: `^\\.\\./(.*/)?(${names.join('|')})/`, message });
@@ -27,7 +28,7 @@ const nats = { regex: '^nats(/|$)', message: 'Only shared/jetstream imports nats
 const drivers = { regex: '^(pg|mysql2)(/|$)', message: 'Only shared/sql imports a driver.' };
 const io = { regex: '^node:(?!crypto$|buffer$)', message: 'This code is pure: it does no I/O.' };
 const engineInternals = {
-  regex: '/shared/(feed|outbox|sql|jetstream|client|lake|sources)/(?!(index|public)\\.js$)',
+  regex: '/shared/(feed|outbox|table|sql|jetstream|client|lake|sources)/(?!(index|public)\\.js$)',
   message: 'Use the engine through its index files.',
 };
 
@@ -62,7 +63,7 @@ const importRules = [
     ['services/control-feed-subscriber/*.ts', 'services/control-feed-subscriber/subscription/**'],
     [
       ...serviceRules('control-feed-subscriber'),
-      folders(['sql', 'outbox', 'gateway'], 'A subscriber loads no database code.'),
+      folders(['sql', 'table', 'outbox', 'gateway'], 'A subscriber loads no database code.'),
       { regex: '^\\./gateway/', message: 'A subscriber loads no database code.' },
     ],
   ),

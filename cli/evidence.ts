@@ -59,14 +59,20 @@ async function writeReport(
   after: number,
   path: string,
 ): Promise<ReportSummary> {
-  const schema = z.object({ evidence: z.array(sealedEvidenceSchema) });
+  const schema = z.object({
+    evidence: z.array(sealedEvidenceSchema.extend({ redacted: z.boolean().optional() })),
+  });
   const pageAfter = async (number: number, limit: number): Promise<SealedEvidence[]> => {
     const call = {
       path: `/feeds/${source}/evidence`,
       query: { after: number, limit },
       timeoutMs: PAGE_TIMEOUT_MS,
     };
-    return (await client.json(call, schema)).evidence;
+    const { evidence } = await client.json(call, schema);
+    const hidden = evidence.find(({ number: at, redacted }) => redacted === true && at > after);
+    if (hidden === undefined) return evidence;
+    const message = `evidence ${hidden.number} holds columns that only an operator may see; use an operator's token, or --after ${hidden.number}`;
+    throw new ControlfeedError('FORBIDDEN', message);
   };
   const [before] = after === 0 ? [] : await pageAfter(after - 1, 1);
   if ((before?.number ?? 0) !== after)

@@ -1,6 +1,13 @@
 import { z } from 'zod';
 import type { ReportedFinding } from '../services/reconciler/reconcile.js';
-import { ControlfeedError, findingSchema, hasCode, type Finding } from '../shared/feed/index.js';
+import type { Call } from '../shared/client/index.js';
+import {
+  ControlfeedError,
+  findingSchema,
+  hasCode,
+  overwrittenSchema,
+  type Finding,
+} from '../shared/feed/index.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { definitionNamed, loadDefinitions } from './definitions.js';
 import { complain, say } from './terminal.js';
@@ -15,9 +22,10 @@ export interface FindingsFlags {
 }
 
 export function describeFinding(finding: ReportedFinding): string {
-  const { id, source, store, key, status, attempts, detail } = finding;
+  const { id, source, store, key, status, attempts, detail, refusal } = finding;
   const what = key === '' ? finding.class : `${finding.class} ${JSON.stringify(key)}`;
-  return `${id} ${source} ${store} ${what}: ${detail} (${status}, attempts: ${attempts})`;
+  const unrepaired = refusal === undefined ? '' : `. Not repaired: ${refusal}`;
+  return `${id} ${source} ${store} ${what}: ${detail} (${status}, attempts: ${attempts})${unrepaired}`;
 }
 
 /** Returns the exit code, which is 1 if a source could not be asked. */
@@ -51,16 +59,27 @@ export async function listFindings({ source, all, json }: FindingsFlags): Promis
   return Number(unanswered > 0);
 }
 
-/** An id does not say whose it is, so each source is asked in turn. */
 export async function actOnFinding(act: 'resume' | 'adopt', id: string): Promise<void> {
+  const finding = await askAbout(id, { method: 'POST', path: act }, findingSchema);
+  say(`${act === 'adopt' ? 'Adopted' : 'Resumed'} ${describeFinding(finding)}`);
+}
+
+export async function showOverwritten(id: string): Promise<void> {
+  const { rows } = await askAbout(id, { method: 'GET', path: 'overwritten' }, overwrittenSchema);
+  if (rows.length === 0)
+    complain('There was no row: the repair put back one that had been deleted.');
+  for (const row of rows) say(JSON.stringify(row));
+}
+
+/** An id does not say whose it is, so each source is asked in turn. */
+async function askAbout<T>(id: string, call: Call, schema: z.ZodType<T>): Promise<T> {
   let failure = new ControlfeedError('NOT_FOUND', `no source has the finding ${id}`);
   for (const definition of await loadDefinitions(new Settings(process.env))) {
-    const path = `/feeds/${definition.name}/findings/${encodeURIComponent(id)}/${act}`;
+    const path = `/feeds/${definition.name}/findings/${encodeURIComponent(id)}/${call.path}`;
     try {
-      const call = { method: 'POST', path, timeoutMs: ACT_TIMEOUT_MS } as const;
-      const finding = await withClient(definition, (client) => client.json(call, findingSchema));
-      say(`${act === 'adopt' ? 'Adopted' : 'Resumed'} ${describeFinding(finding)}`);
-      return;
+      return await withClient(definition, (client) =>
+        client.json({ ...call, path, timeoutMs: ACT_TIMEOUT_MS }, schema),
+      );
     } catch (error) {
       if (hasCode(error, 'SERVICE_UNAVAILABLE')) failure = error;
       else if (!hasCode(error, 'NOT_FOUND')) throw error;

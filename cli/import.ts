@@ -5,7 +5,7 @@ import {
 } from '../services/refdata-outbox-publisher/import-report.js';
 import { MAX_STOCK_LIST_BYTES } from '../services/refdata-outbox-publisher/stock-list/index.js';
 import type { ServiceClient } from '../shared/client/index.js';
-import { ControlfeedError, isErrorCode, linesIn, messageOf } from '../shared/feed/index.js';
+import { ControlfeedError, errorFrom, linesIn, messageOf } from '../shared/feed/index.js';
 import { security } from '../shared/sources/index.js';
 import { complain, Progress, say } from './terminal.js';
 import { withClient } from './with-client.js';
@@ -70,10 +70,7 @@ async function send(
     for await (const bytes of linesIn(chunks)) {
       const line = client.parse(bytes.toString(), importLineSchema);
       if ('report' in line) return line.report;
-      if ('error' in line) {
-        const { code, message } = line.error;
-        throw new ControlfeedError(isErrorCode(code) ? code : 'BAD_RESPONSE', message);
-      }
+      if ('error' in line) throw errorFrom(line.error);
       const { stage, done, total } = line.progress;
       progress.show(`${stage}: ${done} of ${total} rows`);
     }

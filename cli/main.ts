@@ -8,6 +8,7 @@ import type { ImportFlags } from './import.js';
 import type { MigrateFlags } from './migrate.js';
 import type { HaltFlags } from './operator.js';
 import type { ReconcileFlags } from './reconcile.js';
+import type { ResyncFlags } from './resync.js';
 import { complain } from './terminal.js';
 
 /** For a command line or a setting that is wrong. Other failures exit with 1. */
@@ -106,6 +107,21 @@ program
   });
 
 program
+  .command('resync')
+  .description('make the journal equal the table; exits 1 if that would delete too much')
+  .argument('<source>')
+  .option('--dry-run', 'say what would happen, and change nothing')
+  .option(
+    '--max-delete <n>',
+    'how many records it may delete (default: 5%, or up to 10)',
+    parseCount,
+  )
+  .option('--json', 'print the outcome as JSON')
+  .action(async (source: string, flags: ResyncFlags) => {
+    process.exitCode = await (await import('./resync.js')).resync(source, flags);
+  });
+
+program
   .command('status')
   .description('show where each source stands, from its outbox to its replicas')
   .option('--json', 'print it as JSON')
@@ -146,6 +162,12 @@ for (const [act, description] of [
     .argument('<id>', 'of a finding')
     .action(async (id: string) => (await import('./findings.js')).actOnFinding(act, id));
 }
+
+program
+  .command('overwritten')
+  .description('print the whole rows that a repair overwrote, a line of JSON each')
+  .argument('<id>', 'of a finding')
+  .action(async (id: string) => (await import('./findings.js')).showOverwritten(id));
 
 const evidence = program.command('evidence').description("act on a source's evidence chain");
 evidence

@@ -1,6 +1,6 @@
 import { diagnose, type Picture, type Problem } from '../services/console/diagnosis/index.js';
 import { Surveyor, type SourceView } from '../services/console/survey.js';
-import { ago, behind, counted, duration } from '../services/console/words.js';
+import { ago, behind, counted, describeProgress, duration } from '../services/console/words.js';
 import type { ReplicaStatus, StreamStatus } from '../shared/feed/index.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { loadDefinitions } from './definitions.js';
@@ -102,6 +102,9 @@ function* rowsOf(view: SourceView): Generator<[label: string, text: string]> {
   if (findings.open + findings.halted > 0) {
     yield ['findings', `${findings.open} open, ${findings.halted} halted`];
   }
+  const { running, repairsRefused } = view.table ?? {};
+  if (running !== undefined) yield [running.kind, describeProgress(running)];
+  if (repairsRefused !== undefined) yield ['repairs', `refused: ${repairsRefused}`];
   if (deadLetters.count > 0) yield ['withheld', counted(deadLetters.count, 'dead letter')];
 }
 

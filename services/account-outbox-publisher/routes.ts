@@ -35,9 +35,9 @@ export function addAccountRoutes(app: App, source: Source<Account>): void {
   const create = async (displayName: string, actor: string): Promise<AccountBody> => {
     source.assertStarted();
     for (let attempt = 0; attempt < MAX_ID_ATTEMPTS; attempt++) {
-      const record = { accountId: await ids.next(), displayName };
-      const outcome = await source.write({ op: 'create', record }, actor);
-      if (outcome === 'created') return { id: record.accountId, displayName };
+      const wanted = { accountId: await ids.next(), displayName };
+      const { outcome, record } = await source.store({ op: 'create', record: wanted }, actor);
+      if (outcome === 'created') return { id: record.accountId, displayName: record.displayName };
     }
     throw new ControlfeedError('DATABASE_BUSY', 'other writers keep taking the next free id');
   };
@@ -81,8 +81,11 @@ export function addAccountRoutes(app: App, source: Source<Account>): void {
     },
     async handler({ body: { id, displayName }, actor }) {
       if (typeof id !== 'number' || id <= 0) return create(displayName, actor);
-      await source.write({ op: 'put', record: { accountId: id, displayName } }, actor);
-      return { id, displayName };
+      const { record } = await source.store(
+        { op: 'put', record: { accountId: id, displayName } },
+        actor,
+      );
+      return { id, displayName: record.displayName };
     },
   });
 

@@ -1,3 +1,5 @@
+import type { Resync } from '../../shared/feed/index.js';
+
 /** Phrases that the command and the page share. This file runs in both, so it imports nothing. */
 
 export function duration(seconds: number): string {
@@ -18,4 +20,17 @@ export function counted(count: number, noun: string): string {
 
 export function behind(version: number, head: number): string {
   return version >= head ? 'at the head' : `${(head - version).toLocaleString('en-US')} behind`;
+}
+
+export function describeProgress({
+  stage,
+  keys,
+  rows,
+  added,
+  changed,
+  withheld,
+  deleted,
+}: Resync): string {
+  if (stage === 'keys') return `${counted(keys, 'key')} looked for in the table`;
+  return `${counted(rows, 'row')} read, ${added} added, ${changed} changed, ${withheld} withheld, ${deleted} deleted`;
 }

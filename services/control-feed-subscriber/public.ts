@@ -137,7 +137,11 @@ class EmbeddedReplica implements Replica<JsonObject, string> {
   }
 
   get(key: Key<JsonObject, string>): JsonObject | undefined {
-    return this.#records.get(keyText(this.#definition, key));
+    const text = keyText(this.#definition, key);
+    const record = this.#records.get(text);
+    if (record !== undefined) return record;
+    const spelled = this.#subscriber.spellKey(text);
+    return spelled === text ? undefined : this.#records.get(spelled);
   }
 
   has(key: Key<JsonObject, string>): boolean {

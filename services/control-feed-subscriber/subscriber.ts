@@ -1,4 +1,5 @@
 import {
+  keySpellerOf,
   ControlfeedError,
   decodeDelta,
   faultOf,
@@ -53,6 +54,8 @@ export interface SubscriberOptions<R extends JsonObject> {
 
 /** Follows one source. It does the I/O that the machine asks for, and decides nothing. */
 export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
+  /** A key's one spelling. The source says which with each probe, and so before any read is answered. */
+  spellKey = keySpellerOf([]);
   readonly counts = {
     bootstraps: 0,
     quarantines: { gap: 0, 'epoch-change': 0, fork: 0, malformed: 0, 'snapshot-invalid': 0 },
@@ -275,7 +278,10 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
 
   private probe(position: Position | undefined): void {
     this.sendProbe(position).then(
-      (answer) => this.dispatch({ type: 'probe-answered', answer }),
+      (answer) => {
+        this.spellKey = keySpellerOf(answer.keySpelling ?? []);
+        this.dispatch({ type: 'probe-answered', answer });
+      },
       (error: unknown) => {
         this.noteFault('the probe failed', error);
         this.dispatch({ type: 'probe-failed' });

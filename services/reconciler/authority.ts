@@ -22,6 +22,7 @@ import {
 } from '../../shared/outbox/index.js';
 import { read, sql, type Database } from '../../shared/sql/index.js';
 import type { Expected } from './compare.js';
+import { listingOf, type Listing } from './store.js';
 
 const SMALL_RECORD_BYTES = 2048;
 const MAX_GROUP_BYTES = 2 * 1024 * 1024;
@@ -137,11 +138,11 @@ export class Authority {
   }
 
   /** Deleted keys included, since a store may still have a row for one. */
-  async keysAfter(after: string | undefined, limit: number): Promise<string[]> {
+  async keysAfter(after: string | undefined, limit: number): Promise<Listing> {
     const rows = await this.database.query(sql`
       SELECT record_key FROM ${this.tables.latest}
       WHERE record_key > ${after ?? ''} ORDER BY record_key LIMIT ${limit}`);
-    return rows.map((row) => read.text(row, 'record_key'));
+    return listingOf(rows.map((row) => read.text(row, 'record_key')));
   }
 
   /** On the database's clock alone. */

@@ -1,10 +1,15 @@
 import {
   isJsonObject,
   parseJson,
+  type ColumnDifference,
   type Entry,
   type FindingClass,
   type JsonObject,
 } from '../../shared/feed/index.js';
+
+/** Short enough that a run's worth of findings fits in one report. */
+const MAX_DETAIL_CHARACTERS = 300;
+const MAX_VALUE_CHARACTERS = 60;
 
 /** A key's newest entry at the store's position. */
 export type Expected = Pick<Entry, 'op' | 'version' | 'hash' | 'digest' | 'record'>;
@@ -16,25 +21,26 @@ export function fieldsOf({ record = '{}' }: Expected): JsonObject {
 }
 
 /** One live row of a store. */
-export interface StoredRow {
+export type StoredRow = {
   /** `withheld` is on the source's word, and `refused` by the store's own choice. */
   readonly state: 'present' | 'withheld' | 'refused';
   /** Absent in a store that keeps none. */
   readonly version?: number;
+} &
   /** Taken over what the store really holds. It is only compared, so it need not be a hash. */
-  readonly digest: string;
-}
+  ({ readonly digest: string } | { differences(record: JsonObject): ColumnDifference[] });
 
 export interface Difference {
   readonly class: FindingClass;
   readonly detail: string;
+  readonly columns?: ColumnDifference[];
 }
 
 export interface StoreTraits {
   /** Whether it is the source's own table, whose row for a withheld key is the one that was refused. */
   readonly ownsData: boolean;
-  /** The digest that the store should show for an entry, which may hold more than it can. */
-  digestFor(entry: Expected): string;
+  /** The digest that the store should show for an entry, if that may hold more than it can. */
+  digestFor?(entry: Expected): string;
 }
 
 /** Names the one difference, if any, between what the fold has for a key and what a store has. */
@@ -72,8 +78,26 @@ export function compare(
       detail: `the row is ${row.state}, and ${at} is a ${expected.op}`,
     };
   }
-  if (expected.op === 'put' && row.digest !== store.digestFor(expected)) {
-    return { class: 'digest-mismatch', detail: `the row's content is not that of ${at}` };
+  if (expected.op !== 'put') return undefined;
+  const detail = `the row's content is not that of ${at}`;
+  if ('digest' in row) {
+    const isSame = row.digest === (store.digestFor?.(expected) ?? expected.digest);
+    return isSame ? undefined : { class: 'digest-mismatch', detail };
   }
-  return undefined;
+  const columns = row.differences(fieldsOf(expected));
+  if (columns.length === 0) return undefined;
+  return {
+    class: 'digest-mismatch',
+    detail: clip(`${detail}: ${columns.map(describeColumn).join('; ')}`, MAX_DETAIL_CHARACTERS),
+    columns,
+  };
+}
+
+function describeColumn({ column, table, journal }: ColumnDifference): string {
+  const shown = (value: unknown): string => clip(JSON.stringify(value), MAX_VALUE_CHARACTERS);
+  return `${column} is ${shown(table)} in the table and ${shown(journal)} in the journal`;
+}
+
+function clip(text: string, characters: number): string {
+  return text.length <= characters ? text : `${text.slice(0, characters - 1).toWellFormed()}…`;
 }

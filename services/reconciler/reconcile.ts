@@ -22,7 +22,7 @@ import type { Store } from './store.js';
 import { LakeStore } from './stores/lake.js';
 import { replicaStore } from './stores/replica.js';
 import { streamStore } from './stores/stream.js';
-import { tableStore } from './stores/table.js';
+import { TableStore } from './stores/table.js';
 
 /** How often a store's run begins again because another reconciler recorded first. */
 const MAX_TRIES = 5;
@@ -59,7 +59,16 @@ export interface Span extends Effort {
 
 export type ReportedFinding = Pick<
   Finding,
-  'id' | 'source' | 'store' | 'class' | 'key' | 'attempts' | 'status' | 'detail'
+  | 'id'
+  | 'source'
+  | 'store'
+  | 'class'
+  | 'key'
+  | 'attempts'
+  | 'status'
+  | 'detail'
+  | 'columns'
+  | 'refusal'
 >;
 
 export interface Reconciliation {
@@ -119,7 +128,7 @@ class SourceRun {
       throw new ControlfeedError('FORBIDDEN', message);
     }
     const stream = streamStore(broker, source, (position) => authority.contains(position));
-    const stores = [tableStore(database, definition), stream];
+    const stores: Store[] = [new TableStore(database, definition), stream];
     if (typeof lake === 'object') {
       stores.push(new LakeStore(lake.storage, definition, lake.commitIntervalMs));
     }
@@ -165,7 +174,16 @@ class SourceRun {
       overflowed ||= run.overflowed;
       try {
         const findings = options.dryRun ? await this.preview(report) : await this.record(report);
-        for (const { id, class: kind, key, attempts, status, detail } of findings) {
+        for (const {
+          id,
+          class: kind,
+          key,
+          attempts,
+          status,
+          detail,
+          columns,
+          refusal,
+        } of findings) {
           result.findings.push({
             id,
             source,
@@ -175,6 +193,8 @@ class SourceRun {
             attempts,
             status,
             detail,
+            columns,
+            refusal,
           });
         }
       } catch (error) {

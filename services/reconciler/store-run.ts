@@ -23,6 +23,8 @@ import type { Contents, Store } from './store.js';
 
 /** How many keys a sweep asks for at once. They are compared a page at a time. */
 const LISTED_KEYS = 10_000;
+/** Past this in one run, a finding names its columns only in its detail. */
+const MAX_COLUMN_BYTES = 2 * 1024 * 1024;
 
 export interface RunOptions {
   readonly full: boolean;
@@ -55,6 +57,7 @@ export class StoreRun {
   private readonly unchecked = new Set<string>();
   private readonly seal = new Seal();
   private sweep: Sweep;
+  private columnBytes = 0;
 
   constructor(
     private readonly store: Store,
@@ -167,11 +170,14 @@ export class StoreRun {
       ['store', contents],
     ] as const) {
       for (let left = options.full ? Infinity : options.sweepKeys; left > 0 && !this.overflowed;) {
-        const keys = await lister.keysAfter(this.sweep[side], Math.min(left, LISTED_KEYS));
-        this.sweep = { ...this.sweep, [side]: keys.at(-1) };
-        if (keys.length === 0) break;
-        left -= keys.length;
-        yield* pagesOf(keys);
+        const { items, next } = await lister.keysAfter(
+          this.sweep[side],
+          Math.min(left, LISTED_KEYS),
+        );
+        this.sweep = { ...this.sweep, [side]: next };
+        left -= items.length;
+        yield* pagesOf(items);
+        if (next === undefined) break;
       }
     }
   }
@@ -206,8 +212,10 @@ export class StoreRun {
     await together(Array.from({ length: options.workers }, work));
   }
 
-  private note({ class: kind, key, detail, entry }: Observation): void {
-    const observation = { class: kind, key, detail, entry };
+  private note({ class: kind, key, detail, entry, columns }: Observation): void {
+    this.columnBytes += columns === undefined ? 0 : Buffer.byteLength(JSON.stringify(columns));
+    const hasRoom = columns !== undefined && this.columnBytes <= MAX_COLUMN_BYTES;
+    const observation = { class: kind, key, detail, entry, ...(hasRoom ? { columns } : {}) };
     const known = this.observations.get(nameOf(observation));
     if (known === undefined && this.observations.size >= MAX_FINDINGS_PER_RUN)
       this.overflowed = true;

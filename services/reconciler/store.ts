@@ -17,12 +17,23 @@ export interface Store {
 export interface Contents extends StoreTraits {
   /** The rows of these keys, all from one moment. */
   read(keys: readonly string[]): Promise<Reading>;
-  /** The next keys in the store's own order. None means the end. */
-  keysAfter(after: string | undefined, limit: number): Promise<string[]>;
+  /** The next keys in the store's own order. */
+  keysAfter(after: string | undefined, limit: number): Promise<Listing>;
   /** Keys to compare in this run, wherever the sweeps are. */
   suspects?(): Promise<string[]>;
   /** What is wrong and has no key to be read by, in a store that can have such faults. */
   keyless?(): Promise<Difference[]>;
+}
+
+export interface Listing {
+  readonly items: readonly string[];
+  /** Where to go on from. Absent at the end. */
+  readonly next: string | undefined;
+}
+
+/** For a store that is in the order of its keys, and ends with an empty page. */
+export function listingOf(keys: readonly string[]): Listing {
+  return { items: keys, next: keys.at(-1) };
 }
 
 export interface Reading {

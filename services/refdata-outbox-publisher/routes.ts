@@ -38,14 +38,14 @@ export function addStockRoutes(app: App, source: Source<Security>): void {
         response: { 201: stockBody, ...found },
       },
     },
-    async ({ body: record, actor }, reply) => {
-      const outcome = await source.write({ op: 'create', record }, actor);
+    async ({ body, actor }, reply) => {
+      const { outcome, record } = await source.store({ op: 'create', record: body }, actor);
       if (outcome === 'conflict') {
         const message = `the stock ${record.ticker} has another companyName; use PUT to rename it`;
         throw new ControlfeedError('CONFLICT', message);
       }
       reply.code(outcome === 'created' ? 201 : 200);
-      return record;
+      return sendJson(reply, present(record));
     },
   );
 
@@ -82,14 +82,13 @@ function addOneStockRoutes(app: App, source: Source<Security>, parameter: ':tick
         response: found,
       },
     },
-    async ({ params, body, actor }) => {
+    async ({ params, body, actor }, reply) => {
       const record = { ticker: tickerIn(params), companyName: body.companyName };
       if (body.ticker !== undefined && body.ticker !== record.ticker) {
         const message = `ticker: the body says ${body.ticker}, and the path ${quote(record.ticker)}`;
         throw new ControlfeedError('INVALID_INPUT', message);
       }
-      await source.write({ op: 'put', record }, actor);
-      return record;
+      return sendJson(reply, present((await source.store({ op: 'put', record }, actor)).record));
     },
   );
 

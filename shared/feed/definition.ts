@@ -1,7 +1,8 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { ControlfeedError } from './error.js';
-import { isJsonObject, type JsonObject } from './json.js';
-import { joinKey } from './key.js';
+import { describeFields, typeOf, type FieldType } from './field-shape.js';
+import { canonicalJson, isJsonObject, type JsonObject } from './json.js';
+import { joinKey, partOf } from './key.js';
 
 export type DialectName = 'postgres' | 'mysql';
 
@@ -28,6 +29,7 @@ export interface SourceOptions<R extends JsonObject, K extends string = FieldNam
   readonly schema: z.ZodType<unknown, R>;
   readonly key: readonly K[] | ComputedKey<R>;
   readonly table: {
+    /** May be `schema.table`. */
     readonly name: string;
     /** The column of each field that the business table holds. Defaults to every field, in snake case. */
     readonly columns?: Readonly<Partial<Record<FieldName<R>, string>>>;
@@ -47,8 +49,6 @@ export interface SourceOptions<R extends JsonObject, K extends string = FieldNam
 /** A key as text, or as a number, or as an object with the fields that make it. */
 export type Key<R, K extends string> =
   string | number | ([K] extends [never] ? never : Readonly<Pick<R, K & keyof R>>);
-
-export type FieldType = 'string' | 'integer' | 'number' | 'boolean' | 'json';
 
 export interface Field {
   readonly field: string;
@@ -98,20 +98,14 @@ export function defineSource<R extends JsonObject, K extends FieldName<R> = neve
     if (!holds) throw new ControlfeedError('INVALID_SETTING', `source ${name}: ${fault}`);
   };
 
-  // With no metadata, a schema that has an id is described in place, and not by a reference.
-  const shape = z.toJSONSchema(schema, {
-    io: 'input',
-    unrepresentable: 'any',
-    metadata: z.registry(),
-  });
-  const mapping =
-    table.columns ?? Object.fromEntries(fieldNames(shape).map((f) => [f, snakeCase(f)]));
+  const { names, json } = describeFields(schema);
+  const mapping = table.columns ?? Object.fromEntries(names.map((f) => [f, snakeCase(f)]));
   const whenNull = new Map<string, string | undefined>(Object.entries(table.whenNull ?? {}));
   const columns = Object.entries(mapping).map(([field, column]) => ({
     field,
     name: String(column),
     whenNull: whenNull.get(field),
-    ...typeOfField(shape, field),
+    ...typeOf(json, field),
   }));
   const keyColumns: Column[] =
     'column' in key
@@ -121,13 +115,21 @@ export function defineSource<R extends JsonObject, K extends FieldName<R> = neve
   for (const word of [name, tablePrefix]) {
     check(SOURCE_NAME.test(word), `"${word}" must be up to 32 lower-case letters, digits and _`);
   }
-  for (const word of [table.name, ...[...columns, ...keyColumns].map((column) => column.name)]) {
+  const { schema: tableSchema = 'none', name: tableName } = splitTableName(table.name);
+  for (const word of [
+    tableSchema,
+    tableName,
+    ...[...columns, ...keyColumns].map((column) => column.name),
+  ]) {
     check(SQL_NAME.test(word), `the table or column name "${word}" must be letters, digits and _`);
   }
   check(keyColumns.length > 0, 'the key needs a field that has a column');
   check('column' in key || keyColumns.length === key.length, 'every key field needs a column');
-  for (const { field, type } of keyColumns) {
-    check(type === 'string' || type === 'integer', `key field ${field} must be text or an integer`);
+  for (const { field, type, nullable } of keyColumns) {
+    check(
+      !nullable || type === 'string' || type === 'integer',
+      `key field ${field} must be text or an integer, or of another type and never null`,
+    );
   }
 
   const migrations = (table.migrations ?? []).map((step) =>
@@ -141,9 +143,9 @@ export function defineSource<R extends JsonObject, K extends FieldName<R> = neve
     tablePrefix,
     schema,
     keyFields: 'column' in key ? [] : key,
-    fields: [...new Set([...fieldNames(shape), ...Object.keys(mapping)])].map((field) => ({
+    fields: [...new Set([...names, ...Object.keys(mapping)])].map((field) => ({
       field,
-      type: typeOfField(shape, field).type,
+      type: typeOf(json, field).type,
     })),
     table: { name: table.name, columns, keyColumns, migrations },
     settings: { databaseUrl, serviceUrl },
@@ -156,8 +158,13 @@ export function defineSource<R extends JsonObject, K extends FieldName<R> = neve
 
 function keyFrom(fields: readonly string[]): (record: JsonObject) => string {
   const [only, second] = fields;
-  if (only !== undefined && second === undefined) return (record) => String(record[only]);
-  return (record) => joinKey(fields.map((field) => String(record[field])));
+  if (only !== undefined && second === undefined) return (record) => partOf(record[only]);
+  return (record) => joinKey(fields.map((field) => partOf(record[field])));
+}
+
+export function splitTableName(text: string): { schema?: string; name: string } {
+  const dot = text.indexOf('.');
+  return dot === -1 ? { name: text } : { schema: text.slice(0, dot), name: text.slice(dot + 1) };
 }
 
 export function isSourceDefinition(value: unknown): value is SourceDefinition {
@@ -166,47 +173,25 @@ export function isSourceDefinition(value: unknown): value is SourceDefinition {
 
 /** Throws `INVALID_INPUT` for what would otherwise pass for a key that is absent. */
 export function keyText(
-  { name, keyFields }: Pick<SourceDefinition, 'name' | 'keyFields'>,
+  { name, keyFields, table }: Pick<SourceDefinition, 'name' | 'keyFields' | 'table'>,
   key: unknown,
 ): string {
   if (typeof key === 'string') return key;
   const parts = isJsonObject(key) ? keyFields.map((field) => key[field]) : [key];
   const isWhole = parts.length === keyFields.length && parts.length > 0;
-  if (isWhole && parts.every((part) => typeof part === 'string' || Number.isSafeInteger(part))) {
-    return joinKey(parts.map(String));
+  if (isWhole && parts.every((part, at) => isKeyPart(part, table.keyColumns[at]?.type))) {
+    return joinKey(parts.map(partOf));
   }
   const fields = keyFields.length === 0 ? '' : `, or an object with ${keyFields.join(' and ')}`;
   throw new ControlfeedError('INVALID_INPUT', `a key of ${name} is text${fields}`);
 }
 
+function isKeyPart(part: unknown, type: FieldType | undefined): boolean {
+  if (typeof part === 'string' || Number.isSafeInteger(part)) return true;
+  if (type === 'json') return part !== null && canonicalJson(part).ok;
+  return type === 'number' ? Number.isFinite(part) : type === 'boolean' && typeof part === type;
+}
+
 function snakeCase(field: string): string {
   return field.replace(/(?<=[a-z\d])[A-Z]|(?<=[A-Z])[A-Z](?=[a-z])/g, '_$&').toLowerCase();
-}
-
-function fieldNames(shape: unknown): string[] {
-  const names = alternatives(shape).flatMap(({ properties }) =>
-    isJsonObject(properties) ? Object.keys(properties) : [],
-  );
-  return [...new Set(names)];
-}
-
-/** A field's one scalar type, looking through unions and null. Anything else is kept as JSON. */
-function typeOfField(shape: unknown, field: string): Pick<Column, 'type' | 'nullable'> {
-  const types = new Set(
-    alternatives(shape)
-      .flatMap(({ properties }) =>
-        isJsonObject(properties) ? alternatives(properties[field]) : [],
-      )
-      .filter((alternative) => alternative.not === undefined)
-      .flatMap((alternative) => alternative.type),
-  );
-  const nullable = types.delete('null');
-  const scalars = ['string', 'integer', 'number', 'boolean'] as const;
-  return { type: scalars.find((type) => types.size === 1 && types.has(type)) ?? 'json', nullable };
-}
-
-function alternatives(shape: unknown): JsonObject[] {
-  if (!isJsonObject(shape)) return [];
-  const union = shape.anyOf ?? shape.oneOf ?? shape.allOf;
-  return Array.isArray(union) ? union.flatMap(alternatives) : [shape];
 }

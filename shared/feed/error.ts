@@ -89,6 +89,11 @@ export function asError(thrown: unknown): Error {
 export const faultSchema = z.object({ code: z.string(), message: z.string() });
 export type Fault = Readonly<z.infer<typeof faultSchema>>;
 
+/** The error that another process reported. */
+export function errorFrom({ code, message }: Fault): ControlfeedError {
+  return new ControlfeedError(isErrorCode(code) ? code : 'BAD_RESPONSE', message);
+}
+
 export function faultOf(error: unknown): Fault {
   const code = error instanceof ControlfeedError ? error.code : 'INTERNAL';
   return { code, message: messageOf(error) };

@@ -7,6 +7,7 @@ import type { Repair } from './finding-life.js';
 import type { Finding, Uncovered } from './finding.js';
 import { canonicalJson, jsonString, parseJson, type JsonObject } from './json.js';
 import { accept, refuse, type Parsed } from './parsed.js';
+import type { Resync } from './resync.js';
 import { timeAsJson } from './time.js';
 
 /** A source's history was replaced, or an operator said so. */
@@ -35,14 +36,38 @@ export interface RunEvidence {
   readonly findings: readonly (Finding & { readonly repair?: Repair })[];
 }
 
+/** Business rows were overwritten. */
+export interface RefoldEvidence {
+  readonly kind: 're-fold';
+  readonly finding: Finding;
+  /** As they were, with their mapped columns alone. */
+  readonly rows: readonly JsonObject[];
+  /** Of the copy of them, with every column, that is kept for operators. */
+  readonly rowsDigest: string;
+}
+
+export const overwrittenSchema = z.object({
+  evidence: z.int().describe('The number of the entry that records the repair'),
+  digest: z.string().describe("That entry's rowsDigest: the SHA-256 of the JSON of {salt, rows}"),
+  salt: z.string(),
+  rows: z
+    .array(z.record(z.string(), z.string().nullable()))
+    .describe("Every column, as the server's own text. Bytes are \\x and their hex"),
+});
+export type Overwritten = Readonly<z.infer<typeof overwrittenSchema>>;
+
+/** Evidence wraps records, which may themselves nest to the limit. */
+const WRAPPING_DEPTH = 8;
+
 export type Evidence = { readonly actor: string } & (
   | EpochEvidence
   | RunEvidence
   | { readonly kind: 'uncovered'; readonly spans: readonly Uncovered[] }
   | { readonly kind: 'forget'; readonly stores: readonly string[] }
   | { readonly kind: 'policy'; readonly maxAttempts: number }
-  /** `rows` are the business rows that were overwritten, with every column. */
-  | { readonly kind: 're-fold'; readonly finding: Finding; readonly rows: readonly JsonObject[] }
+  | RefoldEvidence
+  /** A resync as it began or ended, or a backfill that journalled something. */
+  | { readonly kind: 'resync'; readonly resync: Resync }
   | { readonly kind: 'resume' | 'adopt'; readonly finding: Finding }
 );
 
@@ -64,7 +89,7 @@ export function sealEvidence(
 ): SealedEvidence {
   const before = previous ?? BEFORE_EVIDENCE;
   const number = before.number + 1;
-  const content = canonicalJson({ ...evidence, number, time: time.toISOString() });
+  const content = canonicalJson({ ...evidence, number, time: time.toISOString() }, WRAPPING_DEPTH);
   invariant(content.ok, 'evidence is JSON');
   return { number, content: content.value, hash: sha256(`${before.hash}\n${content.value}`) };
 }

@@ -38,6 +38,7 @@ export function observe(
     status,
     attempts,
     repairing,
+    refusal: known?.refusal,
     firstSeen: known?.firstSeen ?? time,
     changed: known?.status === status && !passed ? known.changed : time,
   };
@@ -46,7 +47,14 @@ export function observe(
 /** The difference is gone, by a repair or by itself. */
 export function clear(before: Finding, now: Date): Finding {
   const attempts = before.attempts + Number(before.repairing);
-  return { ...before, status: 'repaired', attempts, repairing: false, changed: now.toISOString() };
+  return {
+    ...before,
+    status: 'repaired',
+    attempts,
+    repairing: false,
+    refusal: undefined,
+    changed: now.toISOString(),
+  };
 }
 
 export function resume(before: Finding, now: Date): Finding {

@@ -23,11 +23,28 @@ export const storeSchema = z
   .string()
   .regex(/^(table|stream|lake|replica:[\w.:@-]{1,128})$/, 'must name a store');
 
+export const columnDifferenceSchema = z.object({
+  column: z.string(),
+  field: z.string(),
+  table: z.unknown().describe("The row's value, in the field's form"),
+  journal: z.unknown().describe('Null if the record lacks the field'),
+  cut: z.literal(true).optional().describe('A value was too long, and only its start is given'),
+  unfit: z
+    .string()
+    .optional()
+    .describe("Why the field cannot hold it. `table` is then the server's text"),
+});
+export type ColumnDifference = Readonly<z.infer<typeof columnDifferenceSchema>>;
+
 /** A difference that one run saw. */
 export const observationSchema = z.object({
   class: z.enum(FINDING_CLASSES),
   key: z.string().describe('Empty if it is about the whole store, or about an unusable key'),
   detail: z.string().max(1000),
+  columns: z
+    .array(columnDifferenceSchema)
+    .optional()
+    .describe('Those of a business row that differ'),
   entry: z
     .object({ version: z.int().nonnegative(), hash: z.string().max(64) })
     .describe(
@@ -45,6 +62,7 @@ export const findingSchema = observationSchema.extend({
   repairing: z.boolean().describe('A repair was sent, and the store has not passed it yet'),
   firstSeen: z.iso.datetime(),
   changed: z.iso.datetime(),
+  refusal: z.string().optional().describe('Why the last repair of the table changed nothing'),
   overwritten: z
     .object({ record: z.record(z.string(), z.unknown()).nullable() })
     .optional()

@@ -1,4 +1,5 @@
 import { Buffer } from 'node:buffer';
+import { canonicalJson } from './json.js';
 import { MAX_KEY_BYTES } from './limits.js';
 
 /** Why this text cannot be a key, or `undefined` if it can. */
@@ -25,6 +26,13 @@ export function compareKeys(a: string, b: string): number {
 /** UTF-16 puts surrogates below U+E000, and UTF-8 puts what they stand for above U+FFFF. */
 function rank(unit: number): number {
   return unit >= 0xd800 && unit <= 0xdfff ? unit + 0x10000 : unit;
+}
+
+/** A field's value, as its part of a key. */
+export function partOf(value: unknown): string {
+  if (typeof value === 'string') return value;
+  const json = typeof value === 'object' ? canonicalJson(value) : undefined;
+  return json?.ok ? json.value : String(value);
 }
 
 /** One field is the key as it stands. Several are joined by `|`, with `|` and `\` escaped. */

@@ -53,5 +53,9 @@ export type Probe = Readonly<z.infer<typeof probeSchema>>;
 export const probeAnswerSchema = positionSchema.extend({
   known: z.boolean().describe('Whether the position that was sent is in the journal'),
   origin: z.string().describe('Names the database that owns the journal'),
+  keySpelling: z
+    .array(z.string())
+    .optional()
+    .describe('Of each part of a key. Absent if all are plain text'),
 });
 export type ProbeAnswer = Readonly<z.infer<typeof probeAnswerSchema>>;

@@ -60,7 +60,7 @@ export function checkRecord<R extends JsonObject>(
 export function parseRecord<R extends JsonObject>(
   definition: SourceDefinition<R>,
   text: string,
-  expectedKey: string,
+  expectedKey?: string,
 ): Parsed<CheckedRecord<R>> {
   const json = parseExactJson(text);
   return json.ok ? check(definition, json.value.value, json.value.canonical, expectedKey) : json;

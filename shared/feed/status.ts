@@ -4,6 +4,7 @@ import { positionSchema } from './delta.js';
 import { faultSchema } from './error.js';
 import { cursorSchema, findingSchema, uncoveredSchema } from './finding.js';
 import { probeSchema, quarantineSchema } from './probe.js';
+import { tableStatusSchema } from './resync.js';
 
 export const FOREIGN_CAUSES = ['junk', 'other-database', 'other-history'] as const;
 export type ForeignCause = (typeof FOREIGN_CAUSES)[number];
@@ -17,6 +18,16 @@ export const deadLetterSchema = z.object({
   actor: z.string().optional(),
 });
 export type DeadLetterReport = z.infer<typeof deadLetterSchema>;
+
+/** One reason for which several keys are withheld. */
+export const causeSchema = z.object({
+  keys: z.int(),
+  reason: z.string(),
+  field: z.string().optional(),
+  column: z.string().optional(),
+  schema: z.string().optional().describe('One for the field that holds every value of the column'),
+});
+export type WithholdingCause = z.infer<typeof causeSchema>;
 
 export const knownReplicaSchema = probeSchema.extend({
   seenAt: z.iso.datetime(),
@@ -84,8 +95,13 @@ const readableSchema = z.object({
     first: z.array(findingSchema).describe('Up to 100, the halted ones first'),
   }),
   deadLetters: z
-    .object({ count: z.int(), newest: z.array(deadLetterSchema).describe('Up to 100') })
+    .object({
+      count: z.int(),
+      newest: z.array(deadLetterSchema).describe('Up to 100'),
+      causes: z.array(causeSchema).optional().describe('The widest first'),
+    })
     .describe('Those that no later write has replaced'),
+  table: tableStatusSchema.optional(),
 });
 export type ReadableSourceStatus = z.infer<typeof readableSchema>;
 

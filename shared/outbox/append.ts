@@ -1,11 +1,33 @@
+import { MAX_RECORD_BYTES, tooLarge } from '../feed/index.js';
+import { together } from '../runtime/together.js';
 import { sql, type Session } from '../sql/index.js';
+import type { Announcement } from '../table/index.js';
 import type { Tables } from './tables.js';
 
+/** Well under the smallest usual limit on a MariaDB packet, however the text is encoded. */
+const MAX_STATEMENT_CHARACTERS = 2 * 1024 * 1024;
+const MAX_SHOWN_CHARACTERS = 2048;
+
 export interface OutboxChange {
+  /** `withhold` has `{reason, row}` for its record, and becomes a dead letter with that reason. */
+  readonly op: 'put' | 'delete' | 'withhold';
   readonly key: string;
   /** JSON, or absent for a delete. */
-  readonly record: string | undefined;
+  readonly record?: string;
   readonly actor: string;
+}
+
+export function changeAnnouncing(
+  key: string,
+  actor: string,
+  announcement: Announcement,
+): OutboxChange {
+  const record = JSON.stringify(announcement.record);
+  const isLarge = record.length > MAX_RECORD_BYTES;
+  const reason = announcement.reason ?? (isLarge ? tooLarge(Buffer.byteLength(record)) : undefined);
+  if (reason === undefined) return { op: 'put', key, record, actor };
+  const row = isLarge ? record.slice(0, MAX_SHOWN_CHARACTERS) : announcement.record;
+  return { op: 'withhold', key, record: JSON.stringify({ reason, row }), actor };
 }
 
 /**
@@ -17,15 +39,20 @@ export async function appendToOutbox(
   tables: Tables,
   changes: readonly OutboxChange[],
 ): Promise<void> {
-  if (changes.length === 0) return;
-  const rows = changes.map(({ key, record, actor }) => [
-    record === undefined ? 'delete' : 'put',
-    key,
-    record ?? null,
-    actor,
-  ]);
-  await session.execute(
-    sql`INSERT INTO ${tables.outbox} (op, record_key, record, actor)
-      ${session.dialect.rows(['text', 'text', 'text', 'text'], rows)}`,
+  const batches: (string | null)[][][] = [];
+  let characters = Infinity;
+  for (const { op, key, record = null, actor } of changes) {
+    if (characters > MAX_STATEMENT_CHARACTERS) {
+      batches.push([]);
+      characters = 0;
+    }
+    batches.at(-1)?.push([op, key, record, actor]);
+    characters += key.length + (record?.length ?? 0);
+  }
+  await together(
+    batches.map((rows) =>
+      session.execute(sql`INSERT INTO ${tables.outbox} (op, record_key, record, actor)
+        ${session.dialect.rows(['text', 'text', 'text', 'text'], rows)}`),
+    ),
   );
 }

@@ -1,70 +1,82 @@
-import {
-  ControlfeedError,
-  MAX_RECORD_BYTES,
-  parseRecord,
-  type JsonObject,
-  type SourceDefinition,
-} from '../feed/index.js';
+import { checkRecord, conform, ControlfeedError, type JsonObject } from '../feed/index.js';
 import { together } from '../runtime/together.js';
-import { list, read, sql, type Database, type Session } from '../sql/index.js';
-import { appendToOutbox, type OutboxChange } from './append.js';
-import { BusinessTable, type TableRow } from './business-table.js';
-import { sameColumns } from './columns.js';
-import { tablesOf, type Tables } from './tables.js';
+import { sql, type Database, type Session } from '../sql/index.js';
+import {
+  cellsToPut,
+  deleteRows,
+  fieldsToPut,
+  insertRows,
+  keyRefused,
+  sameJson,
+  updateRows,
+  valueIn,
+  whyUnfit,
+  type BusinessTable,
+  type Cells,
+  type Known,
+  type Reread,
+  type Standing,
+  type TableRow,
+} from '../table/index.js';
+import { appendToOutbox, changeAnnouncing, type OutboxChange } from './append.js';
+import { readKnown } from './known.js';
+import type { Tables } from './tables.js';
 
 interface Content {
   readonly record: JsonObject;
   readonly canonical: string;
 }
 
-type PlainChange = { readonly key: string; readonly actor: string } & (
-  | (Content & {
-      /**
-       * `put` writes the row, `create` only if there is none, and `seed` only if there is none and the
-       * journal has never heard of the key.
-       */
-      readonly op: 'put' | 'create' | 'seed';
-    })
-  | {
-      /** `adopt` journals the row as it stands, if the journal has never heard of its key. */
-      readonly op: 'delete' | 'adopt';
-    }
-);
+interface Keyed {
+  readonly key: string;
+  readonly actor: string;
+}
+
+/**
+ * `put` writes the row, `create` only if there is none, and `seed` only if there is none and the journal
+ * has never heard of the key.
+ */
+type Put = Keyed & Content & { readonly op: 'put' | 'create' | 'seed' };
+
+type PlainChange = Put | (Keyed & { readonly op: 'delete' }) | Reread;
 
 export type Change =
   | PlainChange
-  | {
-      /** A `put` of what is worked out from the row, under its lock. */
-      readonly op: 'amend';
-      readonly key: string;
-      readonly actor: string;
-      amend(row: JsonObject | undefined): Content;
-    };
+  /** A `put` of what is worked out from the row, under its lock. */
+  | (Keyed & { readonly op: 'amend'; amend(row: JsonObject | undefined): Content });
 
 /** What a change did to the business row. `conflict` is a `create` that met other content. */
 export type Outcome = 'created' | 'updated' | 'unchanged' | 'conflict' | 'deleted' | 'absent';
 
-interface Decision {
+export interface Written {
   readonly outcome: Outcome;
-  /** What to put in the outbox, if anything. */
-  readonly announce?: { readonly record: string | undefined };
+  /** Of a put or a create that succeeded: what replicas will have. */
+  readonly record?: JsonObject;
 }
 
-/** For each key that the outbox or the journal has heard of: its newest record, if it has a good one. */
-type Announced = ReadonlyMap<string, JsonObject | undefined>;
+/** A change, with what was found for it under the row locks. */
+interface Step<C = PlainChange> {
+  readonly change: C;
+  /** The row's own, if there is one. */
+  readonly key: string;
+  readonly rows: readonly TableRow[];
+}
+
+/** The table as it is bound just now. */
+export interface Binding {
+  readonly table: BusinessTable;
+  readonly standing: Standing;
+}
 
 /** Carries out changes to distinct keys with a fixed number of statements, however many there are. */
 export class ChangeSet {
-  private readonly table: BusinessTable;
-  private readonly tables: Tables;
-
-  constructor(private readonly definition: SourceDefinition) {
-    this.table = new BusinessTable(definition.table);
-    this.tables = tablesOf(definition);
-  }
+  constructor(
+    private readonly tables: Tables,
+    private readonly binding: Binding,
+  ) {}
 
   /** With `wait` it queues for row locks, and without it gives way at once. */
-  commit(database: Database, changes: readonly Change[], wait: boolean): Promise<Outcome[]> {
+  commit(database: Database, changes: readonly Change[], wait: boolean): Promise<Written[]> {
     return database.transaction(wait ? 'write' : 'write-no-wait', (session) =>
       this.apply(session, changes, wait),
     );
@@ -75,12 +87,12 @@ export class ChangeSet {
     database: Database,
     changes: readonly Change[],
     wait: boolean,
-  ): Promise<Outcome[]> {
+  ): Promise<Written[]> {
     return database.transaction(wait ? 'write' : 'write-no-wait', async (session) => {
       await session.execute(sql`SAVEPOINT rehearsal`);
-      const outcomes = await this.apply(session, changes, wait);
+      const written = await this.apply(session, changes, wait);
       await session.execute(sql`ROLLBACK TO SAVEPOINT rehearsal`);
-      return outcomes;
+      return written;
     });
   }
 
@@ -88,124 +100,209 @@ export class ChangeSet {
     session: Session,
     asked: readonly Change[],
     wait: boolean,
-  ): Promise<Outcome[]> {
-    const { table } = this;
-    const rows = await table.lock(session, keysOf(asked), wait);
-    const changes = asked.map((change): PlainChange =>
-      change.op === 'amend'
-        ? { ...change, ...change.amend(rows.get(change.key)), op: 'put' }
-        : change,
-    );
+  ): Promise<Written[]> {
+    const { table, standing } = this.binding;
+    const steps = await lockRows(session, table, asked, wait);
     // Read under the row locks, so no writer of these keys is between its two statements.
-    const uncertain = changes.filter((change) => this.needsHistory(change, rows.get(change.key)));
-    const announced = await this.readAnnounced(session, keysOf(uncertain));
+    const uncertain = steps.filter((step) => needsHistory(table, standing, step));
+    const known = await readKnown(session, this.tables, table, keysOf(uncertain));
 
-    const outcomes: Outcome[] = [];
-    const written: Record<'created' | 'updated', TableRow[]> = { created: [], updated: [] };
-    const deleted: string[] = [];
-    const outbox: OutboxChange[] = [];
-    for (const change of changes) {
-      const { key, actor } = change;
-      const { outcome, announce } = this.decide(change, rows.get(key), announced);
-      outcomes.push(outcome);
-      if (announce !== undefined) outbox.push({ key, actor, record: announce.record });
-      if (outcome === 'deleted') deleted.push(key);
-      if ((outcome === 'created' || outcome === 'updated') && 'record' in change) {
-        written[outcome].push(change);
-      }
+    const cells = new Map<Step, Cells>();
+    for (const step of steps) {
+      const toWrite = isPut(step)
+        ? cellsFor(table, standing, step, known.get(step.key))
+        : undefined;
+      if (toWrite !== undefined) cells.set(step, toWrite);
     }
+    const stored = await writeRows(session, table, steps, cells);
 
-    await together([
-      table.insert(session, written.created),
-      table.update(session, written.updated),
-      this.checkSpacesKept(session, [...written.created, ...written.updated]),
-      table.delete(session, deleted),
-      appendToOutbox(session, this.tables, outbox),
-    ]);
-    return outcomes;
-  }
+    // Only now is it seen that the database made of a value just what the row had.
+    const idle = [...cells.keys()].filter((step) => isAsBefore(step, stored.get(step.key)));
+    for (const entry of await readKnown(session, this.tables, table, keysOf(idle)))
+      known.set(...entry);
 
-  /** A database refuses a value that is too long, unless the excess is spaces. Those it drops in silence. */
-  private async checkSpacesKept(session: Session, rows: readonly TableRow[]): Promise<void> {
-    const { columns } = this.definition.table;
-    const padded = rows.flatMap(({ key, record }) =>
-      columns.flatMap(({ field, name, type }) => {
-        const value = record[field];
-        const isPadded = type === 'string' && typeof value === 'string' && value.endsWith(' ');
-        return isPadded ? [{ key, field, name, value }] : [];
-      }),
+    const results = steps.map((step) =>
+      conclude(
+        table,
+        step,
+        known.get(step.key),
+        cells.has(step) ? (stored.get(step.key) ?? []) : undefined,
+      ),
     );
-    if (padded.length === 0) return;
-    const stored = await this.table.lock(session, keysOf(padded), false);
-    const cut = padded.find(({ key, field, value }) => {
-      const kept = stored.get(key)?.[field];
-      return typeof kept === 'string' && kept.length < value.length;
-    });
-    if (cut === undefined) return;
-    const message = `${cut.field}: the column ${cut.name} would drop spaces from its end`;
-    throw new ControlfeedError('VALUE_REFUSED', message);
-  }
-
-  private needsHistory(change: PlainChange, row: JsonObject | undefined): boolean {
-    if (change.op === 'seed' || change.op === 'adopt') return true;
-    return 'record' in change && this.holds(row, change.record);
-  }
-
-  private decide(change: PlainChange, row: JsonObject | undefined, announced: Announced): Decision {
-    if (!('record' in change)) {
-      // With no row there is no lock, and an outbox row could land after a concurrent insert's.
-      if (row === undefined) return { outcome: 'absent' };
-      if (change.op === 'delete') return { outcome: 'deleted', announce: { record: undefined } };
-      if (announced.has(change.key)) return { outcome: 'unchanged' };
-      return { outcome: 'unchanged', announce: { record: JSON.stringify(row) } };
-    }
-
-    const announce = { record: change.canonical };
-    if (change.op === 'seed' && (row !== undefined || announced.has(change.key))) {
-      return { outcome: 'unchanged' };
-    }
-    if (row === undefined) return { outcome: 'created', announce };
-    if (!this.holds(row, change.record)) {
-      return change.op === 'create' ? { outcome: 'conflict' } : { outcome: 'updated', announce };
-    }
-    // The row is right already, but replicas may lack it: its key is withheld, or it was edited by hand.
-    const replicated = this.holds(announced.get(change.key), change.record);
-    return replicated ? { outcome: 'unchanged' } : { outcome: 'unchanged', announce };
-  }
-
-  private holds(stored: JsonObject | undefined, record: JsonObject): boolean {
-    return stored !== undefined && sameColumns(this.definition.table.columns, stored, record);
-  }
-
-  /** One statement, so that a row which is being sequenced is seen in one table or the other. */
-  private async readAnnounced(session: Session, keys: readonly string[]): Promise<Announced> {
-    if (keys.length === 0) return new Map();
-    const { outbox, latest } = this.tables;
-    const key = session.dialect.exact(sql`record_key`);
-    const content = sql`CASE WHEN op = 'put' AND OCTET_LENGTH(record) <= ${MAX_RECORD_BYTES}
-      THEN record END AS record`;
-    const rows = await session.query(sql`
-      SELECT 0 AS pending, record_key, ${content} FROM ${latest}
-      WHERE record_key IN (${list(keys)})
-      UNION ALL
-      SELECT 1, record_key, ${content} FROM ${outbox}
-      JOIN (SELECT MAX(id) AS id FROM ${outbox} 
-        WHERE ${key} IN (${list(keys)}) AND expected_hash IS NULL GROUP BY ${key})
-        AS newest USING (id)
-      ORDER BY pending`);
-
-    return new Map(
-      rows.map((row) => {
-        const recordKey = read.text(row, 'record_key');
-        const checked = parseRecord(
-          this.definition,
-          read.optionalText(row, 'record') ?? '',
-          recordKey,
-        );
-        return [recordKey, checked.ok ? checked.value.record : undefined];
-      }),
+    await appendToOutbox(
+      session,
+      this.tables,
+      results.flatMap(({ announce }) => announce ?? []),
     );
+    return results.map(({ outcome, record }) => ({ outcome, record }));
   }
+}
+
+async function lockRows(
+  session: Session,
+  table: BusinessTable,
+  asked: readonly Change[],
+  wait: boolean,
+): Promise<Step[]> {
+  const found = await table.resolve(session, keysOf(asked), wait ? 'wait' : 'no-wait');
+  const steps = asked.map((change): Step => {
+    const rows = found.get(change.key) ?? [];
+    const key = rows[0]?.key ?? change.key;
+    if (change.op !== 'amend') return { change, key, rows };
+    return { change: { ...change, ...change.amend(rows[0]?.record), op: 'put' }, key, rows };
+  });
+  if (new Set(keysOf(steps)).size === steps.length) return steps;
+  throw new ControlfeedError('DUPLICATE_ROW', 'two writes are to one row, and must take turns');
+}
+
+function isPut(step: Step): step is Step<Put> {
+  return 'record' in step.change;
+}
+
+function holds(
+  table: BusinessTable,
+  { change: { record }, rows }: Step<Put>,
+  fields = fieldsToPut(table, record),
+): boolean {
+  return (
+    rows.length > 0 &&
+    rows.every((row) => table.mapping.differing(row, record, fields).length === 0)
+  );
+}
+
+function needsHistory(table: BusinessTable, standing: Standing, step: Step): boolean {
+  if (!isPut(step)) return step.change.op === 'reread';
+  return (
+    step.change.op === 'seed' || (step.rows.length > 0 && !standing.isSettled) || holds(table, step)
+  );
+}
+
+/** Nothing if the row is not to be written. */
+function cellsFor(
+  table: BusinessTable,
+  standing: Standing,
+  step: Step<Put>,
+  known: Known | undefined,
+): Cells | undefined {
+  const { change, key, rows } = step;
+  const [row] = rows;
+  if (row === undefined ? change.op === 'seed' && known !== undefined : change.op !== 'put')
+    return undefined;
+  // A writer that has never been shown a new field does not mean to clear it.
+  const isLeftAlone = (field: string): boolean =>
+    row !== undefined && standing.mayPredate(field, known?.record);
+  const fields = fieldsToPut(table, change.record, isLeftAlone);
+  return holds(table, step, fields)
+    ? undefined
+    : cellsToPut(table, { key, record: change.record }, fields, row);
+}
+
+/** Returns the rows that were put, as the table has them now, by the keys that they were put under. */
+async function writeRows(
+  session: Session,
+  table: BusinessTable,
+  steps: readonly Step[],
+  cells: ReadonlyMap<Step, Cells>,
+): Promise<Map<string, TableRow[]>> {
+  const puts = [...cells];
+  const deleted = steps.flatMap(({ change, rows }) => (change.op === 'delete' ? rows : []));
+  const [, , , stored] = await together([
+    insertRows(
+      session,
+      table,
+      puts.flatMap(([{ rows }, toWrite]) => (rows.length === 0 ? [toWrite] : [])),
+    ),
+    updateRows(
+      session,
+      table,
+      puts.flatMap(([{ rows }, toWrite]) => rows.map((row) => ({ row, cells: toWrite }))),
+    ),
+    deleteRows(session, table, deleted),
+    table.resolve(session, keysOf([...cells.keys()])),
+  ]);
+  return stored;
+}
+
+function isAsBefore({ rows: [before] }: Step, [after]: readonly TableRow[] = []): boolean {
+  return before !== undefined && before.texts.every((text, at) => text === after?.texts[at]);
+}
+
+/** `stored` is given if the row was written. */
+function conclude(
+  table: BusinessTable,
+  step: Step,
+  known: Known | undefined,
+  stored: readonly TableRow[] | undefined,
+): Written & { readonly announce?: OutboxChange } {
+  const { change, key, rows } = step;
+  const { actor } = change;
+  if (change.op === 'reread') {
+    const announcement = change.judge(rows, known);
+    return {
+      outcome: 'unchanged',
+      announce: announcement && changeAnnouncing(key, actor, announcement),
+    };
+  }
+  if (!isPut(step)) {
+    // With no row there is no lock, and an outbox row could land after a concurrent insert's.
+    return rows.length === 0
+      ? { outcome: 'absent' }
+      : { outcome: 'deleted', announce: { op: 'delete', key, actor } };
+  }
+  if (stored === undefined && change.op === 'seed') return { outcome: 'unchanged' };
+  if (stored === undefined && change.op === 'create' && !holds(table, step))
+    return { outcome: 'conflict' };
+
+  const [row] = stored ?? rows;
+  if (row === undefined) throw keyRefused(table, key);
+  const { record, canonical } = asStored(table, row, step.change);
+  const announce = { op: 'put', key: row.key, record: canonical, actor } as const;
+  if (!isAsBefore(step, [row]))
+    return { outcome: rows.length === 0 ? 'created' : 'updated', record, announce };
+  // The row is right already, but replicas may lack it: its key is withheld, or it was edited by hand.
+  const replicated =
+    known?.record !== undefined && says(table, known.record, row, record)
+      ? known.record
+      : undefined;
+  return replicated === undefined
+    ? { outcome: 'unchanged', record, announce }
+    : { outcome: 'unchanged', record: replicated };
+}
+
+function asStored({ definition, mapping }: BusinessTable, row: TableRow, put: Put): Content {
+  const refused = (reason: string): Error =>
+    new ControlfeedError(
+      'VALUE_REFUSED',
+      `the table would hold what cannot be a record: ${reason}`,
+    );
+  const unfit = whyUnfit(row);
+  if (unfit !== undefined) throw refused(unfit);
+  const record = mapping.asStored(row, put.record);
+  const checked = record === put.record ? undefined : checkRecord(definition, record);
+  if (checked?.ok === false) throw refused(checked.reason);
+  if ((checked?.value.key ?? definition.keyOf(record)) !== row.key)
+    throw refused("its key is not its row's");
+  return checked?.value ?? put;
+}
+
+/** Whether the journalled record says all that this one does. Another writer's extra fields may stay. */
+function says(
+  table: BusinessTable,
+  journalled: JsonObject,
+  row: TableRow,
+  record: JsonObject,
+): boolean {
+  const { definition, mapping } = table;
+  const unmapped = [...Object.keys(record), ...definition.fields.map(({ field }) => field)].filter(
+    (name) => !mapping.fields.some(({ field }) => field === name),
+  );
+  const only = (of: JsonObject): JsonObject =>
+    Object.fromEntries(unmapped.map((name) => [name, valueIn(of, name)]));
+  return (
+    mapping.misstated(row, journalled).length === 0 &&
+    sameJson(only(record), only(journalled)) &&
+    conform(definition, journalled).ok
+  );
 }
 
 function keysOf(changes: readonly { readonly key: string }[]): string[] {

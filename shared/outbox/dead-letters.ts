@@ -2,6 +2,8 @@ import type { DeadLetterReport } from '../feed/index.js';
 import { read, sql, type Session, type Statement } from '../sql/index.js';
 import type { Tables } from './tables.js';
 
+const MAX_REASONS = 1000;
+
 export function readDeadLetters(
   session: Session,
   tables: Tables,
@@ -19,16 +21,33 @@ export async function readStandingDeadLetters(
   tables: Tables,
   { verified, limit }: { readonly verified: number; readonly limit: number },
 ): Promise<{ count: number; newest: DeadLetterReport[] }> {
-  const standing = sql`(
+  const standing = standingAfter(tables, verified);
+  const [row = {}] = await session.query(sql`SELECT COUNT(*) AS n FROM ${standing}`);
+  const count = read.integer(row, 'n');
+  const rest = sql`JOIN ${standing} USING (version) ORDER BY version DESC LIMIT ${limit}`;
+  return { count, newest: count === 0 ? [] : await select(session, tables, rest) };
+}
+
+/** How many standing dead letters have each reason, the commonest first. */
+export async function countReasons(
+  session: Session,
+  tables: Tables,
+  verified: number,
+): Promise<{ reason: string; keys: number }[]> {
+  const rows = await session.query(sql`
+    SELECT reason, COUNT(*) AS n FROM ${tables.deadLetter}
+    JOIN ${standingAfter(tables, verified)} USING (version)
+    GROUP BY reason ORDER BY n DESC, reason LIMIT ${MAX_REASONS}`);
+  return rows.map((row) => ({ reason: read.text(row, 'reason'), keys: read.integer(row, 'n') }));
+}
+
+function standingAfter(tables: Tables, verified: number): Statement {
+  return sql`(
     SELECT MAX(letter.version) AS version FROM ${tables.deadLetter} AS letter
     JOIN ${tables.journal} AS skip ON skip.version = letter.version
     LEFT JOIN ${tables.latest} AS latest ON latest.record_key = skip.record_key
     WHERE latest.op = 'skip' OR (skip.record_key = '' AND letter.version > ${verified})
     GROUP BY skip.record_key) AS standing`;
-  const [row = {}] = await session.query(sql`SELECT COUNT(*) AS n FROM ${standing}`);
-  const count = read.integer(row, 'n');
-  const rest = sql`JOIN ${standing} USING (version) ORDER BY version DESC LIMIT ${limit}`;
-  return { count, newest: count === 0 ? [] : await select(session, tables, rest) };
 }
 
 async function select(

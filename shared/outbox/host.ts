@@ -6,12 +6,14 @@ import type { App } from '../runtime/http.js';
 import type { ServiceContext } from '../runtime/service.js';
 import { onOrOff, wholeNumber } from '../runtime/settings.js';
 import { openDatabase } from '../sql/index.js';
-import type { AfterSeed } from './first-start.js';
+import type { AfterSeed } from '../table/index.js';
 import { readMixedFleet } from './mixed-fleet.js';
 import { Books } from './reconciliation/books.js';
+import { addEvidenceRoutes } from './reconciliation/evidence-routes.js';
 import { exportReconcilerMetrics } from './reconciliation/metrics.js';
 import { Registrar } from './reconciliation/registrar.js';
 import { addReconciliationRoutes } from './reconciliation/routes.js';
+import { addResyncRoutes } from './resync-routes.js';
 import { addFeedRoutes } from './routes.js';
 import { declareSourceMetrics } from './source-metrics.js';
 import { Source } from './source.js';
@@ -95,6 +97,8 @@ export function runSource<R extends JsonObject>(
   const addRoutes = (app: App): void => {
     addFeedRoutes(app, source);
     addReconciliationRoutes(app, name, registrar, books);
+    addEvidenceRoutes(app, source, books);
+    addResyncRoutes(app, source);
     addStatusRoute(app, status, name);
   };
   return { source, addRoutes };

@@ -14,8 +14,6 @@ export { inspectTakeover, type Inspection } from './takeover/inspect.js';
 export { takeOver } from './takeover/take-over.js';
 
 // What a reconciler needs to read a source's tables for itself.
-export { BusinessTable } from './business-table.js';
-export { columnValue } from './columns.js';
 export {
   readEntries,
   readLatestEntries,
@@ -23,6 +21,7 @@ export {
   readStatus,
   readUncopied,
 } from './journal-reads.js';
+export { readPending } from './known.js';
 export { Books } from './reconciliation/books.js';
 export { isLakeWriter, SILENT_AFTER_MS } from './replica-registry.js';
 export { SqlJournal } from './sql-journal.js';

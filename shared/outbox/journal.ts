@@ -37,7 +37,8 @@ export interface LockedJournal {
   append(entries: readonly Entry[]): Promise<void>;
   /** It need not wait for `append`. */
   removeOutboxRows(ids: readonly number[], deadLetters: readonly DeadLetter[]): Promise<void>;
-  recordEvidence(evidence: Evidence): Promise<void>;
+  /** Returns its number. */
+  recordEvidence(evidence: Evidence): Promise<number>;
 }
 
 /** The committed rows with the lowest ids. `complete` says that there were no more. */

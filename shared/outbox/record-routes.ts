@@ -9,6 +9,7 @@ import {
 } from '../feed/index.js';
 import { errorResponses } from '../runtime/http-errors.js';
 import { jsonArray, sendChunks, type App } from '../runtime/http.js';
+import { whyUnfit } from '../table/index.js';
 import type { Source } from './source.js';
 
 /** Reads and writes for a source that has no routes of its own. */
@@ -23,7 +24,8 @@ export function addRecordRoutes<R extends JsonObject>(
     new ControlfeedError('NOT_FOUND', `${source.definition.name} has no key ${quote(key)}`);
 
   async function* pages(): AsyncGenerator<JsonObject[]> {
-    for await (const page of source.list()) yield page.map((row) => row.record);
+    for await (const page of source.list())
+      yield page.flatMap(({ record, unfit }) => (unfit === undefined ? [record] : []));
   }
   app.get(
     '/records',
@@ -31,7 +33,7 @@ export function addRecordRoutes<R extends JsonObject>(
       config: { role: 'read' },
       schema: {
         tags,
-        summary: 'Every row of the table',
+        summary: 'Every row of the table that its fields can hold',
         response: { 200: z.array(record), ...errorResponses },
       },
     },
@@ -45,7 +47,7 @@ export function addRecordRoutes<R extends JsonObject>(
       bodyLimit: MAX_RECORD_TEXT_BYTES,
       schema: {
         tags,
-        summary: 'Add or replace a record',
+        summary: 'Add or replace a record. The answer is the record as it was stored',
         body: z.unknown(),
         response: { 200: record, ...errorResponses },
       },
@@ -53,8 +55,7 @@ export function addRecordRoutes<R extends JsonObject>(
     async ({ body, actor }) => {
       const checked = conform(source.definition, body);
       if (!checked.ok) throw errorOf(checked);
-      await source.write({ op: 'put', record: checked.value }, actor);
-      return checked.value;
+      return (await source.store({ op: 'put', record: checked.value }, actor)).record;
     },
   );
 
@@ -65,9 +66,11 @@ export function addRecordRoutes<R extends JsonObject>(
       schema: { tags, summary: 'One row', params, response: { 200: record, ...errorResponses } },
     },
     async ({ params: { '*': key } }) => {
-      const row = await source.get(key);
+      const row = await source.row(key);
       if (row === undefined) throw absent(key);
-      return row;
+      const unfit = whyUnfit(row);
+      if (unfit === undefined) return row.record;
+      throw new ControlfeedError('RECORD_WITHHELD', `${quote(key)} cannot be read: ${unfit}`);
     },
   );
 

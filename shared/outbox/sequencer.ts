@@ -4,11 +4,7 @@ import {
   digestOf,
   keyFault,
   nextEntry,
-  parseRecord,
   positionOf,
-  quote,
-  refuse,
-  tooLarge,
   type Clock,
   type Entry,
   type Parsed,
@@ -20,11 +16,16 @@ import type { Log } from '../runtime/log.js';
 import { Rounds } from '../runtime/rounds.js';
 import { together } from '../runtime/together.js';
 import type { DeadLetter, Journal, JournalStatus, LockedJournal, OutboxRow } from './journal.js';
+import { readChange, type KeyRules } from './outbox-row.js';
 
 const MAX_BATCH_ROWS = 4000;
 const SLICE_ROWS = 200;
 const MAX_WAITING_PASSES = 1000;
 const MAX_REASON_CHARACTERS = 1000;
+
+export interface SequencerKeys extends KeyRules {
+  spellAll(keys: readonly string[]): Promise<string[]>;
+}
 
 export interface SequencerOptions {
   readonly definition: SourceDefinition;
@@ -33,6 +34,8 @@ export interface SequencerOptions {
   readonly log: Log;
   readonly pollIntervalMs: number;
   readonly batchRows?: number;
+  /** Left out, each key is taken as it was written. */
+  readonly keys?: () => SequencerKeys;
   /** Told of entries once they have committed. */
   readonly onAppended: (entries: readonly Entry[]) => void;
 }
@@ -148,22 +151,26 @@ export class Sequencer {
     { entries, deadLetters }: Batch,
   ): Promise<void> {
     const { definition } = this.options;
-    for (const row of rows) {
+    const rules = this.options.keys?.();
+    const spelled = rules && (await rules.spellAll(rows.map(({ key }) => key)));
+    for (const [at, row] of rows.entries()) {
+      // A repair names an entry, under whatever spelling that has.
+      const key = (row.expectedHash === undefined ? spelled?.[at] : undefined) ?? row.key;
       const previous = entries.at(-1) ?? journal.head;
       const { time, actor } = row;
       const change =
         row.expectedHash === undefined
-          ? readChange(definition, row)
-          : await readRepair(definition, row, journal, entries);
+          ? readChange(definition, row, key, rules)
+          : await readRepair(definition, row, rules, journal, entries);
       if (change === undefined) continue;
       if (change.ok) {
         const { op, record } = change.value;
-        entries.push(nextEntry(previous, { op, key: row.key, record, time, actor }));
+        entries.push(nextEntry(previous, { op, key, record, time, actor }));
         continue;
       }
       // The business row has changed in a way that cannot be told, so the old record must not stand.
-      const key = keyFault(row.key) === undefined ? row.key : '';
-      const skip = nextEntry(previous, { op: 'skip', key, record: undefined, time, actor });
+      const usable = keyFault(key) === undefined ? key : '';
+      const skip = nextEntry(previous, { op: 'skip', key: usable, record: undefined, time, actor });
       entries.push(skip);
       deadLetters.push({
         outboxId: row.id,
@@ -178,6 +185,7 @@ export class Sequencer {
 async function readRepair(
   definition: SourceDefinition,
   row: OutboxRow,
+  rules: KeyRules | undefined,
   journal: LockedJournal,
   batch: readonly Entry[],
 ): Promise<Parsed<Pick<Entry, 'op' | 'record'>> | undefined> {
@@ -185,25 +193,10 @@ async function readRepair(
   const newest =
     batch.findLast(({ key }) => key === row.key) ?? (await journal.newestEntry(row.key));
   if ((newest?.hash ?? '') !== row.expectedHash) return undefined;
-  if (row.op !== 're-emit') return readChange(definition, row);
+  if (row.op !== 're-emit') return readChange(definition, row, row.key, rules);
   // A record that was changed in the journal must not be given a good digest.
   if (newest !== undefined && digestOf(newest.record) !== newest.digest) return undefined;
   return accept({ op: newest?.op ?? 'delete', record: newest?.record });
-}
-
-function readChange(
-  definition: SourceDefinition,
-  row: OutboxRow,
-): Parsed<Pick<Entry, 'op' | 'record'>> {
-  const fault = keyFault(row.key);
-  if (fault !== undefined) return refuse(fault);
-  if (row.op === 'delete') return accept({ op: 'delete', record: undefined });
-  if (row.op !== 'put') return refuse(`the op is ${quote(row.op)}, and must be put or delete`);
-  if (row.record === undefined) {
-    return refuse(row.recordBytes > 0 ? tooLarge(row.recordBytes) : 'a put needs a record');
-  }
-  const checked = parseRecord(definition, row.record, row.key);
-  return checked.ok ? accept({ op: 'put', record: checked.value.canonical }) : checked;
 }
 
 /** A reason can name a field of the record. If the database refused it, the row would block the feed. */

@@ -1,7 +1,7 @@
 import type { JsonObject, SourceDefinition } from '../feed/index.js';
 import { connectBroker } from '../jetstream/index.js';
 import type { Service, ServiceContext } from '../runtime/service.js';
-import type { AfterSeed } from './first-start.js';
+import type { AfterSeed } from '../table/index.js';
 import { hostSource } from './host.js';
 import { addRecordRoutes } from './record-routes.js';
 import type { Source } from './source.js';

@@ -19,11 +19,10 @@ import { sleep } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import type { Runtime } from '../runtime/host.js';
 import { isSourceMigrated, migrateSource, type Database } from '../sql/index.js';
+import { FirstStart, type AfterSeed, type TableKeeper, type TableRow } from '../table/index.js';
 import { Backlog } from './backlog.js';
-import { BusinessTable, type TableRow } from './business-table.js';
-import { ChangeSet, type Change, type Outcome } from './changes.js';
+import { ChangeSet, type Change, type Outcome, type Written } from './changes.js';
 import { raiseEpoch } from './epoch.js';
-import { FirstStart, type AfterSeed } from './first-start.js';
 import { readEntries, type JournalQuery } from './journal-reads.js';
 import { contains, type Journal, type JournalStatus } from './journal.js';
 import { deleteRefused } from './mixed-fleet.js';
@@ -33,6 +32,7 @@ import { ReplicaRegistry } from './replica-registry.js';
 import { Sequencer } from './sequencer.js';
 import { Snapshots, type SnapshotFormat } from './snapshots.js';
 import { SqlJournal } from './sql-journal.js';
+import { keeperOf, keyRulesOf } from './table-feed.js';
 import { tablesOf, type Tables } from './tables.js';
 import { Writer } from './writer.js';
 
@@ -72,6 +72,7 @@ export class Source<R extends JsonObject = JsonObject> {
   readonly snapshots: Snapshots;
   readonly replicas: ReplicaRegistry;
   readonly backlog: Backlog;
+  readonly keeper: TableKeeper;
   readonly refusesDeletes: boolean;
   /** As last read. */
   status: JournalStatus | undefined;
@@ -79,11 +80,10 @@ export class Source<R extends JsonObject = JsonObject> {
   relayFailure: unknown;
 
   private readonly log: Log;
-  private readonly table: BusinessTable;
   private readonly headProbe: HeadProbe;
-  private readonly writer: Writer;
-  private readonly rehearser: Writer;
-  private readonly firstStart: FirstStart;
+  private readonly writer: Writer<Written>;
+  private readonly rehearser: Writer<Written>;
+  private readonly firstStart: FirstStart<Change>;
   /** Why each loop that readiness depends on last failed. */
   private readonly failures = new Map<string, Error>();
 
@@ -93,14 +93,30 @@ export class Source<R extends JsonObject = JsonObject> {
     const log = (this.log = runtime.log.child({ source: definition.name }));
     const journal = (this.journal = new SqlJournal(database, definition));
     const tables = (this.tables = tablesOf(definition));
-    const table = (this.table = new BusinessTable(definition.table));
     this.definition = definition;
     this.database = database;
-    this.refusesDeletes = setup.refusesDeletes ?? false;
+    const refusesDeletes = (this.refusesDeletes = setup.refusesDeletes ?? false);
+    const load = (changes: readonly Change[]): Promise<void> => this.load(changes);
+    const keeper = (this.keeper = keeperOf({
+      definition,
+      database,
+      refusesDeletes,
+      load,
+      clock,
+      log,
+    }));
 
     this.relay = new Relay({ definition, journal, stream, clock, log });
     const onAppended = this.relay.offer.bind(this.relay);
-    this.sequencer = new Sequencer({ definition, journal, clock, log, pollIntervalMs, onAppended });
+    this.sequencer = new Sequencer({
+      definition,
+      journal,
+      clock,
+      log,
+      pollIntervalMs,
+      onAppended,
+      keys: () => keyRulesOf(keeper, database),
+    });
     this.headProbe = new HeadProbe(journal, this.sequencer);
     this.snapshots = this.snapshotsIn((head, pages) =>
       writeSnapshot(definition.name, head, pages()),
@@ -108,7 +124,7 @@ export class Source<R extends JsonObject = JsonObject> {
     this.replicas = new ReplicaRegistry(database, tables, clock);
     this.backlog = new Backlog(database, tables, clock);
 
-    const changeSet = new ChangeSet(definition);
+    const changeSet = new ChangeSet(tables, keeper);
     this.writer = new Writer(async (changes, wait) => {
       const outcomes = await changeSet.commit(database, changes, wait);
       this.sequencer.wake();
@@ -124,9 +140,14 @@ export class Source<R extends JsonObject = JsonObject> {
       actor: 'seed',
       ...this.check(record),
     }));
-    const write = (changes: readonly Change[]): Promise<void> => this.load(changes);
-    const { afterSeed } = setup;
-    this.firstStart = new FirstStart({ database, tables, table, seed, afterSeed, write });
+    this.firstStart = new FirstStart<Change>({
+      database,
+      progress: tables.firstStart,
+      table: () => keeper.table,
+      seed,
+      afterSeed: setup.afterSeed,
+      write: load,
+    });
 
     this.run('migration', { neededForReadiness: true }, (signal) => this.migrateThenStart(signal));
   }
@@ -149,27 +170,33 @@ export class Source<R extends JsonObject = JsonObject> {
 
   /** The business row, as the record that its columns make. */
   async get(key: string): Promise<JsonObject | undefined> {
+    return (await this.row(key))?.record;
+  }
+
+  async row(key: string): Promise<TableRow | undefined> {
     this.assertStarted();
-    return this.table.get(this.database, key);
+    const { table } = this.keeper;
+    const [rows] = (await table.resolve(this.database, [table.keys.spell(key)])).values();
+    return rows?.[0];
   }
 
   list(): AsyncIterable<TableRow[]> {
     this.assertStarted();
-    return this.table.pages(this.database);
+    return this.keeper.table.pages(this.database);
   }
 
   /** Resolves once the row and its outbox row have committed. A dry run is rolled back instead. */
   async write(write: Write<R>, actor: string, { dryRun = false } = {}): Promise<Outcome> {
-    if (write.op === 'delete' && this.refusesDeletes) throw deleteRefused();
-    this.assertStarted();
-    try {
-      return await (dryRun ? this.rehearser : this.writer).write(this.changeOf(write, actor));
-    } catch (error) {
-      // A key that its column could not hold is not in the table.
-      const mayBeAbsent = write.op === 'delete' && hasCode(error, 'VALUE_REFUSED');
-      if (mayBeAbsent && (await this.get(write.key)) === undefined) return 'absent';
-      throw error;
-    }
+    return (await this.submit(write, actor, dryRun)).outcome;
+  }
+
+  /** As `write`, with the record as it was stored. After a `conflict`, that is the one that was given. */
+  async store(
+    write: Extract<Write<R>, { readonly record: R }>,
+    actor: string,
+  ): Promise<{ outcome: Outcome; record: R }> {
+    const { outcome, record = write.record } = await this.submit(write, actor, false);
+    return { outcome, record: record === write.record ? write.record : this.check(record).record };
   }
 
   /** Bulk writers call this between batches, so that a probe never finds a long outbox ahead of it. */
@@ -186,7 +213,11 @@ export class Source<R extends JsonObject = JsonObject> {
   async probe(probe: Probe): Promise<ProbeAnswer> {
     this.assertStarted();
     this.replicas.note(probe);
-    return this.headProbe.answer(probe.position);
+    const answer = await this.headProbe.answer(probe.position);
+    const { spellings } = this.keeper.lastBound.keys;
+    return spellings.every((name) => name === 'text')
+      ? answer
+      : { ...answer, keySpelling: [...spellings] };
   }
 
   contains(position: Position): Promise<boolean> {
@@ -226,25 +257,50 @@ export class Source<R extends JsonObject = JsonObject> {
     return new ControlfeedError('SOURCE_NOT_READY', 'the source has not reached its database yet');
   }
 
-  private changeOf(write: Write<R>, actor: string): Change {
-    if (write.op === 'delete') return { ...write, actor };
-    if (write.op !== 'amend') return { op: write.op, actor, ...this.check(write.record) };
-    return { ...write, actor, amend: (row) => this.check(write.amend(row)) };
+  private submit(write: Write<R>, actor: string, dryRun: boolean): Promise<Written> {
+    if (write.op === 'delete' && this.refusesDeletes) throw deleteRefused();
+    this.assertStarted();
+    return (dryRun ? this.rehearser : this.writer).write(this.changeOf(write, actor));
   }
 
-  private check(record: R): CheckedRecord<R> {
+  private changeOf(write: Write<R>, actor: string): Change {
+    const { spell } = this.keeper.table.keys;
+    if (write.op === 'delete') return { ...write, key: spell(write.key), actor };
+    if (write.op === 'amend')
+      return {
+        ...write,
+        key: spell(write.key),
+        actor,
+        amend: (row) => this.check(write.amend(row)),
+      };
+    const checked = this.check(write.record);
+    return { op: write.op, actor, ...checked, key: spell(checked.key) };
+  }
+
+  private check(record: JsonObject): CheckedRecord<R> {
+    const absent = this.definition.keyFields.find((field) => (record[field] ?? null) === null);
     const checked = checkRecord(this.definition, record);
+    if (checked.ok && absent !== undefined) {
+      throw new ControlfeedError(
+        'INVALID_INPUT',
+        `${absent}: a record needs its whole key, even one that the table would generate`,
+      );
+    }
     if (!checked.ok) throw errorOf(checked);
     return checked.value;
   }
 
   private async load(changes: readonly Change[]): Promise<void> {
+    const { spell } = this.keeper.table.keys;
     const writes = changes.map((change) =>
-      this.writer.write(change).catch((error: unknown) => {
-        // A table that was there before may be too narrow for a seed row. No retry would help.
-        if (change.op !== 'seed' || !hasCode(error, 'VALUE_REFUSED', 'DUPLICATE_ROW')) throw error;
-        this.log.warn({ key: change.key, error }, 'the table refused a row of the seed');
-      }),
+      this.writer
+        .write(change.op === 'seed' ? { ...change, key: spell(change.key) } : change)
+        .catch((error: unknown) => {
+          // A table that was there before may be too narrow for a seed row. No retry would help.
+          if (change.op !== 'seed' || !hasCode(error, 'VALUE_REFUSED', 'DUPLICATE_ROW'))
+            throw error;
+          this.log.warn({ key: change.key, error }, 'the table refused a row of the seed');
+        }),
     );
     await Promise.all(writes);
     await this.drain();
@@ -260,8 +316,10 @@ export class Source<R extends JsonObject = JsonObject> {
       const message = 'the database is not migrated; run `controlfeed migrate`';
       throw new ControlfeedError('DATABASE_NOT_MIGRATED', message);
     }
+    await this.keeper.start();
     signal.throwIfAborted();
 
+    this.run('table', { neededForReadiness: false }, () => this.keeper.step(signal));
     this.run('sequencer', { neededForReadiness: true }, () => this.sequencer.step(signal));
     this.run('watch', { neededForReadiness: true }, () => this.watch(signal));
     this.run('replica registry', { neededForReadiness: false }, () => this.replicas.step(signal));
@@ -284,6 +342,7 @@ export class Source<R extends JsonObject = JsonObject> {
       await sleep(this.setup.runtime.clock, WATCH_INTERVAL_MS, signal);
     } else if (await this.firstStart.advance()) {
       this.log.info({ version: status.head.version }, 'the first start has finished');
+      this.keeper.wake();
     }
   }
 

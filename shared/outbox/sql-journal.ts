@@ -145,7 +145,7 @@ class LockedSqlJournal implements LockedJournal {
     if (removed !== ids.length) throw inconsistent('outbox rows vanished under the head lock');
   }
 
-  async recordEvidence(evidence: Evidence): Promise<void> {
+  async recordEvidence(evidence: Evidence): Promise<number> {
     const { session, tables } = this;
     const [last] = await session.query(
       sql`SELECT number, hash FROM ${tables.evidence} ORDER BY number DESC LIMIT 1`,
@@ -158,6 +158,7 @@ class LockedSqlJournal implements LockedJournal {
     await session.execute(sql`
       INSERT INTO ${tables.evidence} (number, kind, content, hash)
       VALUES (${number}, ${evidence.kind}, ${content}, ${hash})`);
+    return number;
   }
 
   private insert(entries: readonly Entry[]): Promise<number> {

@@ -27,7 +27,8 @@ import { errorResponses } from '../runtime/http-errors.js';
 import type { App } from '../runtime/http.js';
 import { Rounds } from '../runtime/rounds.js';
 import { read, sql } from '../sql/index.js';
-import { readStandingDeadLetters } from './dead-letters.js';
+import { causesOf } from '../table/index.js';
+import { countReasons, readStandingDeadLetters } from './dead-letters.js';
 import type { Books } from './reconciliation/books.js';
 import { SILENT_AFTER_MS } from './replica-registry.js';
 import type { Source } from './source.js';
@@ -139,9 +140,23 @@ export class StatusReader {
         cursors: cursors.map((cursor) => cursorStatusSchema.parse(cursor)),
       },
       findings: await this.readFindings(),
-      deadLetters: await readStandingDeadLetters(database, tables, { verified, limit: MAX_LISTED }),
+      deadLetters: await this.readDeadLetters(verified),
+      table: await source.keeper.status(),
       replicas,
       lake: lakeOf(replicas, cursors),
+    };
+  }
+
+  private async readDeadLetters(verified: number): Promise<ReadableSourceStatus['deadLetters']> {
+    const { database, tables, keeper } = this.source;
+    const standing = await readStandingDeadLetters(database, tables, {
+      verified,
+      limit: MAX_LISTED,
+    });
+    if (standing.count < 2) return standing;
+    return {
+      ...standing,
+      causes: causesOf(keeper.lastBound, await countReasons(database, tables, verified)),
     };
   }
 

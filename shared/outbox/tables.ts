@@ -13,6 +13,7 @@ export interface Tables {
   readonly firstStart: Statement;
   readonly cursor: Statement;
   readonly finding: Statement;
+  readonly overwritten: Statement;
 }
 
 export function tablesOf({ tablePrefix: prefix }: SourceDefinition): Tables {
@@ -28,5 +29,6 @@ export function tablesOf({ tablePrefix: prefix }: SourceDefinition): Tables {
     firstStart: identifier(`${prefix}_control_first_start`),
     cursor: identifier(`${prefix}_control_cursor`),
     finding: identifier(`${prefix}_control_finding`),
+    overwritten: identifier(`${prefix}_control_overwritten`),
   };
 }

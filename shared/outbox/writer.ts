@@ -7,7 +7,7 @@ import {
   InvariantError,
   type Clock,
 } from '../feed/index.js';
-import type { Change, Outcome } from './changes.js';
+import type { Change } from './changes.js';
 
 export const MAX_MERGED_CHANGES = 500;
 const MAX_MERGED_BYTES = 1024 * 1024;
@@ -22,9 +22,9 @@ const MAX_LOCK_QUEUE_MS = 3000;
 const MAX_QUEUED_MS = 10_000;
 
 /** One transaction. With `wait` it queues for row locks, and without it gives way at once. */
-export type Commit = (changes: readonly Change[], wait: boolean) => Promise<Outcome[]>;
+export type Commit<Outcome> = (changes: readonly Change[], wait: boolean) => Promise<Outcome[]>;
 
-interface Write {
+interface Write<Outcome> {
   readonly change: Change;
   readonly deadlineMs: number;
   resolve(outcome: Outcome): void;
@@ -36,13 +36,13 @@ interface Write {
  * deadlock with another program or hold its members up. When one fails it is halved until the change
  * at fault stands alone, and only that one waits or is refused.
  */
-export class Writer {
-  private queue: Write[] = [];
+export class Writer<Outcome> {
+  private queue: Write<Outcome>[] = [];
   private draining = false;
   private readonly lockWaiters = pLimit(MAX_LOCK_WAITERS);
 
   constructor(
-    private readonly commit: Commit,
+    private readonly commit: Commit<Outcome>,
     private readonly clock: Clock,
   ) {}
 
@@ -76,8 +76,8 @@ export class Writer {
   }
 
   /** The oldest writes, with at most one for each key. */
-  private takeBatch(): Write[] {
-    const batch = new Map<string, Write>();
+  private takeBatch(): Write<Outcome>[] {
+    const batch = new Map<string, Write<Outcome>>();
     let bytes = 0;
     this.queue = this.refuseOverdue(this.queue).filter((write) => {
       const { change } = write;
@@ -91,7 +91,7 @@ export class Writer {
   }
 
   /** Returns the others. */
-  private refuseOverdue(writes: readonly Write[]): Write[] {
+  private refuseOverdue(writes: readonly Write<Outcome>[]): Write<Outcome>[] {
     const nowMs = this.clock.nowMs();
     return writes.filter((write) => {
       if (nowMs < write.deadlineMs) return true;
@@ -101,7 +101,7 @@ export class Writer {
     });
   }
 
-  private async merge(batch: readonly Write[]): Promise<void> {
+  private async merge(batch: readonly Write<Outcome>[]): Promise<void> {
     const [first] = batch;
     if (first === undefined) return;
     try {
@@ -122,7 +122,7 @@ export class Writer {
     }
   }
 
-  private waitAlone(write: Write): void {
+  private waitAlone(write: Write<Outcome>): void {
     const deadlineMs = this.clock.nowMs() + MAX_LOCK_QUEUE_MS;
     this.lockWaiters(async () => {
       for (let attempt = 1; this.clock.nowMs() < deadlineMs; attempt++) {
@@ -137,7 +137,7 @@ export class Writer {
     }).catch((error: unknown) => write.reject(asError(error)));
   }
 
-  private async settle(batch: readonly Write[], wait: boolean): Promise<void> {
+  private async settle(batch: readonly Write<Outcome>[], wait: boolean): Promise<void> {
     const changes = batch.map(({ change }) => change);
     const outcomes = await this.commit(changes, wait);
     for (const [at, write] of batch.entries()) {

@@ -45,6 +45,8 @@ declare module 'fastify' {
   interface FastifyRequest {
     /** The name of the caller's token, or `anonymous`. */
     actor: string;
+    /** Whether the caller has the role that allows everything. */
+    isOperator: boolean;
   }
 }
 
@@ -128,12 +130,15 @@ export function applyConventions(app: App, access: AccessSettings): void {
   });
 
   if (!app.hasRequestDecorator('actor')) app.decorateRequest('actor', '');
+  if (!app.hasRequestDecorator('isOperator')) app.decorateRequest('isOperator', false);
   app.addHook('onRequest', (request, reply, done) => {
     reply.header('x-content-type-options', 'nosniff');
     refuseForeignPages(access, request.headers);
     const { role = 'operator', tokenHeader } = request.routeOptions.config;
     if (role !== 'anyone' && !request.is404) {
-      request.actor = authorise(access, role, tokenOf(request, tokenHeader), request.headers).name;
+      const caller = authorise(access, role, tokenOf(request, tokenHeader), request.headers);
+      request.actor = caller.name;
+      request.isOperator = caller.role === 'operator';
     }
     done();
   });

@@ -10,7 +10,8 @@ import {
 } from './dialect.js';
 import { mysql } from './mysql/dialect.js';
 import { postgres } from './postgres/dialect.js';
-import type { Row } from './row.js';
+import { schemaIn } from './postgres/pool.js';
+import type { Row, Texts } from './row.js';
 import { HeldSession, type Session } from './session.js';
 import type { Statement } from './statement.js';
 
@@ -36,6 +37,8 @@ export function openDatabase(settings: Settings, name: string): Database {
 /** A pool on which every call has a deadline. It connects when it is first used. */
 export class Database implements Session {
   readonly dialect: Dialect;
+  /** The schema that the URL puts first on PostgreSQL's search path. */
+  readonly schema: string | undefined;
   private readonly pool: Pool;
   private readonly address: string;
   /** Rises with each lost connection. Those opened before are probably as dead, and slow to say so. */
@@ -48,12 +51,17 @@ export class Database implements Session {
       throw new ControlfeedError('INVALID_SETTING', `${url.protocol} is not a known database`);
     }
     this.dialect = dialect;
+    this.schema = schemaIn(url);
     this.pool = dialect.connect(url);
     this.address = url.host + url.pathname;
   }
 
   query(statement: Statement): Promise<Row[]> {
     return this.hold((session) => session.query(statement));
+  }
+
+  texts(statement: Statement): Promise<Texts[]> {
+    return this.hold((session) => session.texts(statement));
   }
 
   execute(statement: Statement): Promise<number> {

@@ -1,5 +1,5 @@
 import type { DialectName, ErrorCode } from '../feed/index.js';
-import type { Row } from './row.js';
+import type { Row, Texts } from './row.js';
 import type { Parameter, SqlValue, Statement, Syntax } from './statement.js';
 
 export const POOL_SIZE = 12;
@@ -27,6 +27,8 @@ export interface Connection {
   /** The same object for as long as the underlying connection lives. */
   readonly identity: object;
   run(text: string, values?: Parameter[]): Promise<Result>;
+  /** On MySQL, each column must be selected as text or as bytes. */
+  texts(text: string, values: Parameter[]): Promise<Texts[]>;
   begin(mode: TransactionMode): Promise<void>;
   end(how: 'COMMIT' | 'ROLLBACK'): Promise<void>;
   release(): void;

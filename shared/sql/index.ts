@@ -16,6 +16,18 @@ export {
   type ContestedTable,
 } from './traderx-tables.js';
 export * as read from './row.js';
-export type { Row } from './row.js';
-export { identifier, list, sql, Statement, tuples, verbatim, type SqlValue } from './statement.js';
+export type { Row, Texts } from './row.js';
+export {
+  identifier,
+  list,
+  many,
+  numeral,
+  sql,
+  Statement,
+  tableName,
+  tuples,
+  verbatim,
+  type Hole,
+  type SqlValue,
+} from './statement.js';
 export { findVeiledTable, grantReader } from './reader-role.js';

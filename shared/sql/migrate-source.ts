@@ -1,10 +1,10 @@
-import { ControlfeedError, type SourceDefinition } from '../feed/index.js';
+import { ControlfeedError, quote, splitTableName, type SourceDefinition } from '../feed/index.js';
 import type { Database } from './database.js';
 import type { Session } from './session.js';
 import { isMigrated, migrate, type Track } from './migrate.js';
 import * as mysql from './mysql/source-tables.js';
 import * as postgres from './postgres/source-tables.js';
-import { text } from './row.js';
+import { integer, optionalText, text } from './row.js';
 import { sql } from './statement.js';
 import { contestedTables, ownerOf, TAKEOVER_COMMAND, takeoverProgress } from './traderx-tables.js';
 
@@ -17,6 +17,7 @@ function tracksOf({ tablePrefix: prefix, table }: SourceDefinition): Track[] {
       mysql: mysql.addReconciliation(prefix),
       oldestCode: 2,
     },
+    { postgres: postgres.addMapping(prefix), mysql: mysql.addMapping(prefix) },
   ];
   return [
     { name: 'table', migrations: table.migrations },
@@ -30,11 +31,11 @@ function ledgerOf(definition: SourceDefinition): string {
 
 /** Throws `SCHEMA_INCOMPATIBLE` where waiting for an ordinary migration would not help. */
 export async function isSourceMigrated(
-  session: Session,
+  database: Database,
   definition: SourceDefinition,
 ): Promise<boolean> {
-  await assertTablesAreOurs(session, definition);
-  return isMigrated(session, ledgerOf(definition), tracksOf(definition));
+  await assertTablesAreOurs(database, definition);
+  return isMigrated(database, ledgerOf(definition), tracksOf(definition));
 }
 
 /** Brings a source's tables up to date, and returns how many steps that took. */
@@ -66,10 +67,15 @@ export async function assertFitStorage(
 }
 
 /** `CREATE TABLE IF NOT EXISTS` would take another system's table of the same name for ours. */
-async function assertTablesAreOurs(session: Session, definition: SourceDefinition): Promise<void> {
+async function assertTablesAreOurs(
+  database: Database,
+  definition: SourceDefinition,
+): Promise<void> {
   const refuse = (fault: string): Error => new ControlfeedError('SCHEMA_INCOMPATIBLE', fault);
+  const schemaFault = await findSchemaFault(database, definition);
+  if (schemaFault !== undefined) throw refuse(schemaFault);
   for (const table of Object.values(contestedTables(definition))) {
-    const owner = await ownerOf(session, table);
+    const owner = await ownerOf(database, table);
     const belongs = `the table ${table.name} belongs to`;
     if (owner === 'traderx') {
       throw refuse(`${belongs} TraderX; stop its service, and run \`${TAKEOVER_COMMAND}\``);
@@ -79,9 +85,35 @@ async function assertTablesAreOurs(session: Session, definition: SourceDefinitio
     }
   }
   // Asked second, so that tables which are being renamed are seen under one name or the other.
-  if ((await takeoverProgress(session, definition)) === 'begun') {
+  if ((await takeoverProgress(database, definition)) === 'begun') {
     throw refuse(`the takeover of ${definition.name} is not finished; run \`${TAKEOVER_COMMAND}\``);
   }
+}
+
+/** The search path goes on past the URL's schema, and so could lead to the tables of another installation. */
+async function findSchemaFault(
+  database: Database,
+  definition: SourceDefinition,
+): Promise<string | undefined> {
+  const { schema } = database;
+  if (schema === undefined) return undefined;
+  const { name, table } = definition;
+  const [row = {}] = await database.query(sql`
+    SELECT current_schema() = ${schema} AS is_usable,
+      (SELECT nspname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+       WHERE pg_class.oid = to_regclass(${ledgerOf(definition)})) AS journal_schema,
+      (SELECT COUNT(*) FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+       WHERE relname = ${table.name} AND nspname = ANY (current_schemas(false))) AS namesakes`);
+  const found = optionalText(row, 'journal_schema');
+  if (found === undefined) {
+    if (row.is_usable === true) return undefined;
+    return `the URL names the schema ${quote(schema)}, which does not exist or may not be used`;
+  }
+  if (found === schema || integer(row, 'namesakes') < 2) return undefined;
+  return (
+    `the URL names the schema ${quote(schema)}, but ${name} has a journal in ${quote(found)}, and each ` +
+    `has a table ${table.name}; take ?schema= out of the URL, or give this source another tablePrefix`
+  );
 }
 
 async function findUnfitStorage(
@@ -93,9 +125,10 @@ async function findUnfitStorage(
     const encoding = text(row, 'name');
     return encoding === 'UTF8' ? undefined : `the database must be in UTF8, and is in ${encoding}`;
   }
+  const { schema, name } = splitTableName(table.name);
   const [row] = await session.query(sql`
     SELECT engine AS name FROM information_schema.tables
-    WHERE table_schema = DATABASE() AND table_name = ${table.name} AND engine <> 'InnoDB'`);
+    WHERE table_schema = ${schema ?? sql`DATABASE()`} AND table_name = ${name} AND engine <> 'InnoDB'`);
   if (row === undefined) return undefined;
   return `the table ${table.name} must use InnoDB to commit with its outbox, and uses ${text(row, 'name')}`;
 }

@@ -2,7 +2,7 @@ import { ControlfeedError, type SourceDefinition } from '../feed/index.js';
 import type { Database } from './database.js';
 import type { Session } from './session.js';
 import { text } from './row.js';
-import { identifier, list, sql } from './statement.js';
+import { identifier, list, sql, tableName } from './statement.js';
 
 /** Every table that the reconciler reads. */
 function tablesOf({ table, tablePrefix }: SourceDefinition): string[] {
@@ -23,6 +23,11 @@ function tablesOf({ table, tablePrefix }: SourceDefinition): string[] {
   ];
 }
 
+/** As `regclass` reads a name. */
+function quoted(database: Session, table: string): string {
+  return tableName(table).render(database.dialect).text;
+}
+
 /** Lets an existing role SELECT from a source's tables, and nothing more. On MySQL it is `user[@host]`. */
 export async function grantReader(
   database: Database,
@@ -32,7 +37,7 @@ export async function grantReader(
   if (!/^[\w.$%@:/-]{1,63}$/.test(role)) {
     throw new ControlfeedError('INVALID_INPUT', 'the role must be a plain name, or user@host');
   }
-  const tables = tablesOf(definition).map(identifier);
+  const tables = tablesOf(definition).map(tableName);
   if (database.dialect.name === 'mysql') {
     const [user = '', host = '%'] = role.split('@');
     for (const table of tables) {
@@ -43,21 +48,24 @@ export async function grantReader(
     return;
   }
 
-  const [row = {}] = await database.query(sql`SELECT current_schema() AS name`);
-  await database.execute(
-    sql`GRANT USAGE ON SCHEMA ${identifier(text(row, 'name'))} TO ${identifier(role)}`,
-  );
+  const names = tablesOf(definition).map((table) => quoted(database, table));
+  const schemas = await database.query(sql`
+    SELECT DISTINCT nspname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+    WHERE pg_class.oid = ANY (ARRAY[${list(names)}]::regclass[])`);
+  await database.execute(sql`
+    GRANT USAGE ON SCHEMA ${list(schemas.map((row) => identifier(text(row, 'nspname'))))}
+    TO ${identifier(role)}`);
   await database.execute(sql`GRANT SELECT ON ${list(tables)} TO ${identifier(role)}`);
   // A policy does nothing until row-level security is turned on, and then keeps every row in sight.
   const policy = `controlfeed_${role}`.slice(0, 63);
   for (const table of tablesOf(definition)) {
     const present = await database.query(sql`
-      SELECT 1 FROM pg_policies
-      WHERE schemaname = current_schema() AND tablename = ${table} AND policyname = ${policy}`);
+      SELECT 1 FROM pg_policy
+      WHERE polrelid = ${quoted(database, table)}::regclass AND polname = ${policy}`);
     if (present.length > 0) continue;
     await database.transaction('write', (session) =>
       session.execute(sql`
-        CREATE POLICY ${identifier(policy)} ON ${identifier(table)}
+        CREATE POLICY ${identifier(policy)} ON ${tableName(table)}
         FOR SELECT TO ${identifier(role)} USING (true)`),
     );
   }
@@ -69,17 +77,18 @@ export async function findVeiledTable(
   definition: SourceDefinition,
 ): Promise<string | undefined> {
   if (session.dialect.name !== 'postgres') return undefined;
+  const names = tablesOf(definition).map((table) => quoted(session, table));
   const [row] = await session.query(sql`
-    SELECT name FROM unnest(ARRAY[${list(tablesOf(definition))}]::text[]) AS name,
+    SELECT name::text FROM unnest(ARRAY[${list(names)}]::regclass[]) AS name,
       LATERAL (
         SELECT bool_or(polpermissive AND shows_all) AS opened,
           bool_or(NOT polpermissive AND NOT shows_all) AS narrowed
         FROM pg_policy, LATERAL (SELECT pg_get_expr(polqual, polrelid) = 'true' AS shows_all) AS rule
-        WHERE polrelid = quote_ident(name)::regclass AND polcmd IN ('*', 'r')
+        WHERE polrelid = name AND polcmd IN ('*', 'r')
           AND EXISTS (
             SELECT FROM unnest(polroles) AS role
             WHERE CASE WHEN role = 0 THEN true ELSE pg_has_role(role, 'USAGE') END)
       ) AS policies
-    WHERE row_security_active(quote_ident(name)) AND (opened IS NOT TRUE OR narrowed)`);
+    WHERE row_security_active(name) AND (opened IS NOT TRUE OR narrowed)`);
   return row && text(row, 'name');
 }

@@ -3,6 +3,9 @@ import { ControlfeedError } from '../feed/index.js';
 /** A row as a driver returns it. The functions here read its columns the same on every database. */
 export type Row = Readonly<Record<string, unknown>>;
 
+/** A row as the server wrote it, in the order of its columns. Bytes are `\x` and their hex. */
+export type Texts = readonly (string | null)[];
+
 function unexpected(column: string, what: string): ControlfeedError {
   return new ControlfeedError('DATABASE_ERROR', `the column ${column} does not hold ${what}`);
 }

@@ -1,8 +1,8 @@
 import type { ControlfeedError } from '../feed/index.js';
 import { withDeadline } from '../runtime/clock.js';
-import type { Connection, Dialect, Result, TransactionMode } from './dialect.js';
-import type { Row } from './row.js';
-import type { Statement } from './statement.js';
+import type { Connection, Dialect, TransactionMode } from './dialect.js';
+import type { Row, Texts } from './row.js';
+import type { Parameter, Statement } from './statement.js';
 
 /**
  * Somewhere to run statements: the pool, or one open transaction. Failures are `ControlfeedError`s.
@@ -14,6 +14,8 @@ import type { Statement } from './statement.js';
 export interface Session {
   readonly dialect: Dialect;
   query(statement: Statement): Promise<Row[]>;
+  /** As `query`, with none of the driver's guesses at what a value means. */
+  texts(statement: Statement): Promise<Texts[]>;
   /** Returns the number of rows that matched. */
   execute(statement: Statement): Promise<number>;
 }
@@ -41,11 +43,16 @@ export class HeldSession implements Session {
   ) {}
 
   async query(statement: Statement): Promise<Row[]> {
-    return (await this.run(statement)).rows;
+    return (await this.run(statement, (text, values) => this.connection.run(text, values))).rows;
+  }
+
+  texts(statement: Statement): Promise<Texts[]> {
+    return this.run(statement, (text, values) => this.connection.texts(text, values));
   }
 
   async execute(statement: Statement): Promise<number> {
-    return (await this.run(statement)).affected;
+    return (await this.run(statement, (text, values) => this.connection.run(text, values)))
+      .affected;
   }
 
   async transaction<T>(mode: TransactionMode, work: () => Promise<T>): Promise<T> {
@@ -76,13 +83,16 @@ export class HeldSession implements Session {
     }
   }
 
-  private run(statement: Statement): Promise<Result> {
+  private run<T>(
+    statement: Statement,
+    call: (text: string, values: Parameter[]) => Promise<T>,
+  ): Promise<T> {
     const { text, values } = statement.render(this.dialect);
     if (text.startsWith('ROLLBACK TO')) this.ahead = Promise.allSettled([this.ahead]);
     // Until BEGIN is answered, only a read is harmless should it fail.
     const isSafe =
       this.phase === 'inside' || (this.phase === 'beginning' && /^\s*SELECT/.test(text));
-    return this.send(() => this.connection.run(text, values), isSafe && this.dialect.pipelines);
+    return this.send(() => call(text, values), isSafe && this.dialect.pipelines);
   }
 
   private send<T>(start: () => Promise<T>, atOnce = false): Promise<T> {

@@ -1,4 +1,6 @@
-export type SqlValue = string | number | boolean | Date | null;
+import { invariant } from '../feed/index.js';
+
+export type SqlValue = string | number | boolean | Date | Buffer | null;
 
 /** What a driver is given for one placeholder. Only a dialect makes the lists, each in its own way. */
 export type Parameter = SqlValue | readonly Parameter[];
@@ -32,7 +34,7 @@ export class Statement {
   }
 }
 
-type Hole = SqlValue | Statement;
+export type Hole = SqlValue | Statement;
 
 function fill(hole: Hole): Part | Statement {
   return hole instanceof Statement ? hole : { value: hole };
@@ -56,6 +58,17 @@ export function identifier(name: string): Statement {
   return new Statement([{ identifier: name }]);
 }
 
+/** A table's name, which may be `schema.table`. */
+export function tableName(name: string): Statement {
+  return list(name.split('.').map(identifier), '.');
+}
+
+/** A number with all its digits. MySQL would compare a quoted one as a double. */
+export function numeral(text: string): Statement {
+  invariant(/^-?\d+(\.\d+)?(e[+-]?\d+)?$/.test(text), 'a numeral is only digits');
+  return new Statement([text]);
+}
+
 /** Text from this program's own source. Never pass it anything that came from outside. */
 export function verbatim(text: string): Statement {
   return new Statement([text]);
@@ -71,6 +84,6 @@ export function list(holes: readonly Hole[], separator = ', '): Statement {
 }
 
 /** `(a, b), (c, d)`, as after VALUES or IN. */
-export function tuples(rows: readonly (readonly SqlValue[])[]): Statement {
+export function tuples(rows: readonly (readonly Hole[])[]): Statement {
   return list(rows.map((row) => new Statement(['(', list(row), ')'])));
 }

@@ -17,7 +17,10 @@ import { Endpoint } from './endpoint.js';
 import { Site } from './site.js';
 import { eventually } from './wait.js';
 
-const ACCESS = { AUTH_TOKENS: 'auditor:reconciler:s-audit', AUTH_ANONYMOUS_ROLE: 'operator' };
+export const ACCESS = {
+  AUTH_TOKENS: 'auditor:reconciler:s-audit',
+  AUTH_ANONYMOUS_ROLE: 'operator',
+};
 
 export async function createLogin(database: TestDatabase) {
   const name = `reader_${randomBytes(4).toString('hex')}`;
@@ -37,7 +40,7 @@ export function openPool(url: string) {
 }
 
 /** A reconciler for one running source, with a SELECT-only login and a token that can only report. */
-async function audit(site: Site, definition: SourceDefinition, service: Endpoint) {
+export async function audit(site: Site, definition: SourceDefinition, service: Endpoint) {
   const { database } = site;
   const base = `/feeds/${definition.name}`;
   const reader = await createLogin(database);

@@ -151,7 +151,8 @@ export function* journalSymptoms(status: ReadableSourceStatus): Generator<Sympto
   }
 
   const [letter] = deadLetters.newest;
-  if (letter === undefined) return;
+  const explained = (deadLetters.causes ?? []).reduce((sum, { keys }) => sum + keys, 0);
+  if (letter === undefined || explained >= deadLetters.count) return;
   const finding = findings.first.find(
     (f) => f.store === 'table' && f.class === 'dead-lettered' && f.key === letter.key,
   );

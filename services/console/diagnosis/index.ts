@@ -10,6 +10,7 @@ import { lakeSymptom } from './lake.js';
 import { CAUSES, type Problem, type Symptom } from './problem.js';
 import { reconciliationSymptoms } from './reconciliation.js';
 import { gatewaySymptom, replicaSymptom } from './replicas.js';
+import { tableSymptoms } from './table.js';
 
 export type { Problem, Stage } from './problem.js';
 
@@ -44,6 +45,7 @@ function* symptomsOf(view: SourceView): Generator<Symptom | undefined> {
     return;
   }
   yield* journalSymptoms(view);
+  yield* tableSymptoms(view);
   for (const replica of view.replicas) yield replicaSymptom(replica, view.time);
   yield lakeSymptom(view);
   yield* reconciliationSymptoms(view);

@@ -14,7 +14,7 @@ export function* reconciliationSymptoms(status: ReadableSourceStatus): Generator
     yield {
       cause: 'repair-halted',
       what: `${counted(findings.halted, 'halted repair')}: ${describe(halted)}`,
-      why: `${halted.detail}, after ${counted(halted.attempts, 'attempt')}`,
+      why: `${halted.detail}, after ${counted(halted.attempts, 'attempt')}${unrepaired(halted)}`,
       mend: 'Stop whatever keeps undoing the repair, and then let it be tried again.',
       command: `controlfeed resume ${halted.id}`,
     };
@@ -27,7 +27,7 @@ export function* reconciliationSymptoms(status: ReadableSourceStatus): Generator
     yield {
       cause: 'drift',
       what: `${counted(findings.open, 'open finding')}: ${describe(open)}`,
-      why: open.detail,
+      why: open.detail + unrepaired(open),
       ...(open.store === 'table'
         ? {
             mend: `${isEdit ? `To undo a hand edit, run ${reconcile} --repair-tables. ` : ''}To make the business row the truth:`,
@@ -66,6 +66,10 @@ export function* reconciliationSymptoms(status: ReadableSourceStatus): Generator
       command: reconcile,
     };
   }
+}
+
+function unrepaired({ refusal }: Finding): string {
+  return refusal === undefined ? '' : `. It was not repaired: ${refusal}`;
 }
 
 function describe({ store, class: kind, key }: Finding): string {

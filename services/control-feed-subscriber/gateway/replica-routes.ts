@@ -93,9 +93,10 @@ export function addReplicaRoutes(app: App, feeds: readonly Feed[], admits: () =>
 
 type Read = z.infer<typeof readSchema>;
 
-function readKey({ replica }: Feed, key: string): Read {
-  const record = replica.get(key);
+function readKey({ replica, subscriber }: Feed, written: string): Read {
   const { table, position } = replica.unchecked;
+  const key = table.get(written) === undefined ? subscriber.spellKey(written) : written;
+  const record = replica.get(key);
   const version = table.get(key)?.version;
   if (record === undefined || version === undefined || position === undefined) {
     throw new ControlfeedError('NOT_FOUND', `${replica.source} has no key ${quote(key)}`);

@@ -17,7 +17,7 @@ import {
   type Storage,
 } from '../../../shared/lake/index.js';
 import { fieldsOf, type Difference, type Expected, type StoredRow } from '../compare.js';
-import type { Contents, Reading, Store } from '../store.js';
+import { listingOf, type Listing, type Contents, type Reading, type Store } from '../store.js';
 
 /** Rows that another tool wrote are compared in every run, up to this many. The sweep has the rest. */
 const MAX_SUSPECTS = 10_000;
@@ -87,12 +87,12 @@ export class LakeStore implements Store, Contents {
     };
   }
 
-  async keysAfter(after: string | undefined, limit: number): Promise<string[]> {
+  async keysAfter(after: string | undefined, limit: number): Promise<Listing> {
     const contents = await this.load();
     for (let from = after ?? ''; ;) {
       const keys = contents?.keysAfter(from, limit) ?? [];
       const usable = keys.filter((key) => keyFault(key) === undefined);
-      if (keys.length === 0 || usable.length > 0) return usable;
+      if (keys.length === 0 || usable.length > 0) return listingOf(usable);
       from = keys.at(-1) ?? from;
     }
   }

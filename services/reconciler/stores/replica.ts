@@ -3,7 +3,7 @@ import {
   type AuditAnswer,
   type AuditQuestion,
 } from '../../../shared/feed/index.js';
-import type { Reading, Store } from '../store.js';
+import { listingOf, type Reading, type Store } from '../store.js';
 
 /** A running replica, wherever it is. Each answer states the position that it is from. */
 export function replicaStore(
@@ -28,12 +28,11 @@ export function replicaStore(
     frontier: async () => (await read([])).position,
     contents: {
       ownsData: false,
-      digestFor: ({ digest }) => digest,
       read,
       async keysAfter(after, limit) {
         const answer = await ask({ ask: 'keys', after: after ?? '', limit });
         if (!('keys' in answer)) throw refusal(answer);
-        return answer.keys;
+        return listingOf(answer.keys);
       },
     },
   };

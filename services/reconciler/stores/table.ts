@@ -2,80 +2,93 @@ import {
   ControlfeedError,
   hasCode,
   type JsonObject,
+  type Position,
   type SourceDefinition,
 } from '../../../shared/feed/index.js';
-import { BusinessTable, columnValue, readStatus, tablesOf } from '../../../shared/outbox/index.js';
-import { together } from '../../../shared/runtime/together.js';
-import { read, sql, type Database } from '../../../shared/sql/index.js';
-import { fieldsOf, type StoredRow } from '../compare.js';
-import type { Reading, Store } from '../store.js';
+import { readPending, readStatus, tablesOf, type Tables } from '../../../shared/outbox/index.js';
+import type { Database } from '../../../shared/sql/index.js';
+import {
+  BusinessTable,
+  differenceIn,
+  readStored,
+  Standing,
+  type TableRow,
+} from '../../../shared/table/index.js';
+import type { Difference, StoredRow } from '../compare.js';
+import type { Contents, Listing, Reading, Store } from '../store.js';
 
 /** The business table. Its position is the head in the same database snapshot. */
-export function tableStore(database: Database, definition: SourceDefinition): Store {
-  const table = new BusinessTable(definition.table);
-  const tables = tablesOf(definition);
-  const digestOfColumns = (record: JsonObject): string =>
-    JSON.stringify(definition.table.columns.map((column) => columnValue(column, record)));
+export class TableStore implements Store, Contents {
+  readonly name = 'table';
+  readonly ownsData = true;
+  private readonly tables: Tables;
+  private bound: Promise<{ table: BusinessTable; standing: Standing }> | undefined;
+  private lastCursor: string | undefined;
 
-  const readAt = (keys: readonly string[], inTable: readonly string[]): Promise<Reading> =>
-    database.transaction('snapshot', async (session) => {
-      const exactKey = session.dialect.exact(sql`record_key`);
-      const [{ head }, found, pending] = await together([
-        readStatus(session, tables),
-        table.rowsOf(session, inTable),
-        session.query(sql`
-          SELECT DISTINCT ${exactKey} AS record_key FROM ${tables.outbox}
-          WHERE ${session.dialect.isOneOf(exactKey, keys)}`),
-      ]);
-      const rows = new Map<string, StoredRow[]>();
-      for (const { key, record } of found) {
-        const row = { state: 'present', digest: digestOfColumns(record) } as const;
-        rows.set(key, rows.get(key)?.concat(row) ?? [row]);
-      }
-      return {
-        position: head,
-        rows,
-        pending: new Set(pending.map((row) => read.text(row, 'record_key'))),
-      };
+  constructor(
+    private readonly database: Database,
+    private readonly definition: SourceDefinition,
+  ) {
+    this.tables = tablesOf(definition);
+  }
+
+  get contents(): Contents {
+    return this;
+  }
+
+  async frontier(): Promise<Position> {
+    const { head, firstStartFinished } = await readStatus(this.database, this.tables);
+    if (firstStartFinished) return head;
+    throw new ControlfeedError(
+      'SOURCE_NOT_READY',
+      'the first start has not journalled the table yet',
+    );
+  }
+
+  async read(keys: readonly string[]): Promise<Reading> {
+    const { database, tables } = this;
+    const { table, standing } = await this.bind();
+    const storedAs = (row: TableRow): StoredRow => ({
+      state: 'present',
+      differences: (record: JsonObject) =>
+        table.mapping
+          .differing(row, record, standing.fieldsKnownTo(record))
+          .map((field) => differenceIn(row, record, field)),
     });
+    return database.transaction('snapshot', async (session) => {
+      const { head } = await readStatus(session, tables);
+      const found = await table.find(session, keys);
+      const pending = await readPending(session, tables, table, keys, { repairs: true });
+      const rows = new Map<string, StoredRow[]>();
+      for (const [key, twins] of found) rows.set(key, twins.map(storedAs));
+      return { position: head, rows, pending: new Set(pending.keys()) };
+    });
+  }
 
-  /** The outbox takes any key, and the database refuses even to look for one that its column cannot hold. */
-  const holdable = async (keys: readonly string[]): Promise<readonly string[]> => {
-    try {
-      await table.rowsOf(database, keys);
-      return keys;
-    } catch (error) {
-      if (!hasCode(error, 'VALUE_REFUSED')) throw error;
-      if (keys.length === 1) return [];
-      const half = keys.length >> 1;
-      return [...(await holdable(keys.slice(0, half))), ...(await holdable(keys.slice(half)))];
-    }
-  };
+  async keysAfter(after: string | undefined, limit: number): Promise<Listing> {
+    const { table } = await this.bind();
+    const page = await table.pageOfKeys(this.database, after, limit).catch((error: unknown) => {
+      // An earlier run may have left a cursor of another key.
+      if (!hasCode(error, 'VALUE_REFUSED') || after === this.lastCursor) throw error;
+      return table.pageOfKeys(this.database, undefined, limit);
+    });
+    this.lastCursor = page.next;
+    return page;
+  }
 
-  return {
-    name: 'table',
-    async frontier() {
-      const { head, firstStartFinished } = await readStatus(database, tables);
-      if (firstStartFinished) return head;
-      throw new ControlfeedError(
-        'SOURCE_NOT_READY',
-        'the first start has not journalled the table yet',
-      );
-    },
-    contents: {
-      ownsData: true,
-      digestFor: (expected) => digestOfColumns(fieldsOf(expected)),
-      keysAfter: (after, limit) => table.keysAfter(database, after, limit),
-      async keyless() {
-        const count = await table.countKeyless(database);
-        const detail = `${count} rows have a NULL or empty key`;
-        return count === 0 ? [] : [{ class: 'orphan', detail }];
-      },
-      read: (keys) =>
-        readAt(keys, keys).catch(async (error: unknown) => {
-          if (!hasCode(error, 'VALUE_REFUSED')) throw error;
-          return readAt(keys, await holdable(keys));
-        }),
-    },
-  };
+  async keyless(): Promise<Difference[]> {
+    const count = await (await this.bind()).table.countKeyless(this.database);
+    return count === 0
+      ? []
+      : [{ class: 'orphan', detail: `${count} rows have a NULL or empty key` }];
+  }
+
+  /** Once for a run. A field that is backfilled meanwhile is passed over, and compared by the next. */
+  private bind(): Promise<{ table: BusinessTable; standing: Standing }> {
+    const { database, definition, tables } = this;
+    return (this.bound ??= BusinessTable.bind(database, definition).then(async (table) => ({
+      table,
+      standing: new Standing((await readStored(database, tables.firstStart)).state, table),
+    })));
+  }
 }

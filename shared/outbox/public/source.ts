@@ -52,8 +52,11 @@ export interface Source<R, K extends string = never> {
   readonly isReady: boolean;
   /** Resolves once it takes writes, and rejects with the reason if it does not in 30 seconds. */
   ready(options?: WaitOptions): Promise<void>;
-  /** Writes the business row and its outbox row, and resolves once they have committed. */
-  put(record: R, options?: WriteOptions): Promise<void>;
+  /**
+   * Writes the business row and its outbox row, and resolves once they have committed. It gives the record
+   * as replicas will have it, with whatever the database rounded, cut or filled in.
+   */
+  put(record: R, options?: WriteOptions): Promise<R>;
   /** The same for a delete. Says whether there was a row. */
   delete(key: Key<R, K>, options?: WriteOptions): Promise<boolean>;
   /** A position that covers everything committed before the call. */
@@ -163,9 +166,10 @@ class Handle<R extends JsonObject, K extends string> implements Source<R, K> {
     this.#running().assertReady();
   }
 
-  async put(record: R, { actor = ACTOR }: WriteOptions = {}): Promise<void> {
+  async put(record: R, { actor = ACTOR }: WriteOptions = {}): Promise<R> {
     // The write waits its turn, and the caller's object is the caller's to change meanwhile.
-    await this.#running().write({ op: 'put', record: structuredClone(record) }, actor);
+    return (await this.#running().store({ op: 'put', record: structuredClone(record) }, actor))
+      .record;
   }
 
   async delete(key: Key<R, K>, { actor = ACTOR }: WriteOptions = {}): Promise<boolean> {

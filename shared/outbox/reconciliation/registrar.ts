@@ -11,6 +11,7 @@ import {
   resume,
   samePosition,
   type Cursor,
+  type ErrorCode,
   type Finding,
   type RunReport,
   type RunSummary,
@@ -18,11 +19,22 @@ import {
 } from '../../feed/index.js';
 import type { Log } from '../../runtime/log.js';
 import type { Database, Session } from '../../sql/index.js';
+import { BusinessTable, readStored, Standing } from '../../table/index.js';
+import type { Binding } from '../changes.js';
 import { lookUp, type Journal, type LockedJournal } from '../journal.js';
 import { lockHead } from '../sql-journal.js';
 import { tablesOf, type Tables } from '../tables.js';
 import { Books } from './books.js';
+import { keepRows, sealRows } from './overwritten.js';
 import { Repairs } from './repairs.js';
+import { TableRepairs } from './table-repairs.js';
+
+const MAX_REFUSAL_CHARACTERS = 1000;
+const DATABASE_REFUSALS: Partial<Record<ErrorCode, string>> = {
+  VALUE_REFUSED: 'a column, constraint or trigger does not allow a value',
+  ROW_REFERENCED: 'a foreign key does not allow it',
+  DUPLICATE_ROW: 'a unique index has the value already',
+};
 
 export interface RepairPolicy {
   /** How many repairs of one finding may fail before it halts. */
@@ -63,16 +75,7 @@ export class Registrar {
 
     const edits = findings.filter((finding) => repairFor(finding) === 're-fold');
     if (!report.repairTables || edits.length === 0) return findings;
-    const { policy, log } = this.options;
-    if (edits.length > policy.maxTableRows) {
-      log.warn(
-        { rows: edits.length },
-        'more rows differ than REPAIR_MAX_TABLE_ROWS, so none is rewritten',
-      );
-      return findings;
-    }
-    const repaired = new Map<string, Finding>();
-    for (const finding of edits) repaired.set(finding.id, await this.refold(finding, actor));
+    const repaired = new Map((await this.repairTable(edits, actor)).map((one) => [one.id, one]));
     return findings.map((finding) => repaired.get(finding.id) ?? finding);
   }
 
@@ -100,8 +103,9 @@ export class Registrar {
     });
   }
 
-  adopt(id: string, actor: string): Promise<Finding> {
-    const { database, definition, policy } = this.options;
+  async adopt(id: string, actor: string): Promise<Finding> {
+    const { database, policy } = this.options;
+    const { table, standing } = await this.bind();
     return database.transaction('write', async (session) => {
       const books = new Books(session, this.tables);
       const before = await find(books, id);
@@ -110,7 +114,7 @@ export class Registrar {
       }
       // A dead letter with an unusable key has no row either. Adopting it says that it has been seen.
       if (before.key !== '' || before.class !== 'dead-lettered') {
-        await new Repairs(definition, session, actor).adopt(before, policy);
+        await new TableRepairs(session, table, standing).adopt(before, actor, policy);
       }
 
       const journal = await lockHead(session, this.tables);
@@ -149,7 +153,7 @@ export class Registrar {
       )
       .map((finding) => clear(finding, journal.now));
 
-    const repairs = new Repairs(definition, session, actor);
+    const repairs = new Repairs(session, this.tables, actor);
     await repairs.reEmit(observed.filter((finding) => repairFor(finding) === 're-emit'));
     const findings: Finding[] = [];
     const news: (Finding & { repair?: 're-emit' | 'retry' })[] = [...cleared];
@@ -186,23 +190,56 @@ export class Registrar {
     return findings;
   }
 
+  /** Afresh, since a repair must not go by a table that has been altered since. */
+  private async bind(): Promise<Binding> {
+    const { database, definition } = this.options;
+    const table = await BusinessTable.bind(database, definition);
+    const { state } = await readStored(database, this.tables.firstStart);
+    return { table, standing: new Standing(state, table) };
+  }
+
+  private async repairTable(edits: readonly Finding[], actor: string): Promise<Finding[]> {
+    const { policy, log } = this.options;
+    const binding = await this.bind();
+    const tooMany = `${edits.length} rows differ, and REPAIR_MAX_TABLE_ROWS is ${policy.maxTableRows}`;
+    const refusal =
+      binding.standing.refusal ?? (edits.length > policy.maxTableRows ? tooMany : undefined);
+    if (refusal !== undefined) {
+      log.warn({ rows: edits.length, refusal }, 'no row is rewritten');
+      const refused = edits.map((finding) => ({ ...finding, refusal }));
+      await this.locked((_, books) => books.saveFindings(refused));
+      return refused;
+    }
+    const repaired: Finding[] = [];
+    for (const finding of edits) repaired.push(await this.refold(finding, binding, actor));
+    return repaired;
+  }
+
   /** The row's lock comes before the head's, and the sequencer takes no row locks, so there is no cycle. */
-  private async refold(before: Finding, actor: string): Promise<Finding> {
-    const { database, definition, log } = this.options;
+  private async refold(
+    before: Finding,
+    { table, standing }: Binding,
+    actor: string,
+  ): Promise<Finding> {
+    const { tables } = this;
+    const { database, log } = this.options;
     try {
       return await database.transaction('write', async (session) => {
-        const undone = await new Repairs(definition, session, actor).refold(before);
+        const undone = await new TableRepairs(session, table, standing).refold(before);
         if (undone === undefined) return before;
-        const journal = await lockHead(session, this.tables);
+        const journal = await lockHead(session, tables);
         const repaired = clear({ ...before, repairing: true }, journal.now);
         const finding = { ...repaired, overwritten: { record: undone.record } };
-        await new Books(session, this.tables).saveFindings([finding]);
-        await journal.recordEvidence({
+        await new Books(session, tables).saveFindings([finding]);
+        const { content, digest: rowsDigest } = sealRows(undone.whole);
+        const evidence = await journal.recordEvidence({
           kind: 're-fold',
           actor,
           finding: repaired,
           rows: undone.rows,
+          rowsDigest,
         });
+        await keepRows(session, tables, { evidence, finding: finding.id, content });
         return finding;
       });
     } catch (error) {
@@ -211,7 +248,7 @@ export class Registrar {
       if (!hasCode(error, 'VALUE_REFUSED', 'ROW_REFERENCED', 'DUPLICATE_ROW', 'DATABASE_ERROR'))
         throw error;
       log.warn({ finding: before.id, error }, 'the table refused a repair');
-      const finding = { ...before, attempts: before.attempts + 1 };
+      const finding = { ...before, attempts: before.attempts + 1, refusal: refusalOf(error) };
       await this.locked((_, books) => books.saveFindings([finding]));
       return finding;
     }
@@ -247,6 +284,13 @@ async function moveCursor(books: Books, report: RunReport): Promise<Cursor | und
     deltaVersion,
   });
   return cursor;
+}
+
+/** A read token sees this. The database's own words can quote a column that is not mapped. */
+function refusalOf({ code, message, cause }: ControlfeedError): string {
+  if (cause === undefined) return message.slice(0, MAX_REFUSAL_CHARACTERS).toWellFormed();
+  const why = DATABASE_REFUSALS[code] ?? 'it failed the statement';
+  return `the database refused the repair: ${why}. The source's log has its answer`;
 }
 
 async function find(books: Books, id: string): Promise<Finding> {

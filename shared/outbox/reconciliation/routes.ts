@@ -4,7 +4,6 @@ import {
   findingSchema,
   runReportSchema,
   runSummarySchema,
-  sealedEvidenceSchema,
 } from '../../feed/index.js';
 import { errorResponses } from '../../runtime/http-errors.js';
 import type { App } from '../../runtime/http.js';
@@ -13,9 +12,9 @@ import type { Registrar } from './registrar.js';
 
 const MAX_REPORT_BYTES = 16 * 1024 * 1024;
 
-const tags = ['reconciliation'];
-const limit = z.coerce.number().int().min(1).max(1000).default(100);
-const id = z.string().regex(/^[0-9a-f]{16}$/, 'must be the 16 hex digits of a finding');
+export const tags = ['reconciliation'];
+export const limit = z.coerce.number().int().min(1).max(1000).default(100);
+export const id = z.string().regex(/^[0-9a-f]{16}$/, 'must be the 16 hex digits of a finding');
 const findings = z.object({ findings: z.array(findingSchema) });
 
 export function addReconciliationRoutes(
@@ -111,18 +110,4 @@ export function addReconciliationRoutes(
       ({ params, actor }) => registrar[act](params.id, actor),
     );
   }
-
-  app.get(
-    `${base}/evidence`,
-    {
-      config: reading,
-      schema: {
-        tags,
-        summary: 'The evidence chain. Only an empty page means that there is no more',
-        querystring: z.object({ after: z.coerce.number().int().nonnegative().default(0), limit }),
-        response: { 200: z.object({ evidence: z.array(sealedEvidenceSchema) }), ...errorResponses },
-      },
-    },
-    async ({ query }) => ({ evidence: await books.evidence(query.after, query.limit) }),
-  );
 }

@@ -1,6 +1,6 @@
-import { checkRecord, type SourceDefinition } from '../../feed/index.js';
+import type { SourceDefinition } from '../../feed/index.js';
 import { hasTable, takeoverProgress, withMigrationLock, type Database } from '../../sql/index.js';
-import { BusinessTable } from '../business-table.js';
+import { BusinessTable, faultOf, whyUnfit } from '../../table/index.js';
 import { findOldTables } from './old-tables.js';
 
 const MAX_LISTED_ROWS = 100;
@@ -26,13 +26,15 @@ export async function inspectTakeover(
   let rows = 0;
   const unfit: Inspection['unfit'] = { count: 0, first: [] };
   if (await hasTable(database, definition.table.name)) {
-    for await (const page of new BusinessTable(definition.table).pages(database)) {
+    const table = await BusinessTable.bind(database, definition);
+    for await (const page of table.pages(database)) {
       rows += page.length;
-      for (const { key, record } of page) {
-        const checked = checkRecord(definition, record);
-        if (checked.ok) continue;
+      for (const row of page) {
+        const { key, record } = row;
+        const reason = faultOf(table, key, { record, reason: whyUnfit(row) });
+        if (reason === undefined) continue;
         unfit.count += 1;
-        if (unfit.count <= MAX_LISTED_ROWS) unfit.first.push({ key, reason: checked.reason });
+        if (unfit.count <= MAX_LISTED_ROWS) unfit.first.push({ key, reason });
       }
     }
   }

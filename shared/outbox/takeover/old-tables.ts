@@ -25,6 +25,7 @@ const ENGINE_TABLES = [
   'control_first_start',
   'control_cursor',
   'control_finding',
+  'control_overwritten',
   'control_migration',
 ];
 

@@ -7,12 +7,12 @@ import {
   withMigrationLock,
   type Database,
 } from '../../sql/index.js';
-import { BusinessTable } from '../business-table.js';
-import { ChangeSet, type Change } from '../changes.js';
+import { FirstStart } from '../../table/index.js';
+import { ChangeSet, type Change, type Written } from '../changes.js';
 import { raiseEpoch } from '../epoch.js';
-import { FirstStart } from '../first-start.js';
 import { Sequencer } from '../sequencer.js';
 import { SqlJournal } from '../sql-journal.js';
+import { keeperOf } from '../table-feed.js';
 import { tablesOf } from '../tables.js';
 import { Writer } from '../writer.js';
 import { findOldTables, renameTables } from './old-tables.js';
@@ -60,8 +60,14 @@ async function journalTable(
   definition: SourceDefinition,
   journal: SqlJournal,
 ): Promise<void> {
-  const changeSet = new ChangeSet(definition);
-  const writer = new Writer((changes, wait) => changeSet.commit(database, changes, wait), clock);
+  const tables = tablesOf(definition);
+  const load = (changes: readonly Change[]): Promise<void> => write(changes);
+  const keeper = keeperOf({ definition, database, refusesDeletes: false, load, clock, log });
+  const changeSet = new ChangeSet(tables, keeper);
+  const writer = new Writer<Written>(
+    (changes, wait) => changeSet.commit(database, changes, wait),
+    clock,
+  );
   const onAppended = (): void => undefined;
   const sequencer = new Sequencer({
     definition,
@@ -75,8 +81,13 @@ async function journalTable(
     await Promise.all(changes.map((change) => writer.write(change)));
     await sequencer.catchUp(CATCH_UP_TIMEOUT_MS);
   };
-  const tables = tablesOf(definition);
-  const table = new BusinessTable(definition.table);
-  const firstStart = new FirstStart({ database, tables, table, seed: [], write });
+  await keeper.start();
+  const firstStart = new FirstStart({
+    database,
+    progress: tables.firstStart,
+    table: () => keeper.table,
+    seed: [],
+    write,
+  });
   for (let finished = false; !finished;) finished = await firstStart.advance();
 }

@@ -8,7 +8,10 @@ const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
   ['ROW_REFERENCED', [1216, 1217, 1451, 1452]],
   [
     'VALUE_REFUSED',
-    [1048, 1264, 1265, 1267, 1270, 1271, 1292, 1364, 1366, 1406, 1644, 3819, 3988, 4025],
+    [
+      1048, 1264, 1265, 1267, 1270, 1271, 1292, 1364, 1366, 1367, 1406, 1411, 1416, 1525, 1644,
+      1690, 3037, 3140, 3643, 3819, 3854, 3988, 4025,
+    ],
   ],
   // A changed row, a lock timeout, a deadlock, NOWAIT.
   ['DATABASE_BUSY', [1020, 1205, 1213, 3572]],

@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
 import mysql from 'mysql2/promise';
-import { ControlfeedError, quote } from '../../feed/index.js';
+import { ControlfeedError, invariant, quote } from '../../feed/index.js';
 import { isLoopback } from '../../runtime/loopback.js';
 import {
   CONNECT_TIMEOUT_MS,
@@ -56,7 +56,6 @@ export function createPool(url: URL): Pool {
     connectTimeout: CONNECT_TIMEOUT_MS,
     charset: 'utf8mb4_general_ci',
     timezone: 'Z',
-    dateStrings: ['DATE'],
     supportBigNumbers: true,
     jsonStrings: true,
     trace: false,
@@ -84,10 +83,14 @@ async function prepareSession(connection: mysql.PoolConnection): Promise<Session
   const [[server]] = await connection.query<mysql.RowDataPacket[]>('SELECT VERSION() AS version');
   const isMariaDb = String(server?.version).includes('MariaDB');
   // The mode is replaced whole: the driver's escaping is unsafe under NO_BACKSLASH_ESCAPES, and
-  // without a strict mode the server would cut a long value short in silence.
+  // without a strict mode the server would cut a long value short in silence. The other modes let an
+  // id of 0 be stored, and a row be found by an impossible date that it already has.
   await connection.query(
-    `SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION',
-       time_zone = '+00:00', autocommit = 1,
+    `SET NAMES utf8mb4,
+       sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES',
+       time_zone = '+00:00', autocommit = 1, completion_type = 'NO_CHAIN',
+       sql_select_limit = 18446744073709551615, sql_big_selects = 1,
+       sql_safe_updates = 0, sql_auto_is_null = 0,
        innodb_lock_wait_timeout = ${LOCK_TIMEOUT_SECONDS},
        lock_wait_timeout = ${LOCK_TIMEOUT_SECONDS},
        net_read_timeout = ${SILENT_CLIENT_TIMEOUT_SECONDS},
@@ -98,6 +101,12 @@ async function prepareSession(connection: mysql.PoolConnection): Promise<Session
   const state = { isMariaDb, lockWaitSeconds: LOCK_TIMEOUT_SECONDS };
   sessions.set(connection.connection, state);
   return state;
+}
+
+function textOf(value: unknown): string | null {
+  if (value === null || typeof value === 'string') return value;
+  invariant(Buffer.isBuffer(value), 'a column is selected as text or as bytes');
+  return `\\x${value.toString('hex')}`;
 }
 
 function wrap(connection: mysql.PoolConnection): Connection {
@@ -128,6 +137,15 @@ function wrap(connection: mysql.PoolConnection): Connection {
       return Array.isArray(result)
         ? { rows: result, affected: 0 }
         : { rows: [], affected: result.affectedRows };
+    },
+
+    async texts(text, values) {
+      await session();
+      const [rows] = await connection.query<mysql.RowDataPacket[][]>(
+        { sql: text, rowsAsArray: true },
+        values,
+      );
+      return rows.map((row) => row.map(textOf));
     },
 
     async begin(mode) {

@@ -70,7 +70,7 @@ export function createSourceTables(prefix: string): string[] {
        adopted_through TEXT,
        finished BOOLEAN NOT NULL
      ) ${OPTIONS}`,
-    `INSERT IGNORE INTO ${prefix}_control_first_start VALUES (1, NULL, FALSE)`,
+    `INSERT IGNORE INTO ${prefix}_control_first_start (singleton, finished) VALUES (1, FALSE)`,
 
     `CREATE TABLE IF NOT EXISTS ${prefix}_control_backlog (
        singleton SMALLINT PRIMARY KEY CHECK (singleton = 1),
@@ -113,6 +113,21 @@ export function addReconciliation(prefix: string): string[] {
        status VARCHAR(16) NOT NULL,
        state LONGTEXT NOT NULL,
        INDEX by_status (status, store)
+     ) ${OPTIONS}`,
+  ];
+}
+
+export function addMapping(prefix: string): string[] {
+  return [
+    ...unlessPresent(
+      `columns WHERE table_name = '${prefix}_control_first_start' AND column_name = 'mapping'`,
+      `ALTER TABLE ${prefix}_control_first_start ADD COLUMN mapping MEDIUMTEXT`,
+    ),
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_overwritten (
+       evidence BIGINT PRIMARY KEY,
+       finding VARBINARY(16) NOT NULL,
+       content LONGTEXT NOT NULL,
+       INDEX by_finding (finding, evidence)
      ) ${OPTIONS}`,
   ];
 }

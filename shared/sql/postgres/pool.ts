@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { together } from '../../runtime/together.js';
 import {
   CONNECT_TIMEOUT_MS,
   LOCK_TIMEOUT_SECONDS,
@@ -9,7 +10,8 @@ import {
   type Pool,
   type TransactionMode,
 } from '../dialect.js';
-import type { Row } from '../row.js';
+import type { Row, Texts } from '../row.js';
+import type { Parameter } from '../statement.js';
 import { TLS_PARAMETERS, tlsOf } from '../tls.js';
 import { arrayLiteral, parseTime } from './literals.js';
 
@@ -27,6 +29,24 @@ const BEGIN: Readonly<Record<TransactionMode, string>> = {
   snapshot: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${SILENCE}`,
 };
 
+/** A setting that PgBouncer keeps for each client. It changes how times are written, and not how they are read. */
+const PREPARE = "SET DateStyle = 'ISO'";
+
+const UNPARSED = { getTypeParser: () => String };
+
+const prepared = new WeakSet<object>();
+
+export function schemaIn(url: URL): string | undefined {
+  const schema = url.searchParams.get('schema');
+  return schema === null || schema === '' ? undefined : schema;
+}
+
+/** The rest of the path stays, since that is where extensions keep their operators. */
+function searchFirst(schema: string): string {
+  return `SELECT set_config('search_path', concat_ws(', ', ${pg.escapeLiteral(pg.escapeIdentifier(schema))},
+    NULLIF(current_setting('search_path'), '')), true)`;
+}
+
 function ignore(): void {
   // A broken connection also fails its next statement, which is where the failure is handled.
 }
@@ -36,11 +56,9 @@ export function createPool(url: URL): Pool {
   const withoutTls = new URL(url);
   for (const name of TLS_PARAMETERS) withoutTls.searchParams.delete(name);
 
-  // Left to the driver, JSON numbers would be rounded and dates moved into the local time zone.
+  const schema = schemaIn(url);
   const types = new pg.TypeOverrides();
-  const { DATE, JSON, JSONB, TIMESTAMPTZ } = pg.types.builtins;
-  for (const type of [DATE, JSON, JSONB]) types.setTypeParser(type, String);
-  types.setTypeParser(TIMESTAMPTZ, parseTime);
+  types.setTypeParser(pg.types.builtins.TIMESTAMPTZ, parseTime);
 
   const pool = new pg.Pool({
     connectionString: withoutTls.href,
@@ -63,34 +81,53 @@ export function createPool(url: URL): Pool {
     async acquire() {
       if (pool.waitingCount >= MAX_WAITING_CALLS)
         throw new Error('the queue for a connection is full');
-      return wrap(await pool.connect());
+      return wrap(await pool.connect(), schema && searchFirst(schema));
     },
     close: () => pool.end(),
   };
 }
 
-function wrap(client: pg.PoolClient): Connection {
+/** `setPath` lasts for one transaction, so a statement that has none is given one. */
+function wrap(client: pg.PoolClient, setPath: string | undefined): Connection {
   const socket = client instanceof pg.Client ? client.connection.stream : undefined;
+  let preparing: Promise<unknown> | undefined;
+  let inTransaction = false;
+
   /** What is given in one go leaves in one packet. */
-  const send = (text: string, values?: unknown[]): Promise<pg.QueryResult<Row>> => {
+  const send = <T>(start: () => Promise<T>): Promise<T> => {
+    if (!prepared.has(client)) {
+      preparing ??= client.query(PREPARE).then(() => prepared.add(client));
+      return preparing.then(() => send(start));
+    }
     socket?.cork();
     queueMicrotask(() => socket?.uncork());
-    return client.query<Row>(text, values);
+    return start();
   };
+  const say = (text: string): Promise<unknown> => send(() => client.query(text));
+  const onPath = async <T>(start: () => Promise<T>): Promise<T> => {
+    if (setPath === undefined || inTransaction) return send(start);
+    return (await together([say(`BEGIN; ${setPath}`), send(start), say('COMMIT')]))[1];
+  };
+  const bound = (values: Parameter[] = []): Parameter[] =>
+    values.map((value) => (Array.isArray(value) ? arrayLiteral(value) : value));
+
   return {
     identity: client,
     async run(text, values) {
-      const { rows, rowCount } = await send(
-        text,
-        values?.map((value) => (Array.isArray(value) ? arrayLiteral(value) : value)),
-      );
+      const { rows, rowCount } = await onPath(() => client.query<Row>(text, bound(values)));
       return { rows, affected: rowCount ?? 0 };
     },
+    async texts(text, values) {
+      const query = { text, values: bound(values), rowMode: 'array', types: UNPARSED } as const;
+      return (await onPath(() => client.query<Texts[number][]>(query))).rows;
+    },
     async begin(mode) {
-      await send(BEGIN[mode]);
+      inTransaction = true;
+      await say(setPath === undefined ? BEGIN[mode] : `${BEGIN[mode]}; ${setPath}`);
     },
     async end(how) {
-      await send(how);
+      inTransaction = false;
+      await say(how);
     },
     release: () => client.release(),
     destroy() {

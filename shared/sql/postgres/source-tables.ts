@@ -106,3 +106,15 @@ export function addReconciliation(prefix: string): string[] {
        ON ${prefix}_control_finding (status, store)`,
   ];
 }
+
+export function addMapping(prefix: string): string[] {
+  return [
+    `ALTER TABLE ${prefix}_control_first_start ADD COLUMN IF NOT EXISTS mapping text`,
+    `CREATE TABLE IF NOT EXISTS ${prefix}_control_overwritten (
+       evidence bigint PRIMARY KEY,
+       finding text COLLATE "C" NOT NULL,
+       content text NOT NULL)`,
+    `CREATE INDEX IF NOT EXISTS ${prefix}_control_overwritten_by_finding
+       ON ${prefix}_control_overwritten (finding, evidence)`,
+  ];
+}

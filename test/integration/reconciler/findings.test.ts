@@ -53,14 +53,19 @@ describe.each(DATABASES)('damage to a table on %s', (kind) => {
     expect(await findings()).toMatchObject(
       ids.map((id) => ({ id, status: 'repaired', attempts: 1 })),
     );
+    const mapped = [
+      [{ ticker: 'C', company_name: 'back again' }],
+      [{ ticker: 'IBM', company_name: 'edited' }],
+      [],
+      [{ ticker: 'NEW', company_name: 'inserted' }],
+    ];
     expect(
       (await evidence()).filter(({ kind }) => kind === 're-fold').map(({ rows }) => rows),
-    ).toEqual([
-      [{ ticker: 'C', company_name: 'back again', lot: 100 }],
-      [{ ticker: 'IBM', company_name: 'edited', lot: 100 }],
-      [],
-      [{ ticker: 'NEW', company_name: 'inserted', lot: 100 }],
-    ]);
+    ).toEqual(mapped);
+    const served = (await refdata.ok('GET', '/feeds/security/evidence')).evidence;
+    expect(
+      served.flatMap(({ overwritten }: any) => (overwritten ? [overwritten.rows] : [])),
+    ).toEqual(mapped.map((rows) => rows.map((row) => ({ ...row, lot: '100' }))));
   });
 
   test.each(['as it stands', 'after it was undone'])(

@@ -59,7 +59,7 @@ export class SimulatedJournal implements Journal {
         newestEntry: () => Promise.reject(new Error('the simulation sends no repairs')),
         append: (entries) => statement((open) => open.append(entries)),
         removeOutboxRows: (ids) => statement((open) => open.remove(ids)),
-        recordEvidence: () => statement(() => undefined),
+        recordEvidence: () => statement(() => 1),
       });
       await statement((open) => open.commit());
       return result;

@@ -1,0 +1,61 @@
+/** What can stand between a business table and its journal. */
+import type { ReadableSourceStatus } from '../../../shared/feed/index.js';
+import { counted, describeProgress } from '../words.js';
+import type { Symptom } from './problem.js';
+
+export function* tableSymptoms({
+  source,
+  table,
+  deadLetters,
+}: ReadableSourceStatus): Generator<Symptom> {
+  const resync = `controlfeed resync ${source}`;
+  if (table?.fault !== undefined) {
+    yield {
+      cause: 'table-unreadable',
+      what: 'The table no longer fits its definition',
+      why: `${table.fault}. Writes through the source are refused, and outbox rows still flow`,
+      mend: 'Undo the change to the table, or correct the definition and restart the source.',
+      command: 'controlfeed status',
+    };
+  }
+
+  if (table?.running !== undefined) {
+    const { running, newFields, repairsRefused } = table;
+    const fields = newFields.length === 0 ? '' : ` of ${newFields.join(', ')}`;
+    yield {
+      cause: 'table-being-read',
+      what: `A ${running.kind}${fields} is under way: ${describeProgress(running)}`,
+      why: repairsRefused ?? 'replicas get each change as its row is read',
+      mend: 'Wait. It goes on by itself, even after a restart.',
+      command: 'controlfeed status',
+    };
+  }
+  if (table?.needsResync === true && table.running?.kind !== 'resync') {
+    yield {
+      cause: 'resync-needed',
+      what: 'The journal has values that were misread, and needs a resync',
+      why: `${table.repairsRefused ?? 'earlier rules read the table'}. Until then replicas may be wrong, and no row is repaired`,
+      mend: 'Make the journal equal the table. With --dry-run this shows what would change.',
+      command: resync,
+    };
+  }
+
+  for (const { keys, reason, field, column, schema } of deadLetters.causes ?? []) {
+    const withheld = `${counted(keys, 'key')} are withheld`;
+    yield field === undefined || column === undefined || schema === undefined
+      ? {
+          cause: 'keys-withheld',
+          what: `${withheld} for one reason`,
+          why: reason,
+          mend: 'Correct the writer or the definition. Then publish the business rows as they stand.',
+          command: resync,
+        }
+      : {
+          cause: 'keys-withheld',
+          what: `${withheld} because of the column ${column}, which ${schema} would hold`,
+          why: reason,
+          mend: `If the column's values are right, make the field ${field} ${schema} and restart the source, which reads the rows again. If they or their writer are wrong, correct that, and then:`,
+          command: resync,
+        };
+  }
+}

@@ -1,0 +1,29 @@
+export { BusinessTable, type RowsByKey } from './business-table.js';
+export { causesOf } from './causes.js';
+export { differenceIn } from './differences.js';
+export { FirstStart, type AfterSeed } from './first-start.js';
+export type { Keys } from './keys.js';
+export { valueIn, whyUnfit, type TableRow } from './mapping.js';
+export { cellsToPut, fieldsToPut } from './put.js';
+export { meets, rewrite, type Target } from './repair.js';
+export {
+  announcementOf,
+  faultOf,
+  sameJson,
+  type Announcement,
+  type Known,
+  type Reread,
+} from './reread.js';
+export { TableKeeper } from './resync/keeper.js';
+export { Standing } from './resync/standing.js';
+export { readStored } from './resync/state.js';
+export type { Feed, LiveKey } from './resync/walk.js';
+export { mappedColumnsOf, rowOfWhole, type WholeRow } from './whole-rows.js';
+export {
+  deleteRows,
+  insertRows,
+  keyRefused,
+  updateRows,
+  type Cells,
+  type Update,
+} from './writes.js';

@@ -1,0 +1,38 @@
+/** What a `put` writes. The database has the last word, so the row is read back afterwards. */
+import type { JsonObject } from '../feed/index.js';
+import type { BusinessTable } from './business-table.js';
+import type { BoundField } from './fields.js';
+import { valueIn, type TableRow } from './mapping.js';
+import { cellOf, DEFAULT, keyCells, type Cells } from './writes.js';
+
+/**
+ * The fields that a put of this record sets. One that is absent gets its column's default, or NULL. A
+ * default that is worked out, such as the time, is for a new row alone.
+ */
+export function fieldsToPut(
+  { mapping }: BusinessTable,
+  record: JsonObject,
+  isLeftAlone: (field: string) => boolean = () => false,
+): BoundField[] {
+  return mapping.fields.filter(({ field, isKey, column: { filling } }) => {
+    if (isKey || filling === 'generated' || filling === 'identity') return false;
+    return valueIn(record, field) !== undefined || (filling !== 'computed' && !isLeftAlone(field));
+  });
+}
+
+/** `row` is the one that is there already, if there is one. */
+export function cellsToPut(
+  table: BusinessTable,
+  { key, record }: { readonly key: string; readonly record: JsonObject },
+  fields: readonly BoundField[],
+  row: TableRow | undefined,
+): Cells {
+  const cells: Cells = new Map(row === undefined ? keyCells(table, key) : []);
+  for (const bound of fields) {
+    const { field, column } = bound;
+    if (table.keyColumns.includes(column)) continue;
+    const takesDefault = valueIn(record, field) === undefined && column.filling === 'constant';
+    cells.set(column, takesDefault ? DEFAULT : cellOf(bound, record));
+  }
+  return cells;
+}

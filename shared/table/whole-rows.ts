@@ -1,0 +1,77 @@
+/** Rows with every column, mapped or not, so that whatever a repair overwrites can be put back. */
+import { ControlfeedError, quote, type JsonObject } from '../feed/index.js';
+import { identifier, list, sql, type Session } from '../sql/index.js';
+import type { BusinessTable } from './business-table.js';
+import { dependentsOf } from './catalogue/index.js';
+import type { TableRow } from './mapping.js';
+import { settingsOf } from './queries.js';
+import type { Cells } from './writes.js';
+
+/** Well under the smallest usual limit on a MariaDB packet, however it is escaped. */
+const MAX_WHOLE_BYTES = 4 * 1024 * 1024;
+
+/** The server's text for each column, by name. */
+export type WholeRow = Readonly<Record<string, string | null>>;
+
+/** Every row that has this one's key. Throws `VALUE_REFUSED` if they are too large to be kept. */
+export async function readWhole(
+  session: Session,
+  table: BusinessTable,
+  row: TableRow,
+): Promise<WholeRow[]> {
+  const { columns } = table.description;
+  const found = await table.select(
+    session,
+    columns.map(({ select }) => select),
+    sql`WHERE ${table.isRow(table.keyTextsOf(row))}`,
+    settingsOf(columns),
+  );
+  if (Buffer.byteLength(JSON.stringify(found)) > MAX_WHOLE_BYTES) {
+    const message = `the row has over ${MAX_WHOLE_BYTES} bytes, which is too much to keep a copy of`;
+    throw new ControlfeedError('VALUE_REFUSED', message);
+  }
+  return found.map((texts) =>
+    Object.fromEntries(columns.map(({ name }, at) => [name, texts[at] ?? null])),
+  );
+}
+
+/** Columns that the table has lost since are left out. */
+export function cellsOfWhole({ description }: BusinessTable, whole: WholeRow): Cells {
+  return new Map(
+    description.columns.flatMap((column) =>
+      Object.hasOwn(whole, column.name) ? [[column, whole[column.name] ?? null] as const] : [],
+    ),
+  );
+}
+
+export function rowOfWhole({ mapping }: BusinessTable, whole: WholeRow): TableRow {
+  return mapping.rowOf(mapping.all.map(({ column }) => whole[column.name] ?? null));
+}
+
+/** What anyone who may read the feed may see of a row: the mapped columns, by name. */
+export function mappedColumnsOf({ mapping }: BusinessTable, row: TableRow): JsonObject {
+  return Object.fromEntries(
+    mapping.all.map(({ field, column, at }) => [
+      column.name,
+      field === '' ? row.key : row.texts[at] === null ? null : (row.record[field] ?? null),
+    ]),
+  );
+}
+
+/** Throws `ROW_REFERENCED` if deleting the row would make the database delete or change another. */
+export async function assertNothingCascades(
+  session: Session,
+  table: BusinessTable,
+  row: TableRow,
+): Promise<void> {
+  for (const dependent of await dependentsOf(session, table.definition.table.name)) {
+    const found = await session.query(sql`
+      SELECT 1 FROM ${dependent.table} WHERE (${list(dependent.columns.map(identifier))}) IN (
+        SELECT ${list(dependent.referenced.map(identifier))} FROM ${table.name}
+        WHERE ${table.isRow(table.keyTextsOf(row))})
+      LIMIT 1`);
+    if (found.length === 0) continue;
+    const message = `deleting the row would also delete or change rows of ${quote(dependent.name)}`;
+    throw new ControlfeedError('ROW_REFERENCED', message);
+  }
+}
