@@ -9,7 +9,7 @@ import {
   type Shape,
   type SourceDefinition,
 } from '../feed/index.js';
-import type { TableColumn, TableDescription } from './catalogue/description.js';
+import type { ColumnType, TableColumn, TableDescription } from './catalogue/description.js';
 import { formFor, schemaFor } from './forms/choose.js';
 import type { Form } from './forms/form.js';
 
@@ -46,7 +46,7 @@ export function bindFields(definition: SourceDefinition, table: TableDescription
     const shape = field === '' ? TEXT_SHAPE : shapeOf(json, field);
     const isKey = keyColumns.some((key) => key.field === field);
     const column = table.column(mapped.name);
-    const form = column && formFor(column.type, shape);
+    const form = column && formFor(isKey ? asKey(column.type) : column.type, shape);
     if (column === undefined || form === undefined || (isKey && !column.isComparable)) {
       faults.push(faultOf(mapped, shape, table, form));
       return [];
@@ -65,6 +65,12 @@ export function bindFields(definition: SourceDefinition, table: TableDescription
     fields: all.filter(({ field }) => field !== ''),
     key: keyColumns.flatMap(({ field }) => all.filter((bound) => bound.field === field)),
   };
+}
+
+/** Where each decimal has a scale of its own, `1.5` and `1.50` are still one key. */
+function asKey(type: ColumnType): ColumnType {
+  if (type.kind === 'array') return { ...type, element: asKey(type.element) };
+  return type.kind === 'decimal' ? { ...type, scale: type.scale ?? 0 } : type;
 }
 
 /** The schema that would hold every value of the column, NULL included. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   joinKey,
   MAX_RECORD_BYTES,
@@ -84,7 +85,7 @@ export class Mapping implements BoundFields {
   misstated(row: TableRow, record: JsonObject, fields = this.fields): BoundField[] {
     return fields.filter((bound) => {
       const value = valueIn(record, bound.field);
-      if (bound.isKey) return value !== valueIn(row.record, bound.field);
+      if (bound.isKey) return !isDeepStrictEqual(value, valueIn(row.record, bound.field));
       return !this.holds(row, bound, record) || !bound.form.mayStay(value);
     });
   }

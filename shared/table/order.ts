@@ -29,15 +29,16 @@ export class Order {
       .find((columns) => columns.every((column) => column !== undefined && key.includes(column)));
     this.isUnique = index !== undefined;
     this.columns = (index ?? key).flatMap((column) => column?.place ?? column ?? []);
-    this.hasKey = list(
-      // A row of NULLs is a value, and `IS NOT NULL` would leave out any that has one.
-      key.map(({ compared, type }) =>
+    // MySQL takes a zero date for NULL, if it is asked about a column that cannot hold one.
+    const checks = key
+      .filter(({ isNullable }) => isNullable)
+      .map(({ compared, type }) =>
+        // A row of fields is a value even if they are NULL, and `IS NOT NULL` would say otherwise.
         type.kind === 'other'
-          ? sql`CASE WHEN ${compared} = ${compared} THEN TRUE ELSE FALSE END`
+          ? sql`(${compared} = ${compared}) IS TRUE`
           : sql`${compared} IS NOT NULL`,
-      ),
-      ' AND ',
-    );
+      );
+    this.hasKey = list([sql`TRUE`, ...checks], ' AND ');
   }
 
   get isKeyless(): Statement {

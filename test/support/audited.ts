@@ -40,14 +40,19 @@ export function openPool(url: string) {
 }
 
 /** A reconciler for one running source, with a SELECT-only login and a token that can only report. */
-export async function audit(site: Site, definition: SourceDefinition, service: Endpoint) {
+export async function audit(
+  site: Site,
+  definition: SourceDefinition,
+  service: Endpoint,
+  query = '',
+) {
   const { database } = site;
   const base = `/feeds/${definition.name}`;
   const reader = await createLogin(database);
-  await grantReader(openPool(database.url), definition, reader.name);
+  await grantReader(openPool(database.url + query), definition, reader.name);
   const client = new ServiceClient(new URL(service.url), 's-audit');
   onTestFinished(() => client.close());
-  const target = { definition, database: openPool(reader.url), client };
+  const target = { definition, database: openPool(reader.url + query), client };
   const broker = testBroker(site.env);
   const commandEnv = {
     ...site.env,

@@ -34,7 +34,7 @@ export function integerForm(takes: Numeric): Form {
   });
 }
 
-/** With no scale, each value has its own, and a key has the fewest digits. */
+/** With no scale, each value has its own. */
 export function decimalForm(takes: Numeric, scale: number | undefined): Form {
   return defineForm({
     name: takes === 'number' ? 'decimal as number' : `decimal(${scale ?? ''}) as ${takes}`,
