@@ -60,13 +60,42 @@ export class FirstStart<Seed> {
     const { pageSize } = this;
     const table = this.options.table();
     const { items, next } = await table.pageOfKeys(database, after, pageSize.rows);
-    const judge: Reread['judge'] = (rows, known) => {
-      pageSize.note(rows);
-      return known === undefined ? announcementOf(table, rows) : undefined;
-    };
-    await write(items.map((key) => ({ op: 'reread', key, actor: 'first start', judge })));
+    const lost = new Set<string>();
+    const changes = items.map((key) =>
+      reread(key, (rows, known) => {
+        pageSize.note(rows);
+        if (rows.length === 0) lost.add(key);
+        return known === undefined ? announcementOf(table, rows) : undefined;
+      }),
+    );
+    await write(changes);
+    if (lost.size > 0) await this.withholdUnreachable(table, after, lost);
     pageSize.turn();
     if (next === undefined) this.hasReadTable = true;
     else await database.execute(sql`UPDATE ${progress} SET adopted_through = ${next}`);
   }
+
+  /** A row that was listed and then not found has mostly been deleted. One that is still listed must not pass for absent. */
+  private async withholdUnreachable(
+    table: BusinessTable,
+    after: string | undefined,
+    lost: ReadonlySet<string>,
+  ): Promise<void> {
+    const { database, write } = this.options;
+    const unreachable = await database.transaction('snapshot', async (session) => {
+      const { items } = await table.pageOfKeys(session, after, this.pageSize.rows);
+      const found = await table.findKeys(session, [...lost]);
+      return items.filter((key) => lost.has(key) && !found.has(key));
+    });
+    const reason = 'the database does not find the row by its own key';
+    await write(
+      unreachable.map((key) =>
+        reread(key, (_, known) => (known === undefined ? { record: {}, reason } : undefined)),
+      ),
+    );
+  }
+}
+
+function reread(key: string, judge: Reread['judge']): Reread {
+  return { op: 'reread', key, actor: 'first start', judge };
 }

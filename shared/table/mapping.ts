@@ -6,10 +6,12 @@ import {
   type JsonObject,
 } from '../feed/index.js';
 import type { Texts } from '../sql/index.js';
+import { NOT_TEXT } from './catalogue/description.js';
 import { describeColumn, type BoundField, type BoundFields } from './fields.js';
 import { Unfit } from './forms/form.js';
 
 const TOO_LONG = new Unfit(`a value of over ${MAX_RECORD_BYTES} bytes`);
+const NOT_CHARACTERS = new Unfit('bytes that are not of its character set');
 const MAX_UNFIT_CHARACTERS = 2048;
 
 /** A business row, as the record that its columns make. It may not fit the schema. */
@@ -20,6 +22,11 @@ export interface TableRow {
   /** Why each field that cannot hold its column's value cannot. Absent if all can. */
   readonly unfit: ReadonlyMap<string, string> | undefined;
   readonly texts: Texts;
+}
+
+function unreadable(text: string): Unfit | undefined {
+  if (text.length > MAX_RECORD_TEXT_BYTES) return TOO_LONG;
+  return text.startsWith(NOT_TEXT) ? NOT_CHARACTERS : undefined;
 }
 
 export function valueIn(record: JsonObject, field: string): unknown {
@@ -51,7 +58,7 @@ export class Mapping implements BoundFields {
         if (whenNull !== undefined) record[field] = whenNull;
         continue;
       }
-      const value = text.length > MAX_RECORD_TEXT_BYTES ? TOO_LONG : form.read(text);
+      const value = unreadable(text) ?? form.read(text);
       if (value instanceof Unfit) {
         (unfit ??= new Map()).set(field, `${describeColumn(column)} holds ${value.what}`);
         record[field] = text.slice(0, MAX_UNFIT_CHARACTERS).toWellFormed();

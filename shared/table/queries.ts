@@ -84,7 +84,11 @@ export function isAmong(
     return dialect.isOneOf(only.compared, values);
   }
   const compared = list(columns.map((column) => column.compared));
-  return isOneList
-    ? sql`${compared} IN (${list(values)})`
-    : sql`(${compared}) IN (${tuples(bound)})`;
+  if (isOneList) return sql`${compared} IN (${list(values)})`;
+  if (columns.every(({ comparesInRows }) => comparesInRows))
+    return sql`(${compared}) IN (${tuples(bound)})`;
+  return sql`(${list(
+    keys.map((texts) => equals(columns, texts)),
+    ' OR ',
+  )})`;
 }

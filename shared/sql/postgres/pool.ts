@@ -20,7 +20,8 @@ import { arrayLiteral, parseTime } from './literals.js';
 const SILENCE = `SET LOCAL idle_in_transaction_session_timeout = '${SILENT_CLIENT_TIMEOUT_SECONDS}s';
   SET LOCAL tcp_user_timeout = '${SILENT_CLIENT_TIMEOUT_SECONDS}s'`;
 
-const WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${SILENCE}`;
+// Many rows are sent as arrays, in which NULL must mean NULL.
+const WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${SILENCE}; SET LOCAL array_nulls = on`;
 
 const BEGIN: Readonly<Record<TransactionMode, string>> = {
   write: `${WRITE}; SET LOCAL lock_timeout = '${LOCK_TIMEOUT_SECONDS}s'`,

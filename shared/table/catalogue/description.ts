@@ -15,6 +15,9 @@ export type ColumnType =
   /** `bit` is one of PostgreSQL's. Of `other`, only the server knows which texts are values. */
   | { readonly kind: 'boolean' | 'bit' | 'uuid' | 'date' | 'enum' | 'other' };
 
+/** Selected in place of text whose bytes are not of its character set, and followed by their hex. */
+export const NOT_TEXT = '\ufffd\u0001';
+
 /** What the database puts in a column that a write leaves out. */
 export type Filling =
   | 'null'
@@ -47,6 +50,8 @@ export interface TableColumn extends Access {
   readonly place?: Access;
   /** Whether it has an order and an equality at all. */
   readonly isComparable: boolean;
+  /** Whether it can be part of `(a, b) IN (…)`. */
+  readonly comparesInRows: boolean;
   /** Set where `=` holds for texts that differ: the condition that it is just this one. */
   readonly isExactly?: (text: string) => Statement;
   /** Whether the server could answer a search for this text with an error. */

@@ -14,6 +14,7 @@ import {
 } from '../../sql/index.js';
 import {
   isSurelyValue,
+  NOT_TEXT,
   type ColumnType,
   type Dependent,
   type Filling,
@@ -29,7 +30,7 @@ export async function describe(session: Session, name: string): Promise<TableDes
   const rows = await session.query(sql`
     SELECT column_name AS name, data_type AS base, column_type AS type_name, is_nullable AS nullable,
       column_default AS default_text, extra AS extra, numeric_scale AS scale,
-      character_octet_length AS bytes, collation_name AS collation_name,
+      character_octet_length AS bytes, collation_name AS collation_name, character_set_name AS charset,
       IF(table_schema = DATABASE(), table_name, CONCAT(table_schema, '.', table_name)) AS table_name,
       VERSION() LIKE '%MariaDB%' AS is_mariadb
     FROM information_schema.columns WHERE ${isAbout(name)} ORDER BY ordinal_position`);
@@ -94,12 +95,12 @@ function columnOf(row: Row): TableColumn {
   const column = identifier(name);
   const base = read.text(row, 'base').toLowerCase();
   const typeName = read.text(row, 'type_name');
-  const collation = read.optionalText(row, 'collation_name');
   const type = typeOf(base, row);
-  const select = selectOf(column, base, type);
+  const charset = read.optionalText(row, 'charset');
+  const select = charset === undefined ? selectOf(column, base, type) : selectText(column, charset);
   const isLong =
     base === 'json' || (read.optionalInteger(row, 'bytes') ?? 0) > MAX_RECORD_TEXT_BYTES;
-  const isUnicode = collation?.startsWith('utf8mb4') === true;
+  const isConverted = charset !== undefined && charset !== 'utf8mb4';
 
   return {
     name,
@@ -117,13 +118,15 @@ function columnOf(row: Row): TableColumn {
         ? { select: asText(sql`CAST(${column} AS UNSIGNED)`), compared: column, bind: asNumeral }
         : undefined,
     isComparable: base !== 'json' && !GEOMETRIES.test(base),
+    // MariaDB converts a value to the column's character set, unless it is part of a row.
+    comparesInRows: !isConverted,
     // Even a binary collation ignores trailing spaces.
     isExactly:
-      collation === undefined
+      charset === undefined && type.kind !== 'other'
         ? undefined
-        : (text) => sql`CAST(CONVERT(${column} USING utf8mb4) AS BINARY) = ${text}`,
+        : (text) => sql`CAST(CONVERT(${select} USING utf8mb4) AS BINARY) = ${text}`,
     mayRefuse(text) {
-      if (collation !== undefined) return !isUnicode && /[^ -~]/.test(text);
+      if (charset !== undefined) return isConverted && /[^ -~]/.test(text);
       return type.kind !== 'integer' && !isSurelyValue(type, text);
     },
     respell: /^(time(\(\d\))?|inet[46])$/.test(typeName)
@@ -194,7 +197,15 @@ function selectOf(column: Statement, base: string, type: ColumnType): Statement 
   if (type.kind === 'bytes') return sql`CAST(${column} AS BINARY)`;
   // A FLOAT is otherwise written with six digits.
   if (type.kind === 'float') return asText(sql`${column} + 0e0`);
-  return type.kind === 'text' ? column : asText(column);
+  return asText(column);
+}
+
+/** A column can hold bytes that are no character. They would arrive as `?` or U+FFFD, like real ones. */
+function selectText(column: Statement, charset: string): Statement {
+  if (charset === 'latin1') return column;
+  const again = sql`CONVERT(CONVERT(${column} USING utf16) USING ${identifier(charset)})`;
+  return sql`IF(CAST(${again} AS BINARY) = CAST(${column} AS BINARY),
+    CONVERT(${column} USING utf8mb4), CONCAT(${NOT_TEXT}, HEX(${column})))`;
 }
 
 /** Anything else, such as `NaN`, goes as text, which the server refuses to store. */
@@ -222,6 +233,7 @@ function binderOf(base: string, type: ColumnType): (text: string) => Hole {
     case 'bytes':
       return (text) => Buffer.from(text.slice('\\x'.length), 'hex');
     default:
-      return (text) => text;
+      return (text) =>
+        text.startsWith(NOT_TEXT) ? Buffer.from(text.slice(NOT_TEXT.length), 'hex') : text;
   }
 }

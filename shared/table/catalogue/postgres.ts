@@ -168,6 +168,7 @@ function columnOf(attribute: Row, types: ReadonlyMap<number, Row>): TableColumn 
     // A parameter takes its column's type by itself, unless that is a row.
     bind: base.row.typtype === 'c' ? (text) => sql`${text}::${cast}` : (text) => text,
     isComparable: !UNORDERED.includes(baseName.replace(/^_/, '')),
+    comparesInRows: true,
     isExactly: isLoose ? (text) => sql`format('%s', ${column}) COLLATE "C" = ${text}` : undefined,
     mayRefuse: (text) => !isSurelyValue(type, text),
     respell: type.kind === 'other' ? (text) => sql`${text}::text::${cast}` : undefined,

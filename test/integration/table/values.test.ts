@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { startSource } from '../../../shared/outbox/public/source.js';
 import { DATABASES, type DatabaseKind } from '../../support/databases.js';
-import { runningThings, things, thingsSite } from '../../support/table-rig.js';
+import { isMySql, runningThings, things, thingsSite } from '../../support/table-rig.js';
 
 const id = z.int();
 
@@ -339,6 +339,31 @@ describe('on postgres', () => {
 
 describe('on mariadb', () => {
   const lax = "SET sql_mode = '';";
+
+  test.each([
+    ['ascii', 'ff'],
+    ['cp1250', '81'],
+    ['utf8mb4', 'eda0bdedb880'],
+  ])(
+    'bytes in %s that are no character are withheld, and are not taken for ? or U+FFFD',
+    async (charset, hex) => {
+      const rig = await column(
+        'mariadb',
+        `varchar(9) CHARACTER SET ${charset}`,
+        z.string(),
+        [`X'61${hex}'`, "'a?'"],
+        lax,
+      );
+      const [bytes] = await stored(rig, 'HEX(v)');
+      // MySQL lets no such bytes into some character sets.
+      const isKept = bytes.toLowerCase() === `61${hex}`;
+      expect(isKept || (await isMySql(rig.database))).toBe(true);
+      expect(await values(rig)).toEqual([
+        isKept ? 'withheld' : Buffer.from(bytes, 'hex').toString(),
+        'a?',
+      ]);
+    },
+  );
 
   test('a zero date is text or is withheld, and the year 1 is the year 1', async () => {
     const literals = ["'0000-00-00'", "'0001-01-01'"];
