@@ -32,5 +32,8 @@ export function describeProgress({
   deleted,
 }: Resync): string {
   if (stage === 'keys') return `${counted(keys, 'key')} looked for in the table`;
-  return `${counted(rows, 'row')} read, ${added} added, ${changed} changed, ${withheld} withheld, ${deleted} deleted`;
+  const changes = Object.entries({ added, changed, withheld, deleted }).map(
+    ([what, count]) => `${count.toLocaleString('en')} ${what}`,
+  );
+  return [`${counted(rows, 'row')} read`, ...changes].join(', ');
 }

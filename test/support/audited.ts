@@ -44,12 +44,13 @@ export async function audit(
   site: Site,
   definition: SourceDefinition,
   service: Endpoint,
-  query = '',
+  { query = '', granted = undefined as Awaited<ReturnType<typeof createLogin>> | undefined } = {},
 ) {
   const { database } = site;
   const base = `/feeds/${definition.name}`;
-  const reader = await createLogin(database);
-  await grantReader(openPool(database.url + query), definition, reader.name);
+  const reader = granted ?? (await createLogin(database));
+  if (granted === undefined)
+    await grantReader(openPool(database.url + query), definition, reader.name);
   const client = new ServiceClient(new URL(service.url), 's-audit');
   onTestFinished(() => client.close());
   const target = { definition, database: openPool(reader.url + query), client };

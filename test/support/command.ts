@@ -11,11 +11,11 @@ const ENTRY = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 export type Env = Record<string, string | undefined>;
 
 /** The built command, as a process that the test owns. It inherits no setting of the product's. */
-export function spawnCommand(args: string[], env: Env) {
+export function spawnCommand(args: string[], env: Env, entry = ENTRY) {
   const inherited = Object.entries(process.env).filter(([name]) =>
     /^(PATH|HOME|TMPDIR|XDG_.*|CONTROLFEED_(CACHE_DIR|.*_BIN))$/.test(name),
   );
-  const child = spawn(process.execPath, [ENTRY, ...args], {
+  const child = spawn(process.execPath, [entry, ...args], {
     env: { ...Object.fromEntries(inherited), ...env },
   });
   const output = { stdout: '', stderr: '' };
@@ -33,8 +33,8 @@ export function spawnCommand(args: string[], env: Env) {
   return { child, output, exited };
 }
 
-export function runCommand(args: string[], env: Env = {}) {
-  return spawnCommand(args, env).exited;
+export function runCommand(args: string[], env: Env = {}, entry = ENTRY) {
+  return spawnCommand(args, env, entry).exited;
 }
 
 export async function scratchFolder() {

@@ -1,3 +1,5 @@
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
 import { freePort } from '../../cli/local-servers/index.js';
 import { diagnose } from '../../services/console/diagnosis/index.js';
@@ -8,7 +10,7 @@ import { startSource, type Source } from '../../shared/outbox/public/source.js';
 import { Settings } from '../../shared/runtime/settings.js';
 import { BusinessTable } from '../../shared/table/index.js';
 import { ACCESS, audit } from './audited.js';
-import type { Env } from './command.js';
+import { scratchFile, type Env } from './command.js';
 import type { DatabaseKind, TestDatabase } from './databases.js';
 import { Endpoint } from './endpoint.js';
 import { readJournal } from './oracle.js';
@@ -89,6 +91,9 @@ export async function thingsSite(kind: DatabaseKind, script: string, options: Ri
 
 export type ThingsSite = Awaited<ReturnType<typeof thingsSite>>;
 
+/** A grant waits for every lock on the table, so it is made only once. */
+const readers = new WeakMap<TestDatabase, { name: string; url: string }>();
+
 /** A running source with a replica and a reconciler. The last two find the table as the source does. */
 export async function serve(
   place: ThingsSite,
@@ -100,7 +105,11 @@ export async function serve(
   onTestFinished(() => source.close());
   await source.ready();
   const { search } = new URL(env.THINGS_DATABASE_URL!);
-  const auditor = await audit(site, definition, service, search);
+  const auditor = await audit(site, definition, service, {
+    query: search,
+    granted: readers.get(database),
+  });
+  readers.set(database, auditor.reader);
   const { replica, held } = await place.follow(definition);
 
   /** Of the table alone. */
@@ -161,4 +170,14 @@ export async function runningThings(
   options?: RigOptions,
 ) {
   return serve(await thingsSite(kind, script, options), definition);
+}
+
+/** A module for `CONTROLFEED_SOURCES`, with `things` as one build of the package defines it. */
+export function moduleOf(shape: string, build = '.') {
+  const entry = pathToFileURL(resolve(build, 'dist/shared/feed/public.js')).href;
+  return scratchFile(
+    `import { defineSource, z } from '${entry}';
+     export default defineSource({ name: 'things', schema: z.object(${shape}), key: ['id'], table: { name: 'things' } });`,
+    'things.mjs',
+  );
 }
