@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { describeProgress } from '../services/console/words.js';
+import { describeProgress } from '../services/console/diagnosis/table.js';
 import type { ServiceClient } from '../shared/client/index.js';
 import {
   ControlfeedError,

@@ -1,6 +1,7 @@
 import { diagnose, type Picture, type Problem } from '../services/console/diagnosis/index.js';
+import { describeProgress } from '../services/console/diagnosis/table.js';
 import { Surveyor, type SourceView } from '../services/console/survey.js';
-import { ago, behind, counted, describeProgress, duration } from '../services/console/words.js';
+import { ago, behind, counted, duration } from '../services/console/words.js';
 import type { ReplicaStatus, StreamStatus } from '../shared/feed/index.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { loadDefinitions } from './definitions.js';

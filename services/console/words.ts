@@ -1,5 +1,3 @@
-import type { Resync } from '../../shared/feed/index.js';
-
 /** Phrases that the command and the page share. This file runs in both, so it imports nothing. */
 
 export function duration(seconds: number): string {
@@ -20,20 +18,4 @@ export function counted(count: number, noun: string): string {
 
 export function behind(version: number, head: number): string {
   return version >= head ? 'at the head' : `${(head - version).toLocaleString('en-US')} behind`;
-}
-
-export function describeProgress({
-  stage,
-  keys,
-  rows,
-  added,
-  changed,
-  withheld,
-  deleted,
-}: Resync): string {
-  if (stage === 'keys') return `${counted(keys, 'key')} looked for in the table`;
-  const changes = Object.entries({ added, changed, withheld, deleted }).map(
-    ([what, count]) => `${count.toLocaleString('en')} ${what}`,
-  );
-  return [`${counted(rows, 'row')} read`, ...changes].join(', ');
 }

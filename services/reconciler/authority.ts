@@ -1,9 +1,11 @@
 import {
+  batchesOf,
   ControlfeedError,
   describePosition,
   digestOf,
   follows,
   GENESIS,
+  keyFault,
   quote,
   samePosition,
   type Entry,
@@ -22,10 +24,18 @@ import {
 } from '../../shared/outbox/index.js';
 import { read, sql, type Database } from '../../shared/sql/index.js';
 import type { Expected } from './compare.js';
-import { listingOf, type Listing } from './store.js';
+import type { Listing } from './store.js';
 
 const SMALL_RECORD_BYTES = 2048;
 const MAX_GROUP_BYTES = 2 * 1024 * 1024;
+/** MariaDB turns a list of 1,000 into a table first. */
+const KEYS_AT_ONCE = 999;
+
+/** The versions whose entries a run has read, and whose keys it has therefore compared. */
+export interface Walked {
+  readonly after: number;
+  readonly through: number;
+}
 
 export function broken(fault: string): ControlfeedError {
   return new ControlfeedError('JOURNAL_INCONSISTENT', fault);
@@ -125,24 +135,68 @@ export class Authority {
     checkLink((await this.positionAt(entry.version - 1)) ?? GENESIS, entry);
   }
 
-  /** Of a page of `walk`, the entries that are still their keys' newest. Fails if `latest` is behind any. */
-  async newestAmong(entries: readonly Entry[]): Promise<Entry[]> {
+  /**
+   * Sorts a page of `walk` by what `latest` says: entries that are still their keys' newest, and keys that
+   * have had one since `through`. The rest have another before then. Fails if `latest` is behind any.
+   */
+  async sortOut(
+    entries: readonly Entry[],
+    through: number,
+  ): Promise<{ newest: Entry[]; overtaken: string[] }> {
     const [first, last] = [entries[0]?.version ?? 0, entries.at(-1)?.version ?? 0];
     const uncopied = await readUncopied(this.database, this.tables, first, last);
-    return entries.filter(({ key, version }) => {
+    const newest: Entry[] = [];
+    const overtaken: string[] = [];
+    for (const entry of entries) {
+      const { key, version } = entry;
       const latest = uncopied.get(version);
-      if (latest === undefined) return key !== '';
-      if (latest > version) return false;
-      throw latest === version ? notCopied(key) : fallenBehind(key);
-    });
+      if (latest === undefined) {
+        if (key !== '') newest.push(entry);
+      } else if (latest <= version) {
+        throw latest === version ? notCopied(key) : fallenBehind(key);
+      } else if (latest > through) {
+        overtaken.push(key);
+      }
+    }
+    return { newest, overtaken };
   }
 
-  /** Deleted keys included, since a store may still have a row for one. */
-  async keysAfter(after: string | undefined, limit: number): Promise<Listing> {
+  /** Deleted keys included, since a store may still have a row for one. Those met in `walked` are left out. */
+  async keysAfter(
+    after: string | undefined,
+    limit: number,
+    walked: Walked,
+  ): Promise<Listing & { count: number }> {
+    const { journal, latest } = this.tables;
     const rows = await this.database.query(sql`
-      SELECT record_key FROM ${this.tables.latest}
-      WHERE record_key > ${after ?? ''} ORDER BY record_key LIMIT ${limit}`);
-    return listingOf(rows.map((row) => read.text(row, 'record_key')));
+      SELECT record_key, CASE WHEN version > ${walked.after} AND version <= ${walked.through} THEN (
+        SELECT 1 FROM ${journal} AS entry
+        WHERE entry.version = latest.version AND entry.record_key = latest.record_key) END AS was_met
+      FROM ${latest} AS latest WHERE record_key > ${after ?? ''} ORDER BY record_key LIMIT ${limit}`);
+    const last = rows.at(-1);
+    return {
+      items: rows.flatMap((row) => (row.was_met === null ? [read.text(row, 'record_key')] : [])),
+      count: rows.length,
+      next: last && read.text(last, 'record_key'),
+    };
+  }
+
+  /** Those that have no entry, or have had one since a version. */
+  async unsettledAmong(keys: readonly string[], version: number): Promise<string[]> {
+    const { database, tables } = this;
+    const usable = keys.filter((key) => keyFault(key) === undefined);
+    const unsettled = keys.filter((key) => keyFault(key) !== undefined);
+    for (const batch of batchesOf(usable, KEYS_AT_ONCE)) {
+      const settled = sql`FROM ${tables.latest}
+        WHERE ${database.dialect.isOneOf(sql`record_key`, batch)} AND version <= ${version}`;
+      // Nearly always all are, and then no key need come back.
+      const [row = {}] = await database.query(sql`SELECT COUNT(*) AS n ${settled}`);
+      if (read.integer(row, 'n') === batch.length) continue;
+      const rows = await database.query(sql`SELECT record_key ${settled}`);
+      const found = new Set(rows.map((one) => read.text(one, 'record_key')));
+      unsettled.push(...batch.filter((key) => !found.has(key)));
+    }
+    return unsettled;
   }
 
   /** On the database's clock alone. */

@@ -3,8 +3,8 @@ import type { Authority } from './authority.js';
 import { compare } from './compare.js';
 import type { Contents, Reading } from './store.js';
 
-/** Enough for over a million short keys. One that is not remembered is only compared more than once. */
-const MAX_REMEMBERED_BYTES = 96 * 1024 * 1024;
+/** Enough for an ordinary run's two slices. A key that is not remembered is only compared more than once. */
+const MAX_REMEMBERED_BYTES = 8 * 1024 * 1024;
 const BYTES_BESIDE_A_KEY = 64;
 
 /** Keys to compare, or entries that have just been verified and whose keys are to be. */
@@ -28,11 +28,17 @@ export class Comparison {
     private readonly contents: Contents,
     private readonly authority: Authority,
     private readonly observer: Observer,
+    /** The last version that the run walks. */
+    private readonly through: number,
   ) {}
 
   async compare(page: Page): Promise<void> {
-    const keys = this.take('keys' in page ? page.keys : page.entries.map(({ key }) => key));
-    if ('entries' in page) await this.dropMatching(keys, page.entries);
+    const { newest, overtaken } =
+      'keys' in page
+        ? { newest: [], overtaken: page.keys }
+        : await this.authority.sortOut(page.entries, this.through);
+    const keys = this.take([...newest.map(({ key }) => key), ...overtaken]);
+    await this.dropMatching(keys, newest);
     for (const group of await this.authority.groupBySize([...keys]))
       await this.compareWithFold(group);
   }
@@ -54,7 +60,7 @@ export class Comparison {
    * is read. That entry is past this run's span, so the next run compares the key whatever is seen here.
    */
   private async dropMatching(keys: Set<string>, entries: readonly Entry[]): Promise<void> {
-    const newest = (await this.authority.newestAmong(entries)).filter(({ key }) => keys.has(key));
+    const newest = entries.filter(({ key }) => keys.has(key));
     if (newest.length === 0) return;
     const { position, rows, pending } = await this.read(newest.map(({ key }) => key));
     const before = keys.size;

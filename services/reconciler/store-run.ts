@@ -15,7 +15,7 @@ import {
 } from '../../shared/feed/index.js';
 import type { Books } from '../../shared/outbox/index.js';
 import { together } from '../../shared/runtime/together.js';
-import { broken, type Authority } from './authority.js';
+import { broken, type Authority, type Walked } from './authority.js';
 import { Comparison, type Page } from './comparison.js';
 import { readFrontier } from './frontier.js';
 import { walkHistory } from './history.js';
@@ -97,7 +97,7 @@ export class StoreRun {
     const to = position.version > from.version ? position : from;
     if (stale !== undefined) this.note(stale);
     if (contents !== undefined)
-      await this.compareAll(contents, this.pages(contents, open, from, to));
+      await this.compareAll(contents, this.pages(contents, open, from, to), to.version);
 
     return {
       store: store.name,
@@ -163,36 +163,64 @@ export class StoreRun {
     }
 
     if (this.earlier !== undefined) return;
-    // Damage behind the cursor has no new entry, and an orphan has none at all. The store has an order
-    // of its own, so each side is swept with its own cursor.
-    for (const [side, lister] of [
-      ['journal', authority],
-      ['store', contents],
-    ] as const) {
-      for (let left = options.full ? Infinity : options.sweepKeys; left > 0 && !this.overflowed;) {
-        const { items, next } = await lister.keysAfter(
-          this.sweep[side],
-          Math.min(left, LISTED_KEYS),
-        );
-        this.sweep = { ...this.sweep, [side]: next };
-        left -= items.length;
-        yield* pagesOf(items);
-        if (next === undefined) break;
-      }
+    const walked = { after: this.verifiesHistory ? 0 : from.version, through: to.version };
+    for await (const keys of this.sweeps(contents, walked)) yield* pagesOf(keys);
+  }
+
+  /**
+   * Damage behind the cursor has no new entry, and an orphan has none at all. The store has an order of
+   * its own, so each side is swept with its own cursor. Each leaves out the keys that the database can
+   * show to have been compared already, so that they need not be remembered.
+   */
+  private async *sweeps(contents: Contents, walked: Walked): AsyncGenerator<readonly string[]> {
+    const { authority, options } = this;
+    const slice = options.full ? Infinity : options.sweepKeys;
+    const beganAtStart = this.sweep.journal === undefined;
+    for (let left = slice; left > 0 && !this.overflowed;) {
+      const { items, count, next } = await authority.keysAfter(
+        this.sweep.journal,
+        Math.min(left, LISTED_KEYS),
+        walked,
+      );
+      this.sweep = { ...this.sweep, journal: next };
+      left -= count;
+      yield items;
+      if (next === undefined) break;
+    }
+
+    const hasMetAll = beganAtStart && this.sweep.journal === undefined;
+    for (let left = slice; left > 0 && !this.overflowed;) {
+      const { items, next } = await contents.keysAfter(
+        this.sweep.store,
+        Math.min(left, LISTED_KEYS),
+      );
+      this.sweep = { ...this.sweep, store: next };
+      left -= items.length;
+      yield hasMetAll ? await authority.unsettledAmong(items, walked.through) : items;
+      if (next === undefined) break;
     }
   }
 
-  private async compareAll(contents: Contents, pages: AsyncGenerator<Page>): Promise<void> {
+  private async compareAll(
+    contents: Contents,
+    pages: AsyncGenerator<Page>,
+    through: number,
+  ): Promise<void> {
     const { authority, effort, options } = this;
-    const comparison = new Comparison(contents, authority, {
-      isFull: () => this.overflowed,
-      onObserved: (observation) => this.note(observation),
-      onCompared: (key) => this.unchecked.delete(key),
-      onRead: (keys) => {
-        effort.pages += 1;
-        this.count('keys', keys);
+    const comparison = new Comparison(
+      contents,
+      authority,
+      {
+        isFull: () => this.overflowed,
+        onObserved: (observation) => this.note(observation),
+        onCompared: (key) => this.unchecked.delete(key),
+        onRead: (keys) => {
+          effort.pages += 1;
+          this.count('keys', keys);
+        },
       },
-    });
+      through,
+    );
     let comparing = 0;
     // The workers share one generator, so the first to leave its loop ends the others' too.
     const work = async (): Promise<void> => {
@@ -201,7 +229,7 @@ export class StoreRun {
         if (this.overflowed) {
           // No finding may be reported, or repaired, from a history that turns out to be broken.
           if (!this.verifiesHistory) return;
-          if ('entries' in page) await authority.newestAmong(page.entries);
+          if ('entries' in page) await authority.sortOut(page.entries, through);
           continue;
         }
         effort.workers = Math.max(effort.workers, ++comparing);

@@ -1,6 +1,6 @@
 /** What can stand between a business table and its journal. */
-import type { ReadableSourceStatus } from '../../../shared/feed/index.js';
-import { counted, describeProgress } from '../words.js';
+import type { ReadableSourceStatus, Resync } from '../../../shared/feed/index.js';
+import { counted } from '../words.js';
 import type { Symptom } from './problem.js';
 
 export function* tableSymptoms({
@@ -58,4 +58,20 @@ export function* tableSymptoms({
           command: resync,
         };
   }
+}
+
+export function describeProgress({
+  stage,
+  keys,
+  rows,
+  added,
+  changed,
+  withheld,
+  deleted,
+}: Resync): string {
+  if (stage === 'keys') return `${counted(keys, 'key')} looked for in the table`;
+  const changes = Object.entries({ added, changed, withheld, deleted }).map(
+    ([what, count]) => `${count.toLocaleString('en-US')} ${what}`,
+  );
+  return [`${counted(rows, 'row')} read`, ...changes].join(', ');
 }

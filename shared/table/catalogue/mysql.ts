@@ -195,8 +195,10 @@ function selectOf(column: Statement, base: string, type: ColumnType): Statement 
   }
   if (base === 'bit') return asText(sql`CAST(${column} AS UNSIGNED)`);
   if (type.kind === 'bytes') return sql`CAST(${column} AS BINARY)`;
-  // A FLOAT is otherwise written with six digits.
-  if (type.kind === 'float') return asText(sql`${column} + 0e0`);
+  if (type.kind === 'float') {
+    // A FLOAT is otherwise written with six digits, and outside JSON MySQL cuts a double to 22 characters.
+    return sql`NULLIF(${asText(sql`JSON_EXTRACT(JSON_ARRAY(${column} + 0e0), '$[0]')`)}, 'null')`;
+  }
   return asText(column);
 }
 
