@@ -201,3 +201,25 @@ test("the page's samples compile and run as written, on a table that was there b
   await expectEverywhere(system, [{ accountId: 22214, ticker: 'GS', maxQuantity: 5 }, IBM, MSFT]);
   expect((await publisher.stop('SIGTERM')).code).toBe(0);
 });
+
+test('the example of columns and fields runs as its page says', async () => {
+  const [start, use] = (await samplesIn('docs/columns.md', 'sh')) as [string, string];
+  const system = await project.up(start.split('\n')[1]);
+  const [put, held] = (await project.run(use)).stdout.split('\n').map((line) => JSON.parse(line));
+  expect([put, held.record]).toEqual([
+    {
+      id: '0190a1b2-c3d4-7e5f-8a9b-0c1d2e3f4a5b',
+      tickSize: '0.0013',
+      listedAt: '2026-01-15T14:30:00.123456Z',
+      createdAt: expect.stringMatching(/^20.*Z$/),
+      logo: '/wCA',
+      venues: ['XNYS'],
+      terms: { lot: 100 },
+    },
+    put,
+  ]);
+  const output = async (command: string) =>
+    (await project.run(`npx controlfeed ${command}`, system.env)).stdout;
+  expect(await output('resync instruments')).toContain('1 row read, 0 added, 0 changed');
+  expect(await output('reconcile --full')).toContain('Clean.');
+});
