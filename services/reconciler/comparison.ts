@@ -1,11 +1,8 @@
 import type { Entry, Observation } from '../../shared/feed/index.js';
 import type { Authority } from './authority.js';
 import { compare } from './compare.js';
+import type { MetKeys } from './met-keys.js';
 import type { Contents, Reading } from './store.js';
-
-/** Enough for an ordinary run's two slices. A key that is not remembered is only compared more than once. */
-const MAX_REMEMBERED_BYTES = 8 * 1024 * 1024;
-const BYTES_BESIDE_A_KEY = 64;
 
 /** Keys to compare, or entries that have just been verified and whose keys are to be. */
 export type Page = { readonly keys: readonly string[] } | { readonly entries: readonly Entry[] };
@@ -19,15 +16,13 @@ export interface Observer {
   onRead(keys: number): void;
 }
 
-/** Compares a store's rows with the fold, each key once however many pages name it. */
+/** Compares a store's rows with the fold, each key once for as long as `met` has room. */
 export class Comparison {
-  private readonly taken = new Set<string>();
-  private takenBytes = 0;
-
   constructor(
     private readonly contents: Contents,
     private readonly authority: Authority,
     private readonly observer: Observer,
+    private readonly met: MetKeys,
     /** The last version that the run walks. */
     private readonly through: number,
   ) {}
@@ -44,15 +39,7 @@ export class Comparison {
   }
 
   private take(keys: readonly string[]): Set<string> {
-    const fresh = new Set<string>();
-    for (const key of keys) {
-      if (key === '' || this.taken.has(key)) continue;
-      fresh.add(key);
-      if (this.takenBytes >= MAX_REMEMBERED_BYTES) continue;
-      this.taken.add(key);
-      this.takenBytes += key.length + BYTES_BESIDE_A_KEY;
-    }
-    return fresh;
+    return new Set(keys.filter((key) => key !== '' && this.met.meet(key)));
   }
 
   /**

@@ -19,6 +19,7 @@ import { broken, type Authority, type Walked } from './authority.js';
 import { Comparison, type Page } from './comparison.js';
 import { readFrontier } from './frontier.js';
 import { walkHistory } from './history.js';
+import { MetKeys } from './met-keys.js';
 import type { Contents, Store } from './store.js';
 
 /** How many keys a sweep asks for at once. They are compared a page at a time. */
@@ -33,6 +34,8 @@ export interface RunOptions {
   readonly pageSize: number;
   /** How many keys each of the two sweeps covers in one run. */
   readonly sweepKeys: number;
+  /** Bounds the memory for keys that have been compared. */
+  readonly maxMetSlots?: number;
   readonly boundMs: number;
   readonly clock: Clock;
   readonly signal: AbortSignal;
@@ -55,6 +58,7 @@ export class StoreRun {
   private readonly observations = new Map<string, Observation>();
   /** Earlier findings whose keys have yet to be compared again. */
   private readonly unchecked = new Set<string>();
+  private readonly met: MetKeys;
   private readonly seal = new Seal();
   private sweep: Sweep;
   private columnBytes = 0;
@@ -69,6 +73,7 @@ export class StoreRun {
     /** A report that lost to a rival's. Only its findings and what is newer are looked at again. */
     private readonly earlier?: RunReport,
   ) {
+    this.met = new MetKeys(options.maxMetSlots);
     this.sweep = options.full && earlier === undefined ? {} : (cursor?.sweep ?? {});
   }
 
@@ -169,18 +174,18 @@ export class StoreRun {
 
   /**
    * Damage behind the cursor has no new entry, and an orphan has none at all. The store has an order of
-   * its own, so each side is swept with its own cursor. Each leaves out the keys that the database can
-   * show to have been compared already, so that they need not be remembered.
+   * its own, so each side is swept with its own cursor. When there are too many keys to remember, the
+   * database is asked which have been compared already, which costs less than comparing them again.
    */
   private async *sweeps(contents: Contents, walked: Walked): AsyncGenerator<readonly string[]> {
-    const { authority, options } = this;
+    const { authority, met, options } = this;
     const slice = options.full ? Infinity : options.sweepKeys;
     const beganAtStart = this.sweep.journal === undefined;
     for (let left = slice; left > 0 && !this.overflowed;) {
       const { items, count, next } = await authority.keysAfter(
         this.sweep.journal,
         Math.min(left, LISTED_KEYS),
-        walked,
+        met.isFull ? walked : { after: 0, through: 0 },
       );
       this.sweep = { ...this.sweep, journal: next };
       left -= count;
@@ -188,7 +193,7 @@ export class StoreRun {
       if (next === undefined) break;
     }
 
-    const hasMetAll = beganAtStart && this.sweep.journal === undefined;
+    const asksDatabase = met.isFull && beganAtStart && this.sweep.journal === undefined;
     for (let left = slice; left > 0 && !this.overflowed;) {
       const { items, next } = await contents.keysAfter(
         this.sweep.store,
@@ -196,7 +201,7 @@ export class StoreRun {
       );
       this.sweep = { ...this.sweep, store: next };
       left -= items.length;
-      yield hasMetAll ? await authority.unsettledAmong(items, walked.through) : items;
+      yield asksDatabase ? await authority.unsettledAmong(items, walked.through) : items;
       if (next === undefined) break;
     }
   }
@@ -219,6 +224,7 @@ export class StoreRun {
           this.count('keys', keys);
         },
       },
+      this.met,
       through,
     );
     let comparing = 0;

@@ -217,6 +217,20 @@ describe.each(DATABASES)('spans on %s', (kind) => {
     expect(await find({ sweepKeys: 30 })).toEqual(['table missing T9', 'table orphan ZZ']);
   });
 
+  test('a run with more keys than it can remember finds the same, and compares each once', async () => {
+    const { run, find, database, refdata } = await auditedStocks(kind);
+    await refdata.ok('POST', '/stocks/import', listOf(90));
+    await database.script(
+      "DELETE FROM stocks WHERE ticker = 'T9'; INSERT INTO stocks VALUES ('ZZ', 'z')",
+    );
+    for (const full of [false, true, false]) {
+      // One worker, so that the sweep is planned after the walk has filled the memory.
+      const { spans } = await run({ full, maxMetSlots: 4, workers: 1, dryRun: true });
+      expect(spans[0]!.keys).toBe(101);
+      expect(await find({ full, maxMetSlots: 4 })).toEqual(['table missing T9', 'table orphan ZZ']);
+    }
+  });
+
   test('a run reads as many rows behind ten times the history, and a clean one records nothing', async () => {
     const { find, evidence, refdata, target } = await auditedStocks(kind);
     let rows = 0;
