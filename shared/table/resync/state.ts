@@ -11,6 +11,7 @@ import {
 } from '../../feed/index.js';
 import { read, sql, type Session, type Statement } from '../../sql/index.js';
 import type { BusinessTable } from '../business-table.js';
+import type { TableColumn } from '../catalogue/description.js';
 import type { BoundField } from '../fields.js';
 
 /** Raise it when a form changes what it reads. Each table is then checked against its journal. */
@@ -101,13 +102,20 @@ export function fingerprintOf(table: BusinessTable): Fingerprint {
   return fingerprint;
 }
 
+/** Altering it can round or cut every value. Whether its name has a schema depends on the search path. */
+function typeOf({ typeName }: TableColumn): string {
+  return typeName.replace(/^(\w+|("[^"]*")+)\./, '');
+}
+
 function takeFingerprint({ definition, description, mapping }: BusinessTable): Fingerprint {
   const of = ({ column, form, whenNull }: BoundField): string =>
-    [column.name, form.name, JSON.stringify(whenNull)].join(' ').trim();
+    [column.name, typeOf(column), form.name, JSON.stringify(whenNull)].join(' ').trim();
   return {
     rules: RULES,
     table: description.name,
-    key: mapping.key.map(({ column, form }) => `${column.name} ${form.name}`).join(', '),
+    key: mapping.key
+      .map(({ column, form }) => `${column.name} ${typeOf(column)} ${form.name}`)
+      .join(', '),
     fields: Object.fromEntries(mapping.fields.map((field) => [field.field, of(field)])),
     schema: sha256(JSON.stringify(describeFields(definition.schema).json)),
   };
