@@ -31,6 +31,9 @@ export function cellsToPut(
   for (const bound of fields) {
     const { field, column } = bound;
     if (table.keyColumns.includes(column)) continue;
+    // A record cannot tell JSON's null from SQL's, so the row keeps whichever it has.
+    const isNull = valueIn(record, field) === null && column.type.kind === 'json';
+    if (isNull && row !== undefined && table.mapping.holds(row, bound, record)) continue;
     const takesDefault = valueIn(record, field) === undefined && column.filling === 'constant';
     cells.set(column, takesDefault ? DEFAULT : cellOf(bound, record));
   }
