@@ -14,7 +14,7 @@ import { describeTable } from './catalogue/index.js';
 import { bindFields } from './fields.js';
 import { Keys } from './keys.js';
 import { Mapping, type TableRow } from './mapping.js';
-import { Order, type Page } from './order.js';
+import { Order, SELECT_IN_ORDER, type Page } from './order.js';
 import {
   equals,
   isAmong,
@@ -176,8 +176,9 @@ export class BusinessTable {
     expressions: readonly Statement[],
     rest: Statement,
     settings: Settings = this.settings,
+    verb: Statement = sql`SELECT`,
   ): Promise<Texts[]> {
-    const statement = sql`SELECT ${selectList(expressions)} FROM ${this.name} ${rest}`;
+    const statement = sql`${verb} ${selectList(expressions)} FROM ${this.name} ${rest}`;
     if (Object.keys(settings).length === 0) return session.texts(statement);
     return reading(
       session,
@@ -218,7 +219,14 @@ export class BusinessTable {
     limit: number,
   ): Promise<Page<Texts>> {
     return this.order.page(
-      (places, rest) => this.select(session, [...expressions, ...places], rest),
+      (places, rest) =>
+        this.select(
+          session,
+          [...expressions, ...places],
+          rest,
+          this.settings,
+          SELECT_IN_ORDER[session.dialect.name],
+        ),
       after,
       limit,
     );
