@@ -1,12 +1,22 @@
-import { checkRecord, conform, ControlfeedError, type JsonObject } from '../feed/index.js';
+import {
+  batchesOf,
+  checkRecord,
+  conform,
+  ControlfeedError,
+  type JsonObject,
+} from '../feed/index.js';
 import { together } from '../runtime/together.js';
 import { sql, type Database, type Session } from '../sql/index.js';
 import {
+  announcementOf,
+  BARRED,
   cellsToPut,
   deleteRows,
   fieldsToPut,
   insertRows,
   keyRefused,
+  lockReached,
+  runDeferred,
   sameJson,
   updateRows,
   valueIn,
@@ -14,13 +24,18 @@ import {
   type BusinessTable,
   type Cells,
   type Known,
+  type Lock,
   type Reread,
+  type RowsByKey,
   type Standing,
   type TableRow,
+  type Update,
 } from '../table/index.js';
 import { appendToOutbox, changeAnnouncing, type OutboxChange } from './append.js';
 import { readKnown } from './known.js';
 import type { Tables } from './tables.js';
+
+const REACHED_AT_ONCE = 500;
 
 interface Content {
   readonly record: JsonObject;
@@ -60,6 +75,8 @@ interface Step<C = PlainChange> {
   /** The row's own, if there is one. */
   readonly key: string;
   readonly rows: readonly TableRow[];
+  /** They could be read and not locked, so a writer may be changing them. */
+  readonly isBarred?: boolean;
 }
 
 /** The table as it is bound just now. */
@@ -102,7 +119,8 @@ export class ChangeSet {
     wait: boolean,
   ): Promise<Written[]> {
     const { table, standing } = this.binding;
-    const steps = await lockRows(session, table, asked, wait);
+    const lock = wait ? 'wait' : 'no-wait';
+    const steps = await lockRows(session, table, asked, lock);
     // Read under the row locks, so no writer of these keys is between its two statements.
     const uncertain = steps.filter((step) => needsHistory(table, standing, step));
     const known = await readKnown(session, this.tables, table, keysOf(uncertain));
@@ -114,7 +132,9 @@ export class ChangeSet {
         : undefined;
       if (toWrite !== undefined) cells.set(step, toWrite);
     }
-    const stored = await writeRows(session, table, steps, cells);
+    const writes = writesOf(steps, cells);
+    const reached = await lockOthers(session, table, steps, writes, lock);
+    const stored = await writeRows(session, table, writes);
 
     // Only now is it seen that the database made of a value just what the row had.
     const idle = [...cells.keys()].filter((step) => isAsBefore(step, stored.get(step.key)));
@@ -129,12 +149,36 @@ export class ChangeSet {
         cells.has(step) ? (stored.get(step.key) ?? []) : undefined,
       ),
     );
-    await appendToOutbox(
-      session,
-      this.tables,
-      results.flatMap(({ announce }) => announce ?? []),
-    );
+    await appendToOutbox(session, this.tables, [
+      ...results.flatMap(({ announce }) => announce ?? []),
+      ...(await this.announceReached(session, table, reached, asked[0]?.actor ?? '')),
+    ]);
     return results.map(({ outcome, record }) => ({ outcome, record }));
+  }
+
+  /** What the table's own foreign keys have done to its other rows. */
+  private async announceReached(
+    session: Session,
+    table: BusinessTable,
+    reached: RowsByKey,
+    actor: string,
+  ): Promise<OutboxChange[]> {
+    const changes: OutboxChange[] = [];
+    for (const keys of batchesOf([...reached.keys()], REACHED_AT_ONCE)) {
+      const after = await table.find(session, keys);
+      const known = await readKnown(session, this.tables, table, [...after.keys()]);
+      for (const key of keys) {
+        const rows = after.get(key) ?? [];
+        if (isAsBefore({ rows: reached.get(key) ?? [] }, rows)) continue;
+        const announcement = announcementOf(table, rows, known.get(key)?.record);
+        changes.push(
+          announcement === undefined
+            ? { op: 'delete', key, actor }
+            : changeAnnouncing(key, actor, announcement),
+        );
+      }
+    }
+    return changes;
   }
 }
 
@@ -142,10 +186,24 @@ async function lockRows(
   session: Session,
   table: BusinessTable,
   asked: readonly Change[],
-  wait: boolean,
+  lock: Lock,
 ): Promise<Step[]> {
-  const found = await table.resolve(session, keysOf(asked), wait ? 'wait' : 'no-wait');
+  const found = await table.resolve(session, keysOf(asked), lock);
+  const missing = keysOf(asked).filter((key) => !found.has(key));
+  const barred = await table.findBarred(session, missing, lock);
   const steps = asked.map((change): Step => {
+    const unlocked = barred.get(change.key);
+    if (unlocked !== undefined) {
+      if (change.op !== 'reread' && change.op !== 'seed')
+        throw new ControlfeedError('VALUE_REFUSED', BARRED);
+      const unfit = new Map([['the key', BARRED]]);
+      return {
+        change,
+        key: change.key,
+        rows: unlocked.map((row) => ({ ...row, unfit })),
+        isBarred: true,
+      };
+    }
     const rows = found.get(change.key) ?? [];
     const key = rows[0]?.key ?? change.key;
     if (change.op !== 'amend') return { change, key, rows };
@@ -197,33 +255,70 @@ function cellsFor(
     : cellsToPut(table, { key, record: change.record }, fields, row);
 }
 
-/** Returns the rows that were put, as the table has them now, by the keys that they were put under. */
-async function writeRows(
+interface Writes {
+  readonly inserts: readonly Cells[];
+  readonly updates: readonly Update[];
+  readonly deleted: readonly TableRow[];
+  /** Of all three. */
+  readonly keys: readonly string[];
+}
+
+function writesOf(steps: readonly Step[], cells: ReadonlyMap<Step, Cells>): Writes {
+  const puts = [...cells];
+  const deletes = steps.filter(({ change, rows }) => change.op === 'delete' && rows.length > 0);
+  return {
+    inserts: puts.flatMap(([{ rows }, toWrite]) => (rows.length === 0 ? [toWrite] : [])),
+    updates: puts.flatMap(([{ rows }, toWrite]) => rows.map((row) => ({ row, cells: toWrite }))),
+    deleted: deletes.flatMap(({ rows }) => rows),
+    keys: keysOf([...cells.keys(), ...deletes]),
+  };
+}
+
+/** The rows that a write reaches are journalled under its actor and after it, so it has a commit to itself. */
+async function lockOthers(
   session: Session,
   table: BusinessTable,
   steps: readonly Step[],
-  cells: ReadonlyMap<Step, Cells>,
-): Promise<Map<string, TableRow[]>> {
-  const puts = [...cells];
-  const deleted = steps.flatMap(({ change, rows }) => (change.op === 'delete' ? rows : []));
-  const [, , , stored] = await together([
-    insertRows(
-      session,
-      table,
-      puts.flatMap(([{ rows }, toWrite]) => (rows.length === 0 ? [toWrite] : [])),
-    ),
-    updateRows(
-      session,
-      table,
-      puts.flatMap(([{ rows }, toWrite]) => rows.map((row) => ({ row, cells: toWrite }))),
-    ),
-    deleteRows(session, table, deleted),
-    table.resolve(session, keysOf([...cells.keys()])),
-  ]);
-  return stored;
+  writes: Writes,
+  lock: Lock,
+): Promise<RowsByKey> {
+  const reached = await lockReached(session, table, writes, lock);
+  if (reached.size > 0 && steps.length > 1)
+    throw new ControlfeedError(
+      'DUPLICATE_ROW',
+      'a write reaches other rows, and must be made alone',
+    );
+  for (const { key } of steps) reached.delete(key);
+  return reached;
 }
 
-function isAsBefore({ rows: [before] }: Step, [after]: readonly TableRow[] = []): boolean {
+/** Returns the rows as the table has them now, by the keys that they were written under. */
+async function writeRows(
+  session: Session,
+  table: BusinessTable,
+  { inserts, updates, deleted, keys }: Writes,
+): Promise<RowsByKey> {
+  if (keys.length === 0) return new Map();
+  const [, , , , stored] = await together([
+    insertRows(session, table, inserts),
+    updateRows(session, table, updates),
+    deleteRows(session, table, deleted),
+    runDeferred(session, table),
+    table.resolve(session, keys),
+  ]);
+  // Neither a trigger that cancels a delete nor row-level security makes it fail.
+  const stays = deleted.some(({ key }) => stored.get(key)?.some((row) => row.key === key));
+  if (!stays) return stored;
+  throw new ControlfeedError(
+    'VALUE_REFUSED',
+    'the table would still have the row: a trigger, a rule or row-level security keeps it',
+  );
+}
+
+function isAsBefore(
+  { rows: [before] }: Pick<Step, 'rows'>,
+  [after]: readonly TableRow[] = [],
+): boolean {
   return before !== undefined && before.texts.every((text, at) => text === after?.texts[at]);
 }
 
@@ -240,7 +335,9 @@ function conclude(
     const announcement = change.judge(rows, known);
     return {
       outcome: 'unchanged',
-      announce: announcement && changeAnnouncing(key, actor, announcement),
+      announce:
+        announcement &&
+        changeAnnouncing(key, actor, { ...announcement, ...(step.isBarred && { reason: BARRED }) }),
     };
   }
   if (!isPut(step)) {

@@ -36,6 +36,8 @@ const LOCKS: Readonly<Record<Lock, Statement>> = {
   'no-wait': sql`FOR UPDATE NOWAIT`,
 };
 
+export const BARRED = 'row-level security lets the source read the row, and not lock or update it';
+
 /** A key has several rows only in a table with no unique index on it. */
 export type RowsByKey = Map<string, TableRow[]>;
 
@@ -91,7 +93,12 @@ export class BusinessTable {
     return byKey(found.map((texts) => this.mapping.rowOf(texts)));
   }
 
-  /** The same, and only their keys. */
+  async findWhere(session: Session, condition: Statement, lock: Lock): Promise<TableRow[]> {
+    const found = await this.select(session, this.mapped, sql`WHERE ${condition} ${LOCKS[lock]}`);
+    return found.map((texts) => this.mapping.rowOf(texts));
+  }
+
+  /** As `find`, and only their keys. */
   async findKeys(session: Session, keys: readonly string[]): Promise<Set<string>> {
     const found = await this.lookUp(session, keys, this.keyed, LOCKS.none);
     return new Set(found.map((texts) => this.mapping.keyOf(texts)));
@@ -121,6 +128,21 @@ export class BusinessTable {
       for (const [key, rows] of await this.resolve(session, some, lock)) resolved.set(key, rows);
     }
     return resolved;
+  }
+
+  /**
+   * Of keys that a locking read did not find, the rows that are there all the same. Row-level security
+   * leaves out of such a read the rows that the login may not update.
+   */
+  async findBarred(session: Session, keys: readonly string[], lock: Lock): Promise<RowsByKey> {
+    if (!this.description.hasRowSecurity) return new Map();
+    // A row may also have been inserted since, and deleted again.
+    const seen = [...(await this.resolve(session, keys)).keys()];
+    const locked = await this.resolve(session, seen, lock);
+    return this.resolve(
+      session,
+      seen.filter((key) => !locked.has(key)),
+    );
   }
 
   async page(session: Session, after: string | undefined, limit: number): Promise<Page<TableRow>> {

@@ -1,4 +1,5 @@
-export { BusinessTable, type RowsByKey } from './business-table.js';
+export { BARRED, BusinessTable, type Lock, type RowsByKey } from './business-table.js';
+export { lockReached } from './cascades.js';
 export { causesOf } from './causes.js';
 export { differenceIn } from './differences.js';
 export { FirstStart, type AfterSeed } from './first-start.js';
@@ -23,6 +24,7 @@ export {
   deleteRows,
   insertRows,
   keyRefused,
+  runDeferred,
   updateRows,
   type Cells,
   type Update,

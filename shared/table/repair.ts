@@ -1,16 +1,25 @@
 import { ControlfeedError, type JsonObject } from '../feed/index.js';
 import type { Session } from '../sql/index.js';
 import type { BusinessTable } from './business-table.js';
+import { assertNothingCascades } from './cascades.js';
 import type { BoundField } from './fields.js';
 import type { TableRow } from './mapping.js';
 import {
-  assertNothingCascades,
+  assertSeenWhole,
   cellsOfWhole,
   readWhole,
   rowOfWhole,
   type WholeRow,
 } from './whole-rows.js';
-import { cellOf, deleteRows, insertRows, keyCells, updateRows, type Cells } from './writes.js';
+import {
+  cellOf,
+  deleteRows,
+  insertRows,
+  keyCells,
+  runDeferred,
+  updateRows,
+  type Cells,
+} from './writes.js';
 
 /** What a row should be. */
 export interface Target {
@@ -44,7 +53,8 @@ export async function rewrite(
   const [first, second] = rows;
   const before = first === undefined ? [] : await readWhole(session, table, first);
   if (first !== undefined && (target === undefined || second !== undefined)) {
-    await assertNothingCascades(session, table, first);
+    await assertSeenWhole(session, table, first);
+    await assertNothingCascades(session, table, { rows });
     await deleteRows(session, table, rows);
   }
   if (target !== undefined) {
@@ -59,6 +69,7 @@ export async function rewrite(
     }
   }
 
+  await runDeferred(session, table);
   const after = (await table.find(session, [key])).get(key) ?? [];
   if (meets(table, after, target)) return before;
   throw new ControlfeedError('VALUE_REFUSED', whyUnmet(table, after, target));
@@ -76,7 +87,7 @@ function nearest(
 }
 
 /** Writes only the columns that differ. One that follows updates is set to what it is, so that it stays. */
-function correct(
+async function correct(
   session: Session,
   table: BusinessTable,
   whole: WholeRow,
@@ -85,11 +96,9 @@ function correct(
   const row = rowOfWhole(table, whole);
   const wrong = cellsFor(target.record, table.mapping.differing(row, target.record, target.fields));
   const still = [...cellsOfWhole(table, whole)].filter(([column]) => column.followsUpdates);
-  return updateRows(
-    session,
-    table,
-    wrong.size === 0 ? [] : [{ row, cells: new Map([...still, ...wrong]) }],
-  );
+  if (wrong.size === 0) return;
+  await assertNothingCascades(session, table, { rows: [row], changed: [...wrong.keys()] });
+  await updateRows(session, table, [{ row, cells: new Map([...still, ...wrong]) }]);
 }
 
 function cellsFor(record: JsonObject, fields: readonly BoundField[]): Cells {

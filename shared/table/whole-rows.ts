@@ -1,8 +1,7 @@
 /** Rows with every column, mapped or not, so that whatever a repair overwrites can be put back. */
-import { ControlfeedError, quote, type JsonObject } from '../feed/index.js';
-import { identifier, list, sql, type Session } from '../sql/index.js';
+import { ControlfeedError, type JsonObject } from '../feed/index.js';
+import { sql, type Session } from '../sql/index.js';
 import type { BusinessTable } from './business-table.js';
-import { dependentsOf } from './catalogue/index.js';
 import type { TableRow } from './mapping.js';
 import { settingsOf } from './queries.js';
 import type { Cells } from './writes.js';
@@ -58,20 +57,24 @@ export function mappedColumnsOf({ mapping }: BusinessTable, row: TableRow): Json
   );
 }
 
-/** Throws `ROW_REFERENCED` if deleting the row would make the database delete or change another. */
-export async function assertNothingCascades(
+/** Throws `VALUE_REFUSED` if the row may have columns that its whole copy would lack. */
+export async function assertSeenWhole(
   session: Session,
   table: BusinessTable,
   row: TableRow,
 ): Promise<void> {
-  for (const dependent of await dependentsOf(session, table.definition.table.name)) {
-    const found = await session.query(sql`
-      SELECT 1 FROM ${dependent.table} WHERE (${list(dependent.columns.map(identifier))}) IN (
-        SELECT ${list(dependent.referenced.map(identifier))} FROM ${table.name}
-        WHERE ${table.isRow(table.keyTextsOf(row))})
-      LIMIT 1`);
-    if (found.length === 0) continue;
-    const message = `deleting the row would also delete or change rows of ${quote(dependent.name)}`;
-    throw new ControlfeedError('ROW_REFERENCED', message);
+  const { isView, isInherited, name } = table.description;
+  if (isView) {
+    const message = `${name} is a view, so deleting the row could lose what it does not show`;
+    throw new ControlfeedError('VALUE_REFUSED', message);
   }
+  if (!isInherited) return;
+  const [heir] = await table.select(
+    session,
+    [sql`tableoid::regclass::text`],
+    sql`WHERE ${table.isRow(table.keyTextsOf(row))} AND tableoid <> ${name}::text::regclass LIMIT 1`,
+  );
+  if (heir === undefined) return;
+  const message = `the row is in ${heir.join()}, which inherits from ${name}, so deleting it could lose other columns`;
+  throw new ControlfeedError('VALUE_REFUSED', message);
 }

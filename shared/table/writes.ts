@@ -110,6 +110,12 @@ export function deleteRows(
   return run(session, table, [], rows.length === 0 ? [] : [statement()]);
 }
 
+/** Runs the triggers that would wait for the commit, so that what is read back is what will be committed. */
+export async function runDeferred(session: Session, table: BusinessTable): Promise<void> {
+  if (table.description.hasDeferredTriggers)
+    await session.execute(sql`SET CONSTRAINTS ALL IMMEDIATE`);
+}
+
 function isWritable({ filling }: TableColumn): boolean {
   return filling !== 'generated';
 }
@@ -143,7 +149,11 @@ function valueAmong(
   return sql`CASE ${list(cases, ' ')} ${otherwise} END`;
 }
 
-function areRows(session: Session, table: BusinessTable, rows: readonly TableRow[]): Statement {
+export function areRows(
+  session: Session,
+  table: BusinessTable,
+  rows: readonly TableRow[],
+): Statement {
   const keys = rows.map((row) => table.keyTextsOf(row));
   if (table.isUnique) return isAmong(session, table.keyColumns, keys);
   return list(

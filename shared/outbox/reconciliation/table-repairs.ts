@@ -10,6 +10,7 @@ import {
 import { read, sql, type Session } from '../../sql/index.js';
 import {
   announcementOf,
+  BARRED,
   faultOf,
   mappedColumnsOf,
   meets,
@@ -131,7 +132,11 @@ export class TableRepairs {
   }
 
   private async lock(key: string): Promise<TableRow[]> {
-    return (await this.table.find(this.session, [key], 'no-wait')).get(key) ?? [];
+    const { session, table } = this;
+    const rows = (await table.find(session, [key], 'no-wait')).get(key);
+    if (rows !== undefined) return rows;
+    if ((await table.findBarred(session, [key], 'no-wait')).size === 0) return [];
+    throw new ControlfeedError('VALUE_REFUSED', BARRED);
   }
 
   private targetFor(record: JsonObject | undefined): Target | undefined {

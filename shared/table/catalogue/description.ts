@@ -68,15 +68,30 @@ export interface TableDescription {
   readonly columns: readonly TableColumn[];
   /** The columns of each index that makes rows distinct by their own `=`, in the index's order. */
   readonly uniqueKeys: readonly (readonly string[])[];
+  readonly isView: boolean;
+  /** Whether some of its rows may be those of tables that inherit from it, and are not its partitions. */
+  readonly isInherited: boolean;
+  /** Whether row-level security applies to this login. */
+  readonly hasRowSecurity: boolean;
+  /** Whether a trigger may wait for the commit. */
+  readonly hasDeferredTriggers: boolean;
+  /** Those by which its rows depend on each other. */
+  readonly ownDependents: readonly Dependent[];
   column(name: string): TableColumn | undefined;
 }
 
-/** Another table's rows that the database deletes or changes when a row of this one is deleted. */
+/** A foreign key by which the database deletes or changes rows, when the row that they refer to is. */
 export interface Dependent {
   readonly name: string;
   readonly table: Statement;
   readonly columns: readonly string[];
   readonly referenced: readonly string[];
+  readonly onDelete: 'delete' | 'change' | 'nothing';
+  readonly onUpdate: 'change' | 'nothing';
+  /** Whether the rows are in the table that they refer to. */
+  readonly isOwn: boolean;
+  /** Whether there may be rows that this login cannot see. The database acts on those too. */
+  readonly isVeiled: boolean;
 }
 
 /** Whether a text that has been spelled is sure to be a value of the type, on every database. */

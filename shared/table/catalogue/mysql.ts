@@ -39,6 +39,9 @@ export async function describe(session: Session, name: string): Promise<TableDes
   const parts = await session.query(sql`
     SELECT index_name AS index_name, column_name AS name FROM information_schema.statistics
     WHERE ${isAbout(name)} AND non_unique = 0 ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index`);
+  const views = await session.query(
+    sql`SELECT 1 FROM information_schema.tables WHERE ${isAbout(name)} AND table_type = 'VIEW'`,
+  );
 
   const columns = rows.map(columnOf);
   return {
@@ -47,37 +50,62 @@ export async function describe(session: Session, name: string): Promise<TableDes
     uniqueKeys: groupsOf(parts, 'index_name').map((index) =>
       index.map((row) => read.optionalText(row, 'name') ?? ''),
     ),
+    isView: views.length > 0,
+    isInherited: false,
+    hasRowSecurity: false,
+    hasDeferredTriggers: false,
+    ownDependents: await readDependents(session, name, isAbout(name)),
     column: (wanted) =>
       columns.find((column) => column.name.toLowerCase() === wanted.toLowerCase()),
   };
 }
 
-export async function dependentsOf(session: Session, name: string): Promise<Dependent[]> {
+/** The catalogue leaves out the tables on which the login has no privilege at all. */
+export function dependentsOf(session: Session, name: string): Promise<Dependent[]> {
+  return readDependents(session, name, sql`TRUE`);
+}
+
+/** The catalogue opens every table that it is not told by name to pass over, so the two are not joined. */
+async function readDependents(
+  session: Session,
+  name: string,
+  where: Statement,
+): Promise<Dependent[]> {
   const { schema, name: bare } = splitTableName(name);
   const rows = await session.query(sql`
-    SELECT CONCAT(part.table_schema, '.', part.table_name, '.', part.constraint_name) AS id,
-      part.table_schema AS schema_name, part.table_name AS table_name,
-      part.column_name AS name, part.referenced_column_name AS referenced
-    FROM information_schema.key_column_usage AS part
-    LEFT JOIN information_schema.referential_constraints AS rule
-      ON rule.constraint_schema = part.constraint_schema AND rule.table_name = part.table_name
-        AND rule.constraint_name = part.constraint_name
-    WHERE part.referenced_table_schema = ${schema ?? sql`DATABASE()`}
-      AND part.referenced_table_name = ${bare}
-      AND COALESCE(rule.delete_rule, '') NOT IN ('RESTRICT', 'NO ACTION')
-    ORDER BY part.ordinal_position`);
-  return groupsOf(rows, 'id').map((key) => {
+    SELECT CONCAT(table_schema, '.', table_name, '.', constraint_name) AS id,
+      table_schema AS schema_name, table_name AS table_name, constraint_name AS constraint_name,
+      column_name AS name, referenced_column_name AS referenced,
+      CAST(table_schema AS BINARY) = CAST(referenced_table_schema AS BINARY)
+        AND CAST(table_name AS BINARY) = CAST(referenced_table_name AS BINARY) AS is_own
+    FROM information_schema.key_column_usage
+    WHERE ${where} AND referenced_table_schema = ${schema ?? sql`DATABASE()`} AND referenced_table_name = ${bare}
+    ORDER BY ordinal_position`);
+  // A rule that the login may not see is taken to be the worst.
+  const actionOf = (rule = ''): Dependent['onUpdate'] =>
+    rule === 'RESTRICT' || rule === 'NO ACTION' ? 'nothing' : 'change';
+
+  const dependents: Dependent[] = [];
+  for (const key of groupsOf(rows, 'id')) {
     const [first = {}] = key;
-    return {
-      name: read.text(first, 'table_name'),
-      table: list(
-        ['schema_name', 'table_name'].map((part) => identifier(read.text(first, part))),
-        '.',
-      ),
+    const [itsSchema, itsName] = [read.text(first, 'schema_name'), read.text(first, 'table_name')];
+    const [rules] = await session.query(sql`
+      SELECT delete_rule AS on_delete, update_rule AS on_update FROM information_schema.referential_constraints
+      WHERE constraint_schema = ${itsSchema} AND table_name = ${itsName}
+        AND constraint_name = ${read.text(first, 'constraint_name')}`);
+    const onDelete = rules === undefined ? 'CASCADE' : read.text(rules, 'on_delete');
+    dependents.push({
+      name: itsName,
+      table: list([itsSchema, itsName].map(identifier), '.'),
       columns: key.map((row) => read.text(row, 'name')),
       referenced: key.map((row) => read.text(row, 'referenced')),
-    };
-  });
+      onDelete: onDelete === 'CASCADE' ? 'delete' : actionOf(onDelete),
+      onUpdate: actionOf(rules && read.text(rules, 'on_update')),
+      isOwn: read.flag(first, 'is_own'),
+      isVeiled: false,
+    });
+  }
+  return dependents;
 }
 
 function isAbout(table: string): Statement {

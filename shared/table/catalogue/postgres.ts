@@ -73,8 +73,12 @@ interface BaseType {
 /** It takes no lock on the table, so nothing that waits for one can hold it up. */
 export async function describe(session: Session, name: string): Promise<TableDescription> {
   const relation = relationOf(session, name);
-  const [[table = {}], attributes, types, indexes] = await together([
-    session.query(sql`SELECT ${relation}::text AS name`),
+  const [[table = {}], attributes, types, indexes, ownDependents] = await together([
+    session.query(sql`
+      SELECT oid::regclass::text AS name, relkind = 'v' AS is_view,
+        relkind = 'r' AND relhassubclass AS is_inherited, row_security_active(oid) AS has_row_security,
+        EXISTS (SELECT FROM pg_trigger WHERE tgrelid = pg_class.oid AND tginitdeferred AND NOT tgisinternal) AS defers
+      FROM pg_class WHERE oid = ${relation}`),
     session.query(sql`
       SELECT attname, atttypid::bigint AS type, atttypmod, attnotnull, attidentity, attgenerated,
         format_type(atttypid, atttypmod) AS type_name, adbin::text AS default_tree,
@@ -102,6 +106,7 @@ export async function describe(session: Session, name: string): Promise<TableDes
         AND place <= indnkeyatts AND (relkind = 'p' OR NOT relhassubclass)
       GROUP BY indexrelid, indisprimary HAVING COUNT(attname) = COUNT(*)
       ORDER BY indisprimary DESC, indexrelid`),
+    readDependents(session, relation, sql`confrelid = ${relation} AND conrelid = confrelid`),
   ]);
   const byId = new Map(types.map((row) => [read.integer(row, 'type'), row]));
   const columns = attributes.map((row) => columnOf(row, byId));
@@ -109,27 +114,56 @@ export async function describe(session: Session, name: string): Promise<TableDes
     name: read.text(table, 'name'),
     columns,
     uniqueKeys: indexes.map((row) => namesIn(row.names)),
+    isView: read.flag(table, 'is_view'),
+    isInherited: read.flag(table, 'is_inherited'),
+    hasRowSecurity: read.flag(table, 'has_row_security'),
+    // A view's own catalogue says nothing of the tables under it.
+    hasDeferredTriggers: read.flag(table, 'defers') || read.flag(table, 'is_view'),
+    ownDependents,
     column: (wanted) => columns.find((column) => column.name === wanted),
   };
 }
 
-export async function dependentsOf(session: Session, name: string): Promise<Dependent[]> {
+export function dependentsOf(session: Session, name: string): Promise<Dependent[]> {
   const relation = relationOf(session, name);
+  const partitions = sql`SELECT relid FROM pg_partition_tree(${relation})`;
+  return readDependents(
+    session,
+    relation,
+    sql`(confrelid = ${relation} OR confrelid IN (${partitions}))`,
+  );
+}
+
+/** A partitioned table that refers to this one is named, and not each of its partitions. */
+async function readDependents(
+  session: Session,
+  relation: Statement,
+  where: Statement,
+): Promise<Dependent[]> {
   const namesOf = (table: Statement, numbers: Statement): Statement => sql`ARRAY(
     SELECT attname::text FROM unnest(${numbers}) WITH ORDINALITY AS part (number, place)
     JOIN pg_attribute ON attrelid = ${table} AND attnum = number ORDER BY place)`;
   const rows = await session.query(sql`
     SELECT nspname, relname, ${namesOf(sql`conrelid`, sql`conkey`)} AS columns,
-      ${namesOf(sql`confrelid`, sql`confkey`)} AS referenced
-    FROM pg_constraint JOIN pg_class ON pg_class.oid = conrelid
+      ${namesOf(sql`confrelid`, sql`confkey`)} AS referenced,
+      confdeltype, confupdtype, conrelid = ${relation} AS is_own,
+      row_security_active(conrelid) OR NOT has_any_column_privilege(conrelid, 'SELECT') AS is_veiled
+    FROM pg_constraint AS own JOIN pg_class ON pg_class.oid = conrelid
     JOIN pg_namespace ON pg_namespace.oid = relnamespace
-    WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd')
-      AND (confrelid = ${relation} OR confrelid IN (SELECT relid FROM pg_partition_tree(${relation})))`);
+    WHERE contype = 'f' AND ${where} AND NOT (confdeltype IN ('a', 'r') AND confupdtype IN ('a', 'r'))
+      AND NOT EXISTS (
+        SELECT FROM pg_constraint AS parent WHERE parent.oid = own.conparentid AND parent.conrelid <> own.conrelid)`);
+  const actionOf = (rule: unknown): Dependent['onUpdate'] =>
+    rule === 'a' || rule === 'r' ? 'nothing' : 'change';
   return rows.map((row) => ({
     name: read.text(row, 'relname'),
     table: list([read.text(row, 'nspname'), read.text(row, 'relname')].map(identifier), '.'),
     columns: namesIn(row.columns),
     referenced: namesIn(row.referenced),
+    onDelete: row.confdeltype === 'c' ? 'delete' : actionOf(row.confdeltype),
+    onUpdate: actionOf(row.confupdtype),
+    isOwn: read.flag(row, 'is_own'),
+    isVeiled: read.flag(row, 'is_veiled'),
   }));
 }
 
