@@ -297,7 +297,10 @@ test('a binary key that a plain string cannot hold is withheld under its hex, an
     '\\xfe01': 'withheld',
     ok: { id: 'ok', n: 3 },
   });
-  expect((await rig.problems(definition))[0]!.what).toContain(
-    'the column id, which z.base64() would hold',
+  expect(await rig.problems(definition)).toContainEqual(
+    expect.objectContaining({
+      cause: 'keys-withheld',
+      what: expect.stringContaining('the column id, which z.base64() would hold'),
+    }),
   );
 });

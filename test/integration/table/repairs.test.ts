@@ -110,7 +110,9 @@ describe.each(DATABASES)('repairs on %s', (kind) => {
     expect(await rig.database.query('SELECT * FROM things')).toEqual([
       { id: 1, price: '1.01', n: 2 },
     ]);
-    expect((await rig.problems(rig.definition))[0]!.why).toContain(refusal);
+    expect(await rig.problems(rig.definition)).toContainEqual(
+      expect.objectContaining({ cause: 'drift', why: expect.stringContaining(refusal) }),
+    );
   });
 
   test("the database's own refusal is told without its words, which may quote any column", async () => {
