@@ -3,20 +3,24 @@ import { withDeadline } from '../runtime/clock.js';
 import { invalidSetting, urlOf, type Settings } from '../runtime/settings.js';
 import {
   CONNECT_TIMEOUT_MS,
+  POOL_SIZE,
   type Connection,
   type Dialect,
   type Pool,
+  type PoolOptions,
   type TransactionMode,
 } from './dialect.js';
 import { mysql } from './mysql/dialect.js';
 import { postgres } from './postgres/dialect.js';
 import { schemaIn } from './postgres/pool.js';
 import type { Row, Texts } from './row.js';
-import { HeldSession, type Session } from './session.js';
+import { HeldSession, type Loss, type Patience, type Session } from './session.js';
 import type { Statement } from './statement.js';
 
 export const STATEMENT_TIMEOUT_MS = 4500;
 const CLOSE_TIMEOUT_MS = 1000;
+/** How long an interrupted statement has to answer. */
+const INTERRUPTED_ANSWER_MS = 500;
 
 const DIALECTS: Readonly<Record<string, Dialect>> = {
   postgres,
@@ -25,13 +29,26 @@ const DIALECTS: Readonly<Record<string, Dialect>> = {
   mariadb: mysql,
 };
 
-export function openDatabase(settings: Settings, name: string): Database {
+export function openDatabase(
+  settings: Settings,
+  name: string,
+  options?: DatabaseOptions,
+): Database {
   const url = settings.secret(name, urlOf(...Object.keys(DIALECTS)));
   try {
-    return new Database(url);
+    return new Database(url, options);
   } catch (error) {
     throw invalidSetting(name, messageOf(error));
   }
+}
+
+export type DatabaseOptions = PoolOptions & Pick<Patience, 'standbyMs'>;
+
+/** Pools that lead to one server. */
+interface Family {
+  readonly members: Database[];
+  /** Rises when the server may have gone. Connections from before are probably dead, and slow to say so. */
+  generation: number;
 }
 
 /** A pool on which every call has a deadline. It connects when it is first used. */
@@ -39,21 +56,36 @@ export class Database implements Session {
   readonly dialect: Dialect;
   /** The schema that the URL puts first on PostgreSQL's search path. */
   readonly schema: string | undefined;
+  /** The URL's host, port and database. */
+  readonly address: string;
   private readonly pool: Pool;
-  private readonly address: string;
-  /** Rises with each lost connection. Those opened before are probably as dead, and slow to say so. */
-  private generation = 0;
+  private isClosed = false;
   private readonly generations = new WeakMap<object, number>();
 
-  constructor(url: URL) {
+  constructor(
+    private readonly url: URL,
+    readonly options: DatabaseOptions = { size: POOL_SIZE },
+    private readonly family: Family = { members: [], generation: 0 },
+  ) {
     const dialect = DIALECTS[url.protocol.slice(0, -1)];
     if (dialect === undefined) {
       throw new ControlfeedError('INVALID_SETTING', `${url.protocol} is not a known database`);
     }
     this.dialect = dialect;
     this.schema = schemaIn(url);
-    this.pool = dialect.connect(url);
+    this.pool = dialect.connect(url, options);
     this.address = url.host + url.pathname;
+    family.members.push(this);
+  }
+
+  /** Another pool, for work that must not wait for this one's. They close together. */
+  beside(options: DatabaseOptions): Database {
+    return new Database(this.url, options, this.family);
+  }
+
+  /** Makes every pool dial again, since the URL may lead to another server by now. */
+  reconnect(): void {
+    this.family.generation += 1;
   }
 
   query(statement: Statement): Promise<Row[]> {
@@ -75,28 +107,51 @@ export class Database implements Session {
 
   async hold<T>(
     work: (session: HeldSession) => Promise<T>,
-    statementTimeoutMs: number = STATEMENT_TIMEOUT_MS,
+    statementMs: number = STATEMENT_TIMEOUT_MS,
   ): Promise<T> {
     const connection = await this.acquire();
-    const session = new HeldSession(this.dialect, connection, statementTimeoutMs, {
+    const patience = { statementMs, standbyMs: this.options.standbyMs };
+    const session = new HeldSession(this.dialect, connection, patience, {
       explain: (error) => this.explain(error),
       unavailable: (cause) => this.unavailable(cause),
     });
     try {
       return await work(session);
     } finally {
-      if (session.isLost) {
-        this.generation += 1;
-        connection.destroy();
-      } else {
-        connection.release();
-      }
+      if (session.loss === undefined) connection.release();
+      else void this.retire(connection, session.loss);
     }
   }
 
   async close(): Promise<void> {
+    const closing = this.family.members.map((member) => {
+      member.isClosed = true;
+      return member.pool.close();
+    });
     // Nothing more can be done for a connection that does not answer its goodbye.
-    await withDeadline(this.pool.close(), CLOSE_TIMEOUT_MS, Error).catch(() => undefined);
+    await withDeadline(Promise.allSettled(closing), CLOSE_TIMEOUT_MS, Error).catch(() => undefined);
+  }
+
+  private async retire(connection: Connection, loss: Loss): Promise<void> {
+    const isBroken =
+      loss.kind === 'overdue'
+        ? !(await this.endOnServer(connection, loss.answer))
+        : loss.kind === 'broken';
+    if (isBroken) this.reconnect();
+    connection.destroy();
+  }
+
+  /**
+   * Closing a socket does not end a statement that waits for a lock or a standby. So the connection keeps
+   * its place in the pool for as long as the server is at work on it. Says whether it answered.
+   */
+  private async endOnServer(connection: Connection, answer: Promise<unknown>): Promise<boolean> {
+    const settled = Promise.allSettled([answer]).then(() => true);
+    for (;;) {
+      const wasRunning = await connection.interrupt('statement').catch(() => false);
+      if (await withDeadline(settled, INTERRUPTED_ANSWER_MS, Error).catch(() => false)) return true;
+      if (!wasRunning || this.isClosed) return false;
+    }
   }
 
   private async acquire(): Promise<Connection> {
@@ -111,9 +166,9 @@ export class Database implements Session {
         );
         throw hasCode(error, 'DATABASE_UNAVAILABLE') ? error : this.unavailable(error);
       });
-      const generation = this.generations.get(connection.identity) ?? this.generation;
+      const generation = this.generations.get(connection.identity) ?? this.family.generation;
       this.generations.set(connection.identity, generation);
-      if (generation === this.generation) return connection;
+      if (generation === this.family.generation) return connection;
       connection.destroy();
     }
   }

@@ -7,6 +7,8 @@ export const POOL_SIZE = 12;
 export const MAX_WAITING_CALLS = 5000;
 export const CONNECT_TIMEOUT_MS = 2500;
 export const LOCK_TIMEOUT_SECONDS = 3;
+export const READ_LOCK_TIMEOUT_SECONDS = 1;
+export const INTERRUPT_TIMEOUT_MS = 1000;
 /** The server ends a transaction whose client has been silent this long, and so frees its locks. */
 export const SILENT_CLIENT_TIMEOUT_SECONDS = 4;
 
@@ -15,8 +17,13 @@ export type TransactionMode =
   | 'write'
   /** The same, but it gives way at once, so that it is never the reason for another's deadlock. */
   | 'write-no-wait'
+  /** Read-only, for a caller who would rather hear soon that a table is locked. */
+  | 'read'
   /** Read-only, and every statement sees the same moment. */
   | 'snapshot';
+
+/** What to interrupt: whatever is running, or only a commit's wait for a synchronous standby. */
+export type Interruption = 'statement' | 'wait-for-standby';
 
 export interface Result {
   readonly rows: Row[];
@@ -31,8 +38,19 @@ export interface Connection {
   texts(text: string, values: Parameter[]): Promise<Texts[]>;
   begin(mode: TransactionMode): Promise<void>;
   end(how: 'COMMIT' | 'ROLLBACK'): Promise<void>;
+  /**
+   * Asks the server, over another connection, to end what this one is running. It may land late, so this
+   * one must never be used again. Resolves to true if the server is known to have been at work on it.
+   */
+  interrupt(what: Interruption): Promise<boolean>;
   release(): void;
   destroy(): void;
+}
+
+export interface PoolOptions {
+  readonly size: number;
+  /** Its connections stay open while idle, so that it still has them when the server is full. */
+  readonly isReserved?: boolean;
 }
 
 export interface Pool {
@@ -61,10 +79,20 @@ export interface Dialect extends Syntax {
   isOneOf(expression: Statement, values: readonly (string | number)[]): Statement;
   /** As `VALUES` in an INSERT, and in the same order, at less cost for many rows. */
   rows(types: readonly ColumnType[], rows: readonly (readonly SqlValue[])[]): Statement;
+  /** Rows called `given`, each joined by its first column to the row of a table that has that primary key. */
+  joinByKey(
+    table: Statement,
+    columns: Readonly<Record<string, 'bigint' | 'text'>>,
+    rows: readonly (readonly (string | number)[])[],
+  ): Statement;
+  /** The first 48 bits of the SHA-256 of some texts, with a line break between them. */
+  shortHash(texts: readonly Statement[]): Statement;
   /** Ends an INSERT so that a row with the same key is overwritten. */
   orUpdate(keyColumn: string, columns: readonly string[]): Statement;
   /** Deletes by primary key, and touches no other row, not even to look at it. */
   deleteByIds(table: Statement, ids: readonly number[]): Statement;
+  /** Whether the server itself gave this error, over a connection that it keeps open. */
+  isAnswer(error: unknown): boolean;
   classify(error: unknown): ErrorCode;
-  connect(url: URL): Pool;
+  connect(url: URL, options: PoolOptions): Pool;
 }

@@ -1,4 +1,4 @@
-export { Database, openDatabase } from './database.js';
+export { Database, openDatabase, type DatabaseOptions } from './database.js';
 export type { Session } from './session.js';
 export type { Dialect, TransactionMode } from './dialect.js';
 export {
@@ -15,6 +15,7 @@ export {
   takeoverProgress,
   type ContestedTable,
 } from './traderx-tables.js';
+export { serverOf, type IdWatch } from './server.js';
 export * as read from './row.js';
 export type { Row, Texts } from './row.js';
 export {

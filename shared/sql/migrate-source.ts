@@ -18,6 +18,7 @@ function tracksOf({ tablePrefix: prefix, table }: SourceDefinition): Track[] {
       oldestCode: 2,
     },
     { postgres: postgres.addMapping(prefix), mysql: mysql.addMapping(prefix) },
+    { postgres: postgres.addHeadColumns(prefix), mysql: mysql.addHeadColumns(prefix) },
   ];
   return [
     { name: 'table', migrations: table.migrations },

@@ -59,10 +59,10 @@ export async function grantReader(
   // A policy does nothing until row-level security is turned on, and then keeps every row in sight.
   const policy = `controlfeed_${role}`.slice(0, 63);
   for (const table of tablesOf(definition)) {
-    const present = await database.query(sql`
-      SELECT 1 FROM pg_policy
-      WHERE polrelid = ${quoted(database, table)}::regclass AND polname = ${policy}`);
-    if (present.length > 0) continue;
+    const lacking = await database.query(sql`
+      SELECT 1 FROM pg_class WHERE oid = ${quoted(database, table)}::regclass AND relkind IN ('r', 'p')
+        AND NOT EXISTS (SELECT 1 FROM pg_policy WHERE polrelid = pg_class.oid AND polname = ${policy})`);
+    if (lacking.length === 0) continue;
     await database.transaction('write', (session) =>
       session.execute(sql`
         CREATE POLICY ${identifier(policy)} ON ${tableName(table)}

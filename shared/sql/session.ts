@@ -25,10 +25,24 @@ export interface Failures {
   unavailable(cause: string): ControlfeedError;
 }
 
+export interface Patience {
+  readonly statementMs: number;
+  /** How long a commit waits for a synchronous standby, before it is left to stand on the primary alone. */
+  readonly standbyMs?: number;
+}
+
+/** Why a connection must not be used again. */
+export type Loss =
+  /** The server refused it or was interrupted, which says nothing of other connections. */
+  | { readonly kind: 'spent' }
+  /** Its socket failed. */
+  | { readonly kind: 'broken' }
+  /** A call passed its deadline, and may still be running. */
+  | { readonly kind: 'overdue'; readonly answer: Promise<unknown> };
+
 /** One connection, held for several statements, each with a deadline. */
 export class HeldSession implements Session {
-  /** The connection is in no known state, and must not be used again. */
-  isLost = false;
+  loss: Loss | undefined;
   private phase: 'outside' | 'beginning' | 'inside' = 'outside';
   /** The last call, while it has no answer or its failure stands. */
   private ahead: Promise<unknown> | undefined;
@@ -38,7 +52,7 @@ export class HeldSession implements Session {
   constructor(
     readonly dialect: Dialect,
     private readonly connection: Connection,
-    private readonly timeoutMs: number,
+    private readonly patience: Patience,
     private readonly failures: Failures,
   ) {}
 
@@ -58,17 +72,33 @@ export class HeldSession implements Session {
   async transaction<T>(mode: TransactionMode, work: () => Promise<T>): Promise<T> {
     try {
       const [, result] = await Promise.all([this.begin(mode), work()]);
-      await this.send(() => this.connection.end('COMMIT'));
+      await this.send(() => this.commit());
       return result;
     } catch (error) {
       await Promise.allSettled([this.ahead]);
       // On MySQL a lock timeout undoes only its statement, so always roll back.
-      await this.call(() => this.connection.end('ROLLBACK')).catch(() => (this.isLost = true));
+      await this.call(() => this.connection.end('ROLLBACK')).catch(() => this.spend());
       throw error;
     } finally {
       this.phase = 'outside';
       this.ahead = undefined;
     }
+  }
+
+  private commit(): Promise<void> {
+    const { standbyMs } = this.patience;
+    const committed = this.connection.end('COMMIT');
+    if (standbyMs === undefined) return committed;
+    const timer = setTimeout(() => {
+      this.spend();
+      // If this fails, the commit goes on waiting until its deadline.
+      this.connection.interrupt('wait-for-standby').catch(() => undefined);
+    }, standbyMs);
+    return committed.finally(() => clearTimeout(timer));
+  }
+
+  private spend(): void {
+    this.loss ??= { kind: 'spent' };
   }
 
   private async begin(mode: TransactionMode): Promise<void> {
@@ -78,7 +108,7 @@ export class HeldSession implements Session {
       this.phase = 'inside';
     } catch (error) {
       // The work has begun, and whatever it went on to write would commit on its own.
-      this.isLost = true;
+      this.spend();
       throw error;
     }
   }
@@ -99,7 +129,8 @@ export class HeldSession implements Session {
     const { ahead } = this;
     let answer: Promise<T>;
     if (ahead === undefined) answer = this.call(start);
-    else if (atOnce && this.heldBack === 0 && !this.isLost) answer = this.sendBehind(ahead, start);
+    else if (atOnce && this.heldBack === 0 && this.loss === undefined)
+      answer = this.sendBehind(ahead, start);
     else answer = this.holdBack(ahead, start);
     const settled = (): void => {
       if (this.ahead === answer) this.ahead = undefined;
@@ -130,15 +161,19 @@ export class HeldSession implements Session {
   }
 
   private async call<T>(start: () => Promise<T>): Promise<T> {
-    const { failures, timeoutMs } = this;
-    if (this.isLost) throw failures.unavailable('the connection was lost');
+    const { failures, dialect } = this;
+    const { statementMs } = this.patience;
+    if (this.loss !== undefined) throw failures.unavailable('the connection was lost');
+    const answer = start();
     try {
-      return await withDeadline(start(), timeoutMs, () =>
-        failures.unavailable(`no answer in ${timeoutMs} ms`),
-      );
+      return await withDeadline(answer, statementMs, () => {
+        this.loss = { kind: 'overdue', answer };
+        return failures.unavailable(`no answer in ${statementMs} ms`);
+      });
     } catch (error) {
       const failure = failures.explain(error);
-      this.isLost ||= failure.code === 'DATABASE_UNAVAILABLE';
+      if (failure.code === 'DATABASE_UNAVAILABLE')
+        this.loss ??= { kind: dialect.isAnswer(error) ? 'spent' : 'broken' };
       throw failure;
     }
   }

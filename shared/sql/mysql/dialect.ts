@@ -1,6 +1,6 @@
 import type { ErrorCode } from '../../feed/index.js';
 import type { Dialect } from '../dialect.js';
-import { identifier, list, many, sql } from '../statement.js';
+import { identifier, list, many, sql, verbatim } from '../statement.js';
 import { createPool } from './pool.js';
 
 const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
@@ -20,6 +20,11 @@ const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
   ['DATABASE_UNAVAILABLE', [1040, 1044, 1045, 1046, 1049, 1053, 1290, 1317, 1836, 1927, 4031]],
 ];
 
+function isAnswer(error: unknown): error is Error & { errno: unknown } {
+  const fromServer = error instanceof Error && 'sqlState' in error && 'errno' in error;
+  return fromServer && !('fatal' in error && error.fatal === true);
+}
+
 /** MariaDB and MySQL. */
 export const mysql: Dialect = {
   name: 'mysql',
@@ -38,6 +43,19 @@ export const mysql: Dialect = {
   isOneOf: (expression, values) => sql`${expression} IN (${many(values)})`,
   rows: (_types, rows) => sql`VALUES ${many(rows)}`,
 
+  joinByKey(table, columns, rows) {
+    const key = identifier(Object.keys(columns)[0] ?? '');
+    const paths = Object.entries(columns).map(([name, type], at) => {
+      const declared = type === 'text' ? 'TEXT CHARACTER SET utf8mb4' : 'BIGINT';
+      return sql`${identifier(name)} ${verbatim(`${declared} PATH '$[${at}]'`)}`;
+    });
+    return sql`JSON_TABLE(${JSON.stringify(rows)}, '$[*]' COLUMNS (${list(paths)})) AS given
+      STRAIGHT_JOIN ${table} AS found FORCE INDEX (PRIMARY) ON found.${key} = given.${key}`;
+  },
+
+  shortHash: (texts) =>
+    sql`CAST(CONV(LEFT(SHA2(CONCAT_WS(CHAR(10), ${list(texts)}), 256), 12), 16, 10) AS SIGNED)`,
+
   orUpdate: (_keyColumn, columns) =>
     sql`ON DUPLICATE KEY UPDATE ${list(
       columns.map((name) => sql`${identifier(name)} = VALUES(${identifier(name)})`),
@@ -49,9 +67,10 @@ export const mysql: Dialect = {
         FROM JSON_TABLE(${JSON.stringify(ids)}, '$[*]' COLUMNS (id BIGINT PATH '$')) AS ids
         STRAIGHT_JOIN ${table} AS doomed FORCE INDEX (PRIMARY) ON doomed.id = ids.id`,
 
+  isAnswer,
+
   classify(error) {
-    const fromServer = error instanceof Error && 'sqlState' in error && 'errno' in error;
-    if (!fromServer || ('fatal' in error && error.fatal === true)) return 'DATABASE_UNAVAILABLE';
+    if (!isAnswer(error)) return 'DATABASE_UNAVAILABLE';
     const known = ERROR_NUMBERS.find(([, numbers]) => numbers.includes(Number(error.errno)));
     return known?.[0] ?? 'DATABASE_ERROR';
   },

@@ -6,12 +6,16 @@ import {
   CONNECT_TIMEOUT_MS,
   LOCK_TIMEOUT_SECONDS,
   MAX_WAITING_CALLS,
-  POOL_SIZE,
+  READ_LOCK_TIMEOUT_SECONDS,
   SILENT_CLIENT_TIMEOUT_SECONDS,
   type Connection,
+  type Interruption,
   type Pool,
+  type PoolOptions,
+  type TransactionMode,
 } from '../dialect.js';
 import { TLS_PARAMETERS, tlsOf } from '../tls.js';
+import { identifyThread, interrupt, type Thread } from './interrupt.js';
 
 const KEY_RETRIEVAL = 'allowPublicKeyRetrieval';
 const PARAMETERS = [...TLS_PARAMETERS, KEY_RETRIEVAL];
@@ -19,12 +23,21 @@ const PARAMETERS = [...TLS_PARAMETERS, KEY_RETRIEVAL];
 /** What has been set on one connection. These servers have no settings that end with a transaction. */
 interface SessionState {
   readonly isMariaDb: boolean;
+  readonly thread: Thread;
   lockWaitSeconds: number;
 }
 
+const LOCK_WAIT_SECONDS: Readonly<Record<TransactionMode, number>> = {
+  write: LOCK_TIMEOUT_SECONDS,
+  'write-no-wait': 0,
+  read: READ_LOCK_TIMEOUT_SECONDS,
+  snapshot: LOCK_TIMEOUT_SECONDS,
+};
+
 const sessions = new WeakMap<object, SessionState>();
 
-export function createPool(url: URL): Pool {
+/** The driver closes no idle connection, so every pool is as good as reserved. */
+export function createPool(url: URL, { size }: PoolOptions): Pool {
   const unknown = [...url.searchParams.keys()].find((name) => !PARAMETERS.includes(name));
   if (unknown !== undefined) {
     const message = `the parameter ${quote(unknown)} is not one of ${PARAMETERS.join(', ')}`;
@@ -36,7 +49,7 @@ export function createPool(url: URL): Pool {
   const tls = tlsOf(url);
   const address = { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || 3306) };
   const sockets = new Set<Socket>();
-  const pool = mysql.createPool({
+  const options: mysql.ConnectionOptions = {
     ...address,
     stream: (): Socket => {
       const socket = connect({ ...address, noDelay: true, keepAlive: true });
@@ -51,8 +64,6 @@ export function createPool(url: URL): Pool {
     user: decodeURIComponent(url.username),
     password: decodeURIComponent(url.password),
     database,
-    connectionLimit: POOL_SIZE,
-    queueLimit: MAX_WAITING_CALLS,
     connectTimeout: CONNECT_TIMEOUT_MS,
     charset: 'utf8mb4_general_ci',
     timezone: 'Z',
@@ -68,10 +79,16 @@ export function createPool(url: URL): Pool {
       rejectUnauthorized: tls.verifyAuthority,
       verifyIdentity: tls.verifyName,
     },
+  };
+  const pool = mysql.createPool({
+    ...options,
+    connectionLimit: size,
+    queueLimit: MAX_WAITING_CALLS,
   });
 
   return {
-    acquire: async () => wrap(await pool.getConnection()),
+    acquire: async () =>
+      wrap(await pool.getConnection(), (thread, what) => interrupt(options, thread, what)),
     async close() {
       await pool.end();
       for (const socket of sockets) socket.destroy();
@@ -84,13 +101,14 @@ async function prepareSession(connection: mysql.PoolConnection): Promise<Session
   const isMariaDb = String(server?.version).includes('MariaDB');
   // The mode is replaced whole: the driver's escaping is unsafe under NO_BACKSLASH_ESCAPES, and
   // without a strict mode the server would cut a long value short in silence. The other modes let an
-  // id of 0 be stored, and a row be found by an impossible date that it already has.
+  // id of 0 be stored, and a row be found by an impossible date that it already has. A sort must
+  // see the whole of a key, as `>` does, or paging would pass over rows.
   await connection.query(
     `SET NAMES utf8mb4,
        sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES',
        time_zone = '+00:00', autocommit = 1, completion_type = 'NO_CHAIN',
        sql_select_limit = 18446744073709551615, sql_big_selects = 1,
-       sql_safe_updates = 0, sql_auto_is_null = 0,
+       sql_safe_updates = 0, sql_auto_is_null = 0, max_sort_length = 2048,
        innodb_lock_wait_timeout = ${LOCK_TIMEOUT_SECONDS},
        lock_wait_timeout = ${LOCK_TIMEOUT_SECONDS},
        net_read_timeout = ${SILENT_CLIENT_TIMEOUT_SECONDS},
@@ -98,7 +116,11 @@ async function prepareSession(connection: mysql.PoolConnection): Promise<Session
        ${isMariaDb ? `, idle_transaction_timeout = ${SILENT_CLIENT_TIMEOUT_SECONDS}` : ''}`,
   );
   await connection.query('SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED');
-  const state = { isMariaDb, lockWaitSeconds: LOCK_TIMEOUT_SECONDS };
+  const state = {
+    isMariaDb,
+    thread: await identifyThread(connection),
+    lockWaitSeconds: LOCK_TIMEOUT_SECONDS,
+  };
   sessions.set(connection.connection, state);
   return state;
 }
@@ -109,7 +131,10 @@ function textOf(value: unknown): string | null {
   return `\\x${value.toString('hex')}`;
 }
 
-function wrap(connection: mysql.PoolConnection): Connection {
+function wrap(
+  connection: mysql.PoolConnection,
+  interruptThread: (thread: Thread, what: Interruption) => Promise<boolean>,
+): Connection {
   const identity = connection.connection;
   const session = async (): Promise<SessionState> =>
     sessions.get(identity) ?? prepareSession(connection);
@@ -119,7 +144,10 @@ function wrap(connection: mysql.PoolConnection): Connection {
     if (state.lockWaitSeconds === seconds) return;
     // MySQL raises 0 to its least wait, which is a second.
     const least = state.isMariaDb ? 0 : 1;
-    await connection.query(`SET innodb_lock_wait_timeout = ${Math.max(least, seconds)}`);
+    // A dump or an ALTER may lock a whole table for just a moment, which is worth a second's wait.
+    await connection.query(
+      `SET innodb_lock_wait_timeout = ${Math.max(least, seconds)}, lock_wait_timeout = ${Math.max(1, seconds)}`,
+    );
     state.lockWaitSeconds = seconds;
   };
 
@@ -150,7 +178,7 @@ function wrap(connection: mysql.PoolConnection): Connection {
 
     async begin(mode) {
       const state = await session();
-      await waitForLocks(state, mode === 'write-no-wait' ? 0 : LOCK_TIMEOUT_SECONDS);
+      await waitForLocks(state, LOCK_WAIT_SECONDS[mode]);
       inTransaction = true;
       // MySQL has no limit for idle transactions alone, so its general one is lowered meanwhile.
       if (!state.isMariaDb) {
@@ -168,6 +196,10 @@ function wrap(connection: mysql.PoolConnection): Connection {
       inTransaction = false;
       await connection.query(how);
       if (!(await session()).isMariaDb) await connection.query('SET wait_timeout = DEFAULT');
+    },
+    async interrupt(what) {
+      const state = sessions.get(identity);
+      return state !== undefined && interruptThread(state.thread, what);
     },
     release: () => connection.release(),
     destroy: () => connection.destroy(),

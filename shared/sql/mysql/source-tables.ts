@@ -86,7 +86,7 @@ export function createSourceTables(prefix: string): string[] {
        epoch_start BIGINT NOT NULL,
        origin VARCHAR(64) NOT NULL
      ) ${OPTIONS}`,
-    `INSERT IGNORE INTO ${prefix}_source_epoch
+    `INSERT IGNORE INTO ${prefix}_source_epoch (singleton, epoch, version, hash, epoch_start, origin)
        VALUES (1, ${GENESIS.epoch}, ${GENESIS.version}, '${GENESIS.hash}', 1, UUID())`,
   ];
 }
@@ -129,6 +129,23 @@ export function addMapping(prefix: string): string[] {
        content LONGTEXT NOT NULL,
        INDEX by_finding (finding, evidence)
      ) ${OPTIONS}`,
+  ];
+}
+
+export function addHeadColumns(prefix: string): string[] {
+  return [
+    ...unlessPresent(
+      `columns WHERE table_name = '${prefix}_source_epoch' AND column_name = 'term'`,
+      `ALTER TABLE ${prefix}_source_epoch
+         ADD COLUMN term BIGINT NOT NULL DEFAULT 0,
+         ADD COLUMN lineage VARCHAR(64),
+         ADD COLUMN superseded_by TEXT,
+         ADD COLUMN latest_sum BIGINT NOT NULL DEFAULT 0,
+         ADD COLUMN sum_offset BIGINT,
+         ADD COLUMN sequenced_id BIGINT NOT NULL DEFAULT 0,
+         ADD COLUMN outbox_floor BIGINT NOT NULL DEFAULT 0`,
+    ),
+    `UPDATE ${prefix}_source_epoch SET sum_offset = 0 WHERE version = 0`,
   ];
 }
 

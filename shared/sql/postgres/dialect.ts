@@ -25,6 +25,10 @@ const ERROR_CODES: Readonly<Record<string, ErrorCode>> = {
   '58': 'DATABASE_UNAVAILABLE',
 };
 
+function isAnswer(error: unknown): error is pg.DatabaseError {
+  return error instanceof pg.DatabaseError && error.severity !== 'FATAL';
+}
+
 export const postgres: Dialect = {
   name: 'postgres',
   identifier: (name) => `"${name.replaceAll('"', '""')}"`,
@@ -48,6 +52,18 @@ export const postgres: Dialect = {
           ),
         )})`,
 
+  joinByKey(table, columns, rows) {
+    const key = identifier(Object.keys(columns)[0] ?? '');
+    const arrays = Object.values(columns).map(
+      (type, at) => sql`${many(rows.map((row) => row[at] ?? null))}::${verbatim(type)}[]`,
+    );
+    return sql`unnest(${list(arrays)}) AS given (${list(Object.keys(columns).map(identifier))})
+      JOIN LATERAL (SELECT * FROM ${table} WHERE ${key} = given.${key} LIMIT 1) AS found ON TRUE`;
+  },
+
+  shortHash: (texts) =>
+    sql`('x' || LEFT(encode(sha256(convert_to(CONCAT_WS(chr(10), ${list(texts)}), 'UTF8')), 'hex'), 12))::bit(48)::bigint`,
+
   orUpdate: (keyColumn, columns) =>
     sql`ON CONFLICT (${identifier(keyColumn)}) DO UPDATE SET ${list(
       columns.map((name) => sql`${identifier(name)} = EXCLUDED.${identifier(name)}`),
@@ -55,10 +71,10 @@ export const postgres: Dialect = {
 
   deleteByIds: (table, ids) => sql`DELETE FROM ${table} WHERE id = ANY (${many(ids)})`,
 
+  isAnswer,
+
   classify(error) {
-    if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL') {
-      return 'DATABASE_UNAVAILABLE';
-    }
+    if (!isAnswer(error)) return 'DATABASE_UNAVAILABLE';
     const state = error.code ?? '';
     return ERROR_CODES[state] ?? ERROR_CODES[state.slice(0, 2)] ?? 'DATABASE_ERROR';
   },

@@ -4,15 +4,17 @@ import {
   CONNECT_TIMEOUT_MS,
   LOCK_TIMEOUT_SECONDS,
   MAX_WAITING_CALLS,
-  POOL_SIZE,
+  READ_LOCK_TIMEOUT_SECONDS,
   SILENT_CLIENT_TIMEOUT_SECONDS,
   type Connection,
   type Pool,
+  type PoolOptions,
   type TransactionMode,
 } from '../dialect.js';
 import type { Row, Texts } from '../row.js';
 import type { Parameter } from '../statement.js';
 import { TLS_PARAMETERS, tlsOf } from '../tls.js';
+import { cancel } from './cancel.js';
 import { arrayLiteral, parseTime } from './literals.js';
 
 // SET LOCAL ends with its transaction, so nothing is left on a connection that PgBouncer shares.
@@ -27,7 +29,10 @@ const BEGIN: Readonly<Record<TransactionMode, string>> = {
   write: `${WRITE}; SET LOCAL lock_timeout = '${LOCK_TIMEOUT_SECONDS}s'`,
   // Far below deadlock_timeout, so this side gives way before the other is chosen as the victim.
   'write-no-wait': `${WRITE}; SET LOCAL lock_timeout = '10ms'`,
-  snapshot: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${SILENCE}`,
+  read: `BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; ${SILENCE};
+    SET LOCAL lock_timeout = '${READ_LOCK_TIMEOUT_SECONDS}s'`,
+  snapshot: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${SILENCE};
+    SET LOCAL lock_timeout = '${LOCK_TIMEOUT_SECONDS}s'`,
 };
 
 /** A setting that PgBouncer keeps for each client. It changes how times are written, and not how they are read. */
@@ -52,7 +57,7 @@ function ignore(): void {
   // A broken connection also fails its next statement, which is where the failure is handled.
 }
 
-export function createPool(url: URL): Pool {
+export function createPool(url: URL, { size, isReserved }: PoolOptions): Pool {
   const tls = tlsOf(url);
   const withoutTls = new URL(url);
   for (const name of TLS_PARAMETERS) withoutTls.searchParams.delete(name);
@@ -64,7 +69,8 @@ export function createPool(url: URL): Pool {
   const pool = new pg.Pool({
     connectionString: withoutTls.href,
     application_name: 'controlfeed',
-    max: POOL_SIZE,
+    max: size,
+    min: isReserved === true ? size : 0,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     keepAlive: true,
     pipeline: true,
@@ -129,6 +135,11 @@ function wrap(client: pg.PoolClient, setPath: string | undefined): Connection {
     async end(how) {
       inTransaction = false;
       await say(how);
+    },
+    async interrupt() {
+      await cancel(client);
+      // A cancel request gets no answer. It ends any wait, so silence after one is a dead link.
+      return false;
     },
     release: () => client.release(),
     destroy() {

@@ -118,3 +118,17 @@ export function addMapping(prefix: string): string[] {
        ON ${prefix}_control_overwritten (finding, evidence)`,
   ];
 }
+
+export function addHeadColumns(prefix: string): string[] {
+  return [
+    `ALTER TABLE ${prefix}_source_epoch
+       ADD COLUMN IF NOT EXISTS term bigint NOT NULL DEFAULT 0,
+       ADD COLUMN IF NOT EXISTS lineage text,
+       ADD COLUMN IF NOT EXISTS superseded_by text,
+       ADD COLUMN IF NOT EXISTS latest_sum bigint NOT NULL DEFAULT 0,
+       ADD COLUMN IF NOT EXISTS sum_offset bigint,
+       ADD COLUMN IF NOT EXISTS sequenced_id bigint NOT NULL DEFAULT 0,
+       ADD COLUMN IF NOT EXISTS outbox_floor bigint NOT NULL DEFAULT 0`,
+    `UPDATE ${prefix}_source_epoch SET sum_offset = 0 WHERE version = 0`,
+  ];
+}

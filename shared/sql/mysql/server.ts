@@ -1,0 +1,96 @@
+import { hasCode, quote } from '../../feed/index.js';
+import type { Database } from '../database.js';
+import { integer, optionalText, text } from '../row.js';
+import type { IdWatch, OldestSnapshot, ServerIdentity } from '../server.js';
+import type { Session } from '../session.js';
+import { sql, type Statement } from '../statement.js';
+
+/** Far longer than it takes a statement to insert a row whose id it has drawn. */
+const DRAWN_ID_MS = 10_000;
+
+export async function identify(session: Session): Promise<ServerIdentity> {
+  const rows = await session.query(sql`
+    SHOW GLOBAL VARIABLES WHERE Variable_name IN ('server_id', 'server_uuid', 'hostname', 'port',
+      'wsrep_on', 'wsrep_cluster_name', 'group_replication_group_name')`);
+  const said = new Map(rows.map((row) => [row.Variable_name, optionalText(row, 'Value') ?? '']));
+  // The members of a cluster are one database, and each may take writes.
+  const cluster =
+    said.get(
+      said.get('wsrep_on') === 'ON' ? 'wsrep_cluster_name' : 'group_replication_group_name',
+    ) ?? '';
+  if (cluster !== '') return { lineage: cluster, instance: cluster };
+  const lineage = said.get('server_uuid') ?? said.get('server_id') ?? '';
+  return { lineage, instance: [lineage, said.get('hostname'), said.get('port')].join(' ') };
+}
+
+/** No ordinary login can list locks, so it asks for one that reads no row. */
+export async function findTableLock(
+  database: Database,
+  tables: readonly Statement[],
+): Promise<string | undefined> {
+  for (const table of tables) {
+    try {
+      await database.transaction('write-no-wait', (session) =>
+        session.query(sql`SELECT 1 FROM ${table} WHERE FALSE FOR UPDATE NOWAIT`),
+      );
+    } catch (error) {
+      // The login may only read this one.
+      if (hasCode(error, 'DATABASE_ERROR')) continue;
+      if (!hasCode(error, 'DATABASE_BUSY')) throw error;
+      const name = table.render(database.dialect).text;
+      return `${await findLocker(database)} holds or waits for a lock on all of ${name}`;
+    }
+  }
+  return undefined;
+}
+
+async function findLocker(database: Database): Promise<string> {
+  const [row] = await database.query(sql`
+    SELECT id AS id, user AS user, SUBSTRING_INDEX(TRIM(info), ' ', 1) AS verb
+    FROM information_schema.processlist
+    WHERE db = DATABASE() AND info REGEXP '^ *(ALTER|CREATE|DROP|FLUSH|LOCK|OPTIMIZE|RENAME|TRUNCATE) '
+    ORDER BY time DESC LIMIT 1`);
+  if (row === undefined) return 'a dump without --single-transaction, a LOCK TABLES or an ALTER';
+  const verb = text(row, 'verb').toUpperCase();
+  return `the ${verb} of thread ${integer(row, 'id')} (${quote(text(row, 'user'))})`;
+}
+
+export async function isWaitingForStandby(database: Database): Promise<boolean> {
+  const waiting = await database.query(sql`
+    SELECT 1 FROM information_schema.processlist WHERE state LIKE '%semi-sync ACK%' AND time >= 2 LIMIT 1`);
+  return waiting.length > 0;
+}
+
+export async function findOldestSnapshot(
+  database: Database,
+): Promise<OldestSnapshot | 'hidden' | undefined> {
+  try {
+    const [row] = await database.query(sql`
+      SELECT thread.id AS id, thread.user AS user, thread.host AS host, CAST(trx_started AS CHAR) AS since
+      FROM information_schema.innodb_trx
+      JOIN information_schema.processlist AS thread ON thread.id = trx_mysql_thread_id
+      WHERE trx_isolation_level <> 'READ COMMITTED' ORDER BY trx_started, thread.id LIMIT 1`);
+    if (row === undefined) return undefined;
+    const who = quote(`${text(row, 'user')}@${text(row, 'host')}`);
+    const holder = `thread ${integer(row, 'id')} (${who})`;
+    return { id: `${holder} ${text(row, 'since')}`, holder };
+  } catch (error) {
+    // It takes the PROCESS privilege.
+    if (hasCode(error, 'DATABASE_ERROR')) return 'hidden';
+    throw error;
+  }
+}
+
+/** A statement that draws ids ahead has inserted a row with a lower one, and a dirty read sees that. */
+export function watchIds(database: Database, table: Statement): Promise<IdWatch> {
+  return Promise.resolve(async (floor, elapsedMs) => {
+    if (elapsedMs < DRAWN_ID_MS) return undefined;
+    const [row] = await database.hold(async (session) => {
+      await session.execute(sql`SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED`);
+      return session.transaction('read', () =>
+        session.query(sql`SELECT id FROM ${table} WHERE id > ${floor} ORDER BY id LIMIT 1`),
+      );
+    });
+    return row === undefined ? Infinity : integer(row, 'id');
+  });
+}
