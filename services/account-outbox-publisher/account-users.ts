@@ -1,4 +1,5 @@
 import { hasCode } from '../../shared/feed/index.js';
+import type { Source } from '../../shared/outbox/index.js';
 import { read, sql, type Session, type Statement } from '../../shared/sql/index.js';
 
 const PAGE_ROWS = 1000;
@@ -10,7 +11,10 @@ export interface AccountUser {
 
 /** Who may use each account. These rows are in no feed, so they are written with no outbox row. */
 export class AccountUsers {
-  constructor(private readonly database: Session) {}
+  constructor(
+    private readonly database: Session,
+    private readonly gate: Pick<Source['gate'], 'read'> = { read: (work) => work(database) },
+  ) {}
 
   /** Each page is a read of its own, so a slow client holds no connection. */
   async *pages(): AsyncGenerator<AccountUser[]> {
@@ -53,10 +57,11 @@ export class AccountUsers {
 
   /** Our own table has no foreign key, so it can hold users of an account that has gone. */
   private async select(condition: Statement, limit: number): Promise<AccountUser[]> {
-    const rows = await this.database.query(sql`
+    const statement = sql`
       SELECT accountid, username FROM accountusers
       WHERE ${condition} AND accountid IN (SELECT id FROM accounts)
-      ORDER BY accountid, username LIMIT ${limit}`);
+      ORDER BY accountid, username LIMIT ${limit}`;
+    const rows = await this.gate.read((session) => session.query(statement));
     return rows.map((row) => ({
       accountId: read.integer(row, 'accountid'),
       username: read.text(row, 'username'),

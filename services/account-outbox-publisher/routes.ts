@@ -30,7 +30,7 @@ export function unknownAccount(id: string): ControlfeedError {
 
 export function addAccountRoutes(app: App, source: Source<Account>): void {
   const ids = new AccountIds(source.database);
-  const users = new AccountUsers(source.database);
+  const users = new AccountUsers(source.database, source.gate);
 
   const create = async (displayName: string, actor: string): Promise<AccountBody> => {
     source.assertStarted();

@@ -23,7 +23,7 @@ const userBody = z.object({
 const response = { 200: userBody, ...errorResponses };
 
 export function addUserRoutes(app: App, source: Source<Account>, people: People | undefined): void {
-  const users = new AccountUsers(source.database);
+  const users = new AccountUsers(source.database, source.gate);
 
   app.get(
     '/accountuser/',

@@ -1,9 +1,12 @@
 import { ControlfeedError, type Clock } from '../../shared/feed/index.js';
+import type { Confirmation } from './subscription/confirmation.js';
 
 const MAX_WAITERS = 5000;
 
 interface Waiter {
   readonly probeId: number;
+  /** Absent if it waits for every key. */
+  readonly keys: readonly string[] | undefined;
   settle(error?: Error): void;
 }
 
@@ -16,7 +19,7 @@ export class Barrier {
     private readonly clock: Clock,
   ) {}
 
-  wait(probeId: number, timeoutMs: number): Promise<void> {
+  wait(probeId: number, timeoutMs: number, keys?: readonly string[]): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.waiters.size >= MAX_WAITERS) {
         const message = `${MAX_WAITERS} reads are waiting for ${this.source} already`;
@@ -28,6 +31,7 @@ export class Barrier {
       });
       const waiter: Waiter = {
         probeId,
+        keys,
         settle: (error) => {
           cancel();
           this.waiters.delete(waiter);
@@ -39,8 +43,15 @@ export class Barrier {
     });
   }
 
-  confirm(probeId: number): void {
-    for (const waiter of this.waiters) if (waiter.probeId <= probeId) waiter.settle();
+  confirm({ whole, partial }: Confirmation): void {
+    for (const waiter of this.waiters) {
+      const { probeId, keys } = waiter;
+      const isSpared =
+        partial !== undefined &&
+        probeId <= partial.probe.id &&
+        keys?.every((key) => !partial.keys.includes(key)) === true;
+      if (isSpared || probeId <= (whole?.id ?? 0)) waiter.settle();
+    }
   }
 
   fail(error: Error): void {

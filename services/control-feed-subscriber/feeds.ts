@@ -54,7 +54,12 @@ export class Feeds {
     });
     this.all.push({ replica, subscriber });
     declareReplicaMetrics(host.metrics, { replica, subscriber });
-    host.onStop(answerAudits(broker, source, id, (question) => answerAudit(replica, question)));
+    host.onStop(
+      answerAudits(broker, source, id, async (question) => ({
+        ...(await answerAudit(replica, question)),
+        fault: subscriber.fault,
+      })),
+    );
     host.onStop(() => subscriber.stop());
     return subscriber;
   }

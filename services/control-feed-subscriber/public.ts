@@ -52,14 +52,17 @@ export interface Replica<R, K extends string = never> extends Iterable<[string, 
   readonly position: Position | undefined;
   /** How many keys are present. */
   readonly size: number;
-  /** `undefined` means that the key does not exist. Throws `RECORD_WITHHELD` if that cannot be told. */
+  /**
+   * `undefined` means that the key does not exist. Throws `RECORD_WITHHELD` if that cannot be told, and
+   * `REPLICA_NOT_READY` while the key has a change, older than the bound, that the source cannot journal.
+   */
   get(key: Key<R, K>): DeepReadonly<R> | undefined;
   has(key: Key<R, K>): boolean;
   /** These give what is present at the moment of the call, however slowly they are then read. */
   entries(): IterableIterator<[string, DeepReadonly<R>]>;
   keys(): IterableIterator<string>;
   values(): IterableIterator<DeepReadonly<R>>;
-  /** The keys that iteration leaves out, because their newest change could not be read. */
+  /** The keys that iteration leaves out, because their newest change could not be read, or is overdue. */
   withheldKeys(): string[];
   /** Tells of each change to a key, a bootstrap's too. Returns the way to stop. */
   on(event: 'change', listener: (change: ChangeEvent<R>) => unknown): () => void;
@@ -133,7 +136,9 @@ class EmbeddedReplica implements Replica<JsonObject, string> {
   }
 
   get size(): number {
-    return this.#records.current().present;
+    const table = this.#records.current();
+    const stale = [...this.#records.staleKeys].filter((key) => table.get(key)?.record);
+    return table.present - stale.length;
   }
 
   get(key: Key<JsonObject, string>): JsonObject | undefined {
@@ -166,8 +171,10 @@ class EmbeddedReplica implements Replica<JsonObject, string> {
 
   withheldKeys(): string[] {
     const table = this.#records.current();
-    if (table.withheld === 0) return [];
-    return [...table.entries()].flatMap(([key, { record }]) => (record === undefined ? [key] : []));
+    const keys = new Set(this.#records.staleKeys);
+    if (table.withheld > 0)
+      for (const [key, { record }] of table.entries()) if (record === undefined) keys.add(key);
+    return [...keys];
   }
 
   on(event: string, listener: Listener): () => void {
@@ -181,18 +188,11 @@ class EmbeddedReplica implements Replica<JsonObject, string> {
   async ready(options: WaitOptions = {}): Promise<void> {
     const { clock } = this.#host;
     const deadlineMs = clock.nowMs() + timeoutOf(options, READY_TIMEOUT_MS);
-    while (!this.isReady)
-      await this.sync({ timeoutMs: Math.max(1, Math.round(deadlineMs - clock.nowMs())) });
+    while (!this.isReady) await this.#sync(Math.max(1, Math.round(deadlineMs - clock.nowMs())), []);
   }
 
   async sync(options: WaitOptions = {}): Promise<void> {
-    try {
-      await this.#subscriber.sync(timeoutOf(options, SYNC_TIMEOUT_MS));
-    } catch (error) {
-      const { fault } = this.#subscriber;
-      if (!hasCode(error, 'REPLICA_NOT_READY') || fault === undefined) throw error;
-      throw new ControlfeedError(error.code, `${error.message}: ${fault.message}`);
-    }
+    await this.#sync(timeoutOf(options, SYNC_TIMEOUT_MS));
   }
 
   metrics(): Promise<string> {
@@ -205,10 +205,21 @@ class EmbeddedReplica implements Replica<JsonObject, string> {
     return this.#host.stop();
   }
 
+  async #sync(timeoutMs: number, keys?: readonly string[]): Promise<void> {
+    try {
+      await this.#subscriber.sync(timeoutMs, keys);
+    } catch (error) {
+      const { fault } = this.#subscriber;
+      if (!hasCode(error, 'REPLICA_NOT_READY') || fault === undefined) throw error;
+      throw new ControlfeedError(error.code, `${error.message}: ${fault.message}`);
+    }
+  }
+
   #collect<T>(pick: (key: string, record: JsonObject) => T): T[] {
     const picked: T[] = [];
+    const { staleKeys } = this.#records;
     for (const [key, { record }] of this.#records.current().entries()) {
-      if (record !== undefined) picked.push(pick(key, record));
+      if (record !== undefined && !staleKeys.has(key)) picked.push(pick(key, record));
     }
     return picked;
   }

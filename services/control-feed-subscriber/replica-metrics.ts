@@ -5,7 +5,10 @@ import type { ControlFeedSubscriber } from './subscriber.js';
 
 /** A replica, with the subscriber that keeps it. */
 export interface Feed {
-  readonly replica: Pick<Replica, 'source' | 'isReady' | 'unchecked' | 'current' | 'get'>;
+  readonly replica: Pick<
+    Replica,
+    'source' | 'isReady' | 'unchecked' | 'staleKeys' | 'current' | 'get'
+  >;
   readonly subscriber: Pick<ControlFeedSubscriber, keyof ControlFeedSubscriber>;
 }
 
@@ -28,6 +31,11 @@ export function declareReplicaMetrics(metrics: Metrics, { replica, subscriber }:
   );
   declare('records', 'Keys that are present', () => replica.unchecked.table.present);
   declare('withheld_records', 'Keys that are withheld', () => replica.unchecked.table.withheld);
+  declare(
+    'stale_keys',
+    'Keys that are refused until the source can journal their changes',
+    () => replica.staleKeys.size,
+  );
   declare('bootstraps_total', 'Snapshots that it accepted', () => counts.bootstraps);
   declare('refused_records_total', 'Records that its schema refused', () => counts.refusedRecords);
   for (const reason of QUARANTINE_REASONS) {

@@ -72,7 +72,15 @@ export type ReplicaUpdate<R> =
       readonly position: Position;
     }
   /** The records may be served until this moment, and not after. A quarantine sets it in the past. */
-  | { readonly type: 'vouch'; readonly untilMs: number };
+  | { readonly type: 'vouch'; readonly untilMs: number; readonly doubt?: Doubt };
+
+/** Keys with changes that have committed and are not in the journal. Their own bound ends sooner. */
+export interface Doubt {
+  readonly keys: ReadonlySet<string>;
+  readonly untilMs: number;
+}
+
+const NO_KEYS: ReadonlySet<string> = new Set();
 
 /**
  * One source's records in memory. The staleness bound is checked on each read and not by a timer, so
@@ -82,6 +90,7 @@ export class Replica<R extends JsonObject = JsonObject> {
   private table = new Table<R>();
   private at: Position | undefined;
   private vouchedUntilMs = -Infinity;
+  private doubt: Doubt | undefined;
 
   constructor(
     readonly source: string,
@@ -92,12 +101,23 @@ export class Replica<R extends JsonObject = JsonObject> {
     return this.clock.nowMs() < this.vouchedUntilMs;
   }
 
+  /** Keys that are known to have changed in a way that it has not been told. */
+  get pendingKeys(): ReadonlySet<string> {
+    return this.doubt?.keys ?? NO_KEYS;
+  }
+
+  /** Those, once they are past the bound. They are refused, present or not. */
+  get staleKeys(): ReadonlySet<string> {
+    const { doubt } = this;
+    return doubt === undefined || this.clock.nowMs() < doubt.untilMs ? NO_KEYS : doubt.keys;
+  }
+
   /** What is held, ready or not. It is for reports and recovery, and never for decisions. */
   get unchecked(): { readonly table: ReadonlyTable<R>; readonly position: Position | undefined } {
     return { table: this.table, position: this.at };
   }
 
-  /** The table, for reads in this turn of the event loop. Throws `REPLICA_NOT_READY`. */
+  /** The table, for reads in this turn of the event loop of all but `staleKeys`. Throws `REPLICA_NOT_READY`. */
   current(): ReadonlyTable<R> {
     if (this.isReady) return this.table;
     throw new ControlfeedError('REPLICA_NOT_READY', `the ${this.source} replica is not ready`);
@@ -106,6 +126,10 @@ export class Replica<R extends JsonObject = JsonObject> {
   /** `undefined` means that the key does not exist. Throws `REPLICA_NOT_READY` or `RECORD_WITHHELD`. */
   get(key: string): R | undefined {
     const held = this.current().get(key);
+    if (this.staleKeys.has(key)) {
+      const message = `${quote(key)} has a change that the ${this.source} source cannot journal yet`;
+      throw new ControlfeedError('REPLICA_NOT_READY', message);
+    }
     if (held === undefined || held.record !== undefined) return held?.record;
     const cause = held.refused?.reason ?? `its change at version ${held.version} is a dead letter`;
     throw new ControlfeedError('RECORD_WITHHELD', `${quote(key)} is withheld: ${cause}`);
@@ -123,6 +147,7 @@ export class Replica<R extends JsonObject = JsonObject> {
         break;
       case 'vouch':
         this.vouchedUntilMs = update.untilMs;
+        this.doubt = update.doubt;
         break;
     }
   }

@@ -25,6 +25,7 @@ import { Warnings } from '../../shared/runtime/warnings.js';
 import { Barrier } from './barrier.js';
 import { Records, type LoadedSnapshot } from './records.js';
 import type { ReplicaUpdate } from './replica.js';
+import type { Confirmation, SentProbe } from './subscription/confirmation.js';
 import { nextWakeMs, transition } from './subscription/machine.js';
 import { initialState, type Effect, type Event, type State } from './subscription/state.js';
 
@@ -32,7 +33,10 @@ const PROBE_INTERVAL_MS = 1000;
 /** A replica that lives on the journal is up to three intervals behind, and must still be in its bound. */
 const MIN_PROBES_PER_BOUND = 5;
 const MAX_BUFFER_BYTES = 32 * 1024 * 1024;
+/** For so long after an answer, a replica may say that the database which gave it is alive. */
+const CLAIM_LIFE_MS = 10_000;
 export const SYNC_TIMEOUT_MS = 5000;
+const WHOLE_SYNC_PATIENCE_MS = 1500;
 
 export interface SubscriberOptions<R extends JsonObject> {
   readonly definition: SourceDefinition<R>;
@@ -77,6 +81,11 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
   private snapshot: LoadedSnapshot<R> | undefined;
   private timer: { readonly atMs: number; cancel(): void } | undefined;
   private confirmedMs: number;
+  private vouched: Confirmation = {};
+  private vouchedUntilMs = -Infinity;
+  /** Pending keys are closed at once, until this probe has been confirmed in whole. */
+  private owedProbeId = 0;
+  private claim: { readonly text: string | undefined; readonly askedMs: number } | undefined;
 
   constructor(private readonly options: SubscriberOptions<R>) {
     const { definition, clock, log, maxStalenessMs, maxBufferBytes = MAX_BUFFER_BYTES } = options;
@@ -95,7 +104,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     const { quarantined, track } = this.state;
     if (quarantined) return 'quarantined';
     if (track?.confirmed === undefined) return 'bootstrapping';
-    return this.stalenessMs < this.options.maxStalenessMs ? 'live' : 'stale';
+    return this.options.clock.nowMs() < this.vouchedUntilMs ? 'live' : 'stale';
   }
 
   /** Since the replica was last known to be current, or since the start if it never was. */
@@ -115,12 +124,26 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     this.dispatch({ type: 'tick' });
   }
 
-  /** Resolves once the replica holds everything that was committed before the call. */
-  async sync(timeoutMs: number = SYNC_TIMEOUT_MS): Promise<void> {
+  /** Resolves once the replica holds everything that was committed before the call, or all of some keys. */
+  async sync(timeoutMs: number = SYNC_TIMEOUT_MS, keys?: readonly string[]): Promise<void> {
     this.stopping.signal.throwIfAborted();
-    const confirmed = this.barrier.wait(this.state.probe.nextId, timeoutMs);
+    const confirmed = this.barrier.wait(this.state.probe.nextId, timeoutMs, keys);
     this.dispatch({ type: 'sync' });
     await confirmed;
+  }
+
+  /**
+   * As `sync`, but where changes to other keys cannot be journalled, it closes those keys and goes on. Either
+   * way, no read from then on lacks what was committed before the call.
+   */
+  async syncOrClose(keys: readonly string[]): Promise<void> {
+    const probeId = this.state.probe.nextId;
+    await this.sync(WHOLE_SYNC_PATIENCE_MS).catch(async (error: unknown) => {
+      if (!hasCode(error, 'REPLICA_NOT_READY')) throw error;
+      await this.sync(SYNC_TIMEOUT_MS - WHOLE_SYNC_PATIENCE_MS, keys);
+      this.owedProbeId = Math.max(this.owedProbeId, probeId);
+      this.vouch(this.vouched);
+    });
   }
 
   /** Asks the source. The answer is not the machine's to hear, so it confirms nothing. */
@@ -133,7 +156,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     this.stopping.abort(reason);
     this.timer?.cancel();
     this.perform({ type: 'abandon' });
-    this.options.apply({ type: 'vouch', untilMs: -Infinity });
+    this.vouch({});
     this.barrier.fail(reason);
   }
 
@@ -162,7 +185,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
   }
 
   private perform(effect: Effect): void {
-    const { apply, log, maxStalenessMs } = this.options;
+    const { apply, log } = this.options;
     switch (effect.type) {
       case 'subscribe':
         this.subscribe(effect.attempt);
@@ -186,7 +209,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
         break;
       case 'install':
         invariant(this.snapshot !== undefined, 'a snapshot is loaded before it is installed');
-        if (effect.swap) apply({ type: 'replace', ...this.snapshot });
+        apply({ type: 'replace', ...this.snapshot });
         this.counts.bootstraps += 1;
         log.info({ ...this.snapshot.position, count: this.snapshot.table.present }, 'bootstrapped');
         this.snapshot = undefined;
@@ -200,18 +223,34 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
         break;
       }
       case 'confirm':
-        this.confirmedMs = effect.probe.sentMs;
-        this.fault = undefined;
-        apply({ type: 'vouch', untilMs: effect.probe.sentMs + maxStalenessMs });
-        this.barrier.confirm(effect.probe.id);
+        this.vouch(effect.confirmed);
+        this.barrier.confirm(effect.confirmed);
         break;
       case 'quarantine':
-        apply({ type: 'vouch', untilMs: -Infinity });
+        this.vouch({});
         this.counts.quarantines[effect.fault.reason] += 1;
         this.lastQuarantine = effect.fault;
         log.warn({ quarantine: effect.fault }, `quarantined for ${effect.fault.reason}`);
         break;
     }
+  }
+
+  private vouch(confirmed: Confirmation): void {
+    const { whole, partial } = (this.vouched = confirmed);
+    const { apply, maxStalenessMs } = this.options;
+    const endOf = (probe?: SentProbe): number => (probe?.sentMs ?? -Infinity) + maxStalenessMs;
+    const newest = partial?.probe ?? whole;
+    if (newest !== undefined) {
+      this.confirmedMs = newest.sentMs;
+      this.fault = undefined;
+    }
+    const isOwed = (whole?.id ?? 0) < this.owedProbeId;
+    const doubt = partial && {
+      keys: new Set(partial.keys),
+      untilMs: isOwed ? -Infinity : endOf(whole),
+    };
+    this.vouchedUntilMs = endOf(newest);
+    apply({ type: 'vouch', untilMs: this.vouchedUntilMs, doubt });
   }
 
   private subscribe(attempt: number): void {
@@ -269,11 +308,17 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     );
   }
 
-  private sendProbe(position: Position | undefined): Promise<ProbeAnswer> {
-    const { feed, id, lakeReport } = this.options;
+  private async sendProbe(position: Position | undefined): Promise<ProbeAnswer> {
+    const { feed, id, clock, lakeReport } = this.options;
     const { phase: state, isStreaming: streaming, quarantines, lastQuarantine } = this;
     const report = { state, streaming, quarantines, lastQuarantine, lake: lakeReport?.() };
-    return feed.probe({ id, position, ...report }, this.stopping.signal);
+    const askedMs = clock.nowMs();
+    const isLately = askedMs - (this.claim?.askedMs ?? -Infinity) < CLAIM_LIFE_MS;
+    const claim = isLately ? this.claim?.text : undefined;
+    const probe = { id, position, ...report, acceptsPending: true, claim };
+    const answer = await feed.probe(probe, this.stopping.signal);
+    this.claim = { text: answer.claim, askedMs };
+    return answer;
   }
 
   private probe(position: Position | undefined): void {
@@ -284,7 +329,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
       },
       (error: unknown) => {
         this.noteFault('the probe failed', error);
-        this.dispatch({ type: 'probe-failed' });
+        this.dispatch({ type: hasCode(error, 'SUPERSEDED') ? 'superseded' : 'probe-failed' });
       },
     );
   }

@@ -27,7 +27,8 @@ export class FeedClient implements FeedReader {
   }
 
   async snapshot(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
-    return oneEachTurn(await this.service.open({ path: `${this.path}/snapshot`, signal }));
+    const call = { path: `${this.path}/snapshot`, query: { sync: false }, signal };
+    return oneEachTurn(await this.service.open(call));
   }
 
   probe(probe: Probe, signal: AbortSignal): Promise<ProbeAnswer> {

@@ -1,6 +1,7 @@
 /** What a reconciler asks a running replica, and what it answers. No record is sent, only digests. */
 import { z } from 'zod';
 import { positionSchema } from './delta.js';
+import { faultSchema } from './error.js';
 
 /** So that a question and its answer each fit in one NATS message, with the longest keys. */
 export const MAX_AUDIT_KEYS = 1000;
@@ -11,6 +12,7 @@ export const auditQuestionSchema = z.discriminatedUnion('ask', [
 ]);
 export type AuditQuestion = z.infer<typeof auditQuestionSchema>;
 
+/** `fault` is what has failed since the replica was last confirmed. */
 export const auditAnswerSchema = z.union([
   z.object({
     position: positionSchema,
@@ -22,9 +24,10 @@ export const auditAnswerSchema = z.union([
         state: z.enum(['present', 'withheld', 'refused']),
       }),
     ),
+    fault: faultSchema.optional(),
   }),
   /** The next keys in byte order. Fewer than the limit may come, and none means the end. */
   z.object({ keys: z.array(z.string()) }),
-  z.object({ error: z.string() }),
+  z.object({ error: z.string(), fault: faultSchema.optional() }),
 ]);
 export type AuditAnswer = z.infer<typeof auditAnswerSchema>;

@@ -66,6 +66,11 @@ export type Evidence = { readonly actor: string } & (
   | { readonly kind: 'forget'; readonly stores: readonly string[] }
   | { readonly kind: 'policy'; readonly maxAttempts: number }
   | RefoldEvidence
+  /** This copy of the database began a term as the primary, or learned that another had. */
+  | { readonly kind: 'term'; readonly term: number; readonly database: string }
+  | { readonly kind: 'superseded'; readonly term: number; readonly by: string }
+  /** Rows of `latest` were rebuilt from the journal. Up to 100 of the keys that were wrong are named. */
+  | { readonly kind: 'latest-mended'; readonly keys: readonly string[] }
   /** A resync as it began or ended, or a backfill that journalled something. */
   | { readonly kind: 'resync'; readonly resync: Resync }
   | { readonly kind: 'resume' | 'adopt'; readonly finding: Finding }

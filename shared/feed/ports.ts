@@ -13,7 +13,7 @@ export interface Clock {
 
 /** A source as a subscriber sees it. Every call has a deadline. */
 export interface FeedReader {
-  /** The caller aborts the signal when it has finished reading. */
+  /** It may be behind the outbox. The caller aborts the signal when it has finished reading. */
   snapshot(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
   probe(probe: Probe, signal: AbortSignal): Promise<ProbeAnswer>;
   /** The next entries after a version: at least one, unless there are none. */
@@ -53,6 +53,18 @@ export interface Tail {
 export interface PublishOutcome {
   readonly first: boolean;
   readonly last: boolean;
+}
+
+/** The other processes that run a source of this name, whichever database they have. */
+export interface Peers {
+  /** The first answer that `read` makes something of, if one comes in time. It never fails. */
+  ask<T>(
+    question: string,
+    timeoutMs: number,
+    read: (answer: string) => T | undefined,
+  ): Promise<T | undefined>;
+  /** From now on. Where `answer` gives nothing, nothing is sent. */
+  listen(answer: (question: string) => Promise<string | undefined>): void;
 }
 
 /** How many of the newest entries a stream keeps. */

@@ -39,7 +39,8 @@ const lakeReportSchema = z.object({
 });
 export type LakeReport = Readonly<z.infer<typeof lakeReportSchema>>;
 
-export const probeSchema = z.object({
+/** What a replica says of itself, and its source remembers. */
+export const replicaReportSchema = z.object({
   id: replicaIdSchema,
   position: positionSchema.optional().describe('Absent while the replica has no state'),
   state: z.enum(REPLICA_STATES).optional(),
@@ -48,7 +49,28 @@ export const probeSchema = z.object({
   lastQuarantine: quarantineSchema.optional(),
   lake: lakeReportSchema.optional().describe('Only from a lake writer'),
 });
+
+/** The most keys that an answer names as pending. */
+export const MAX_PENDING_KEYS = 1000;
+
+const claimSchema = z.string().max(2048);
+
+export const probeSchema = replicaReportSchema.extend({
+  acceptsPending: z
+    .boolean()
+    .optional()
+    .describe('Whether the answer may leave changes pending, where it would otherwise fail'),
+  claim: claimSchema.optional().describe('From the last answer, if that was within seconds'),
+});
 export type Probe = Readonly<z.infer<typeof probeSchema>>;
+
+/** Outbox rows that have committed and that the head does not cover. */
+const pendingSchema = z.object({
+  firstId: z.int(),
+  lastId: z.int(),
+  keys: z.array(z.string()).optional().describe('All that they change. Absent if they are many'),
+});
+export type Pending = Readonly<z.infer<typeof pendingSchema>>;
 
 export const probeAnswerSchema = positionSchema.extend({
   known: z.boolean().describe('Whether the position that was sent is in the journal'),
@@ -57,5 +79,9 @@ export const probeAnswerSchema = positionSchema.extend({
     .array(z.string())
     .optional()
     .describe('Of each part of a key. Absent if all are plain text'),
+  pending: pendingSchema.optional(),
+  claim: claimSchema
+    .optional()
+    .describe('Lets another copy of the database see that this one lives'),
 });
 export type ProbeAnswer = Readonly<z.infer<typeof probeAnswerSchema>>;

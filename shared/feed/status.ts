@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { positionSchema } from './delta.js';
 import { faultSchema } from './error.js';
 import { cursorSchema, findingSchema, uncoveredSchema } from './finding.js';
-import { probeSchema, quarantineSchema } from './probe.js';
+import { quarantineSchema, replicaReportSchema } from './probe.js';
 import { tableStatusSchema } from './resync.js';
 
 export const FOREIGN_CAUSES = ['junk', 'other-database', 'other-history'] as const;
@@ -29,7 +29,7 @@ export const causeSchema = z.object({
 });
 export type WithholdingCause = z.infer<typeof causeSchema>;
 
-export const knownReplicaSchema = probeSchema.extend({
+export const knownReplicaSchema = replicaReportSchema.extend({
   seenAt: z.iso.datetime(),
   lastQuarantine: quarantineSchema.extend({ time: z.iso.datetime() }).optional(),
 });
@@ -42,6 +42,7 @@ const replicaStatusSchema = knownReplicaSchema.extend({
       'stalled: on NATS, and answers nothing. cut-off: answers on NATS, and no longer probes',
     ),
   silentSeconds: z.number().describe('Since its last probe that was noted'),
+  fault: faultSchema.optional().describe('Why one that is cut off says that it is'),
 });
 export type ReplicaStatus = z.infer<typeof replicaStatusSchema>;
 
@@ -70,6 +71,27 @@ const lakeStatusSchema = z.object({
   fault: faultSchema.optional(),
 });
 export type LakeStatus = z.infer<typeof lakeStatusSchema>;
+
+const lasting = { seconds: z.number().describe('For how long it has been seen') };
+
+/** What is amiss on the database's server, though it answers. */
+const vitalsSchema = z.object({
+  tableLock: z.object({ ...lasting, holder: z.string() }).optional(),
+  standbyWait: z.object(lasting).optional().describe('Commits wait for a synchronous standby'),
+  oldSnapshot: z
+    .object({ ...lasting, holder: z.string() })
+    .optional()
+    .describe("It keeps the outbox's deleted rows from being cleared away"),
+});
+export type DatabaseVitals = z.infer<typeof vitalsSchema>;
+
+const snapshotStatusSchema = z.object({
+  fault: faultSchema.optional().describe('Why none can be built'),
+  mended: z
+    .object({ rows: z.int(), ageSeconds: z.number() })
+    .optional()
+    .describe('The last time that this process found `latest` damaged'),
+});
 
 const readableSchema = z.object({
   source: z.string(),
@@ -102,6 +124,13 @@ const readableSchema = z.object({
     })
     .describe('Those that no later write has replaced'),
   table: tableStatusSchema.optional(),
+  database: vitalsSchema.optional(),
+  snapshots: snapshotStatusSchema.optional(),
+  otherCopy: z
+    .object({ address: z.string(), isSuperseded: z.boolean() })
+    .optional()
+    .describe('Another copy of the database that has a publisher running'),
+  unlistedReplicas: z.boolean().optional().describe('Whether more are probing than can be listed'),
 });
 export type ReadableSourceStatus = z.infer<typeof readableSchema>;
 

@@ -1,14 +1,17 @@
 import { ErrorCode, NatsError } from 'nats';
+import { z } from 'zod';
 import {
   auditAnswerSchema,
   auditQuestionSchema,
   ControlfeedError,
   describeIssues,
+  faultSchema,
   messageOf,
   parseJson,
   sha256,
   type AuditAnswer,
   type AuditQuestion,
+  type Fault,
 } from '../feed/index.js';
 import type { Broker } from './broker.js';
 
@@ -18,6 +21,8 @@ const PING_TIMEOUT_MS = 1500;
 const NOBODY = '';
 /** A replica's first duty is to its reads. */
 const MAX_QUESTIONS_AT_ONCE = 64;
+
+const pongSchema = z.object({ fault: faultSchema.optional() });
 
 /** Outside `<namespace>.control`, which a stream may capture. An id can hold dots, so it is hashed. */
 function subjectOf(broker: Broker, source: string, replicaId: string): string {
@@ -79,19 +84,19 @@ export function pingReplica(
   broker: Broker,
   source: string,
   replicaId: string,
-): Promise<'answered' | 'unanswered' | 'unreachable'> {
+): Promise<{ fault?: Fault } | 'unanswered' | 'unreachable'> {
   const question = JSON.stringify({ ask: 'rows', keys: [] } satisfies AuditQuestion);
   return broker
     .use(async ({ connection }) => {
-      const ping = (id: string): Promise<string> =>
+      const ping = (id: string): Promise<{ fault?: Fault } | string> =>
         connection
           .request(subjectOf(broker, source, id), question, { timeout: PING_TIMEOUT_MS })
           .then(
-            () => 'answered',
+            (reply) => pongSchema.parse(reply.json()),
             (error: unknown) => (error instanceof NatsError ? error.code : 'failed'),
           );
       const outcome = await ping(replicaId);
-      if (outcome === 'answered') return outcome;
+      if (typeof outcome !== 'string') return outcome;
       // The silence may be the server's own, or that of someone who listens to every subject.
       const isItsOwn =
         outcome === ErrorCode.Timeout.valueOf() &&

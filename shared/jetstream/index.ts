@@ -5,3 +5,4 @@ export { JetStreamWriter } from './stream-writer.js';
 export { answerAudits, askReplica, pingReplica } from './audits.js';
 export { findUnprobedConsumers } from './consumers.js';
 export { readLastMessage } from './stream-frontier.js';
+export { peersOf } from './peers.js';

@@ -1,5 +1,6 @@
 import type { Clock } from '../feed/index.js';
 import { read, sql, type Database } from '../sql/index.js';
+import { isAboveFloor } from './outbox-reads.js';
 import type { Tables } from './tables.js';
 
 /** Measures what has been committed and is not on the stream yet: outbox rows, and entries. */
@@ -11,6 +12,8 @@ export class Backlog {
 
   constructor(
     private readonly database: Database,
+    /** For its one write, which may hang. */
+    private readonly noting: Database,
     private readonly tables: Tables,
     private readonly clock: Clock,
   ) {}
@@ -22,11 +25,12 @@ export class Backlog {
   /** `published` is how far this process's relay knows the stream to be, if it can see the stream. */
   async measure(head: number, published: number | undefined): Promise<void> {
     const { outbox, journal } = this.tables;
-    const through = await this.shareProgress(published);
+    const through = published ?? (await this.readNote());
+    const waiting = sql`${outbox} WHERE ${isAboveFloor(this.tables)}`;
     const [row = {}] = await this.database.query(sql`
       SELECT ${this.database.dialect.now} AS now,
-        (SELECT COUNT(*) FROM ${outbox}) AS outbox_rows,
-        (SELECT written_at FROM ${outbox} ORDER BY id LIMIT 1) AS oldest_row,
+        (SELECT COUNT(*) FROM ${waiting}) AS outbox_rows,
+        (SELECT written_at FROM ${waiting} ORDER BY id LIMIT 1) AS oldest_row,
         (SELECT written_at FROM ${journal} WHERE version = ${through + 1}) AS oldest_entry`);
 
     this.rows = read.integer(row, 'outbox_rows') + Math.max(0, head - through);
@@ -41,15 +45,14 @@ export class Backlog {
    * Leaves a note for a process that cannot see the stream, such as one that restarts during an outage.
    * It is for these figures only: no relay ever takes it for a cursor.
    */
-  private async shareProgress(published: number | undefined): Promise<number> {
-    const { database, tables } = this;
-    if (published === undefined) {
-      const [row = {}] = await database.query(sql`SELECT published FROM ${tables.backlog}`);
-      return read.integer(row, 'published');
-    }
-    if (published !== this.noted)
-      await database.execute(sql`UPDATE ${tables.backlog} SET published = ${published}`);
+  async leaveNote(published: number | undefined): Promise<void> {
+    if (published === undefined || published === this.noted) return;
+    await this.noting.execute(sql`UPDATE ${this.tables.backlog} SET published = ${published}`);
     this.noted = published;
-    return published;
+  }
+
+  private async readNote(): Promise<number> {
+    const [row = {}] = await this.database.query(sql`SELECT published FROM ${this.tables.backlog}`);
+    return read.integer(row, 'published');
   }
 }

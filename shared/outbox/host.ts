@@ -1,5 +1,5 @@
 import type { JsonObject, SourceDefinition } from '../feed/index.js';
-import { JetStreamWriter, type Broker } from '../jetstream/index.js';
+import { JetStreamWriter, peersOf, type Broker } from '../jetstream/index.js';
 import { sleep } from '../runtime/clock.js';
 import type { Host } from '../runtime/host.js';
 import type { App } from '../runtime/http.js';
@@ -7,6 +7,7 @@ import type { ServiceContext } from '../runtime/service.js';
 import { onOrOff, wholeNumber } from '../runtime/settings.js';
 import { openDatabase } from '../sql/index.js';
 import type { AfterSeed } from '../table/index.js';
+import { generalPool } from './lanes.js';
 import { readMixedFleet } from './mixed-fleet.js';
 import { Books } from './reconciliation/books.js';
 import { addEvidenceRoutes } from './reconciliation/evidence-routes.js';
@@ -26,15 +27,21 @@ export interface HostedSource<R extends JsonObject> {
   readonly addRoutes: (app: App) => void;
 }
 
+export interface HostOptions {
+  readonly afterSeed?: AfterSeed;
+  /** Its writes are acknowledged without a synchronous standby that has gone away. */
+  readonly isUrgent?: boolean;
+}
+
 /** Runs a source inside a service, with its routes. */
 export function hostSource<R extends JsonObject>(
   context: ServiceContext,
   broker: Broker,
   definition: SourceDefinition<R>,
   seed: readonly R[] = [],
-  afterSeed?: AfterSeed,
+  options: HostOptions = {},
 ): Source<R> {
-  const { source, addRoutes } = runSource(context, broker, definition, seed, afterSeed);
+  const { source, addRoutes } = runSource(context, broker, definition, seed, options);
   addRoutes(context.app);
   return source;
 }
@@ -45,7 +52,7 @@ export function runSource<R extends JsonObject>(
   broker: Broker,
   definition: SourceDefinition<R>,
   seed: readonly R[],
-  afterSeed?: AfterSeed,
+  { afterSeed, isUrgent = false }: HostOptions = {},
 ): HostedSource<R> {
   const { settings } = context;
   const pollIntervalMs = settings.get(
@@ -61,13 +68,14 @@ export function runSource<R extends JsonObject>(
     maxAttempts: settings.get('REPAIR_MAX_ATTEMPTS', wholeNumber(1, 100).default(3)),
     maxTableRows: settings.get('REPAIR_MAX_TABLE_ROWS', wholeNumber(0, 10_000).default(100)),
   };
-  const database = openDatabase(settings, definition.settings.databaseUrl);
+  const database = openDatabase(settings, definition.settings.databaseUrl, generalPool(isUrgent));
   context.onStop(() => database.close());
 
   const source = new Source({
     definition,
     database,
     stream: new JetStreamWriter(broker, definition.name),
+    peers: peersOf(broker, definition.name, (stop) => context.onStop(stop)),
     runtime: context,
     pollIntervalMs,
     migrate,
@@ -78,12 +86,17 @@ export function runSource<R extends JsonObject>(
   declareSourceMetrics(context.metrics, source);
 
   const { name } = definition;
-  const books = new Books(database, source.tables);
+  const books = new Books(source.lanes.reading, source.tables);
   const registrar = new Registrar({
     definition,
     database,
     journal: source.journal,
     policy,
+    keys: () => source.keeper.lastBound.keys,
+    assertWritable: () => source.assertWritable(),
+    onUnverified(reason) {
+      if (/\blatest\b/.test(reason)) source.latestGuard.suspect();
+    },
     log: context.log.child({ source: name }),
   });
   const status = new StatusReader(source, books, broker, context.clock);

@@ -27,6 +27,17 @@ export function inconsistent(fault: string): ControlfeedError {
   );
 }
 
+/** A standby would give an old head, and replicas would take it as proof that they are current. */
+export function assertWritable(row: Row): void {
+  if (!read.flag(row, 'is_read_only')) return;
+  throw new ReadOnlyError(
+    'DATABASE_UNAVAILABLE',
+    'the database is a standby or read-only; its URL must lead to the primary',
+  );
+}
+
+export class ReadOnlyError extends ControlfeedError {}
+
 export async function readStatus(session: Session, tables: Tables): Promise<JournalStatus> {
   const { isReadOnly, databaseName } = session.dialect;
   const [row] = await session.query(sql`
@@ -34,15 +45,11 @@ export async function readStatus(session: Session, tables: Tables): Promise<Jour
       ${databaseName} AS database_name,
       ${isReadOnly} AS is_read_only,
       (SELECT hash FROM ${tables.journal} ORDER BY version DESC LIMIT 1) AS last_hash,
-      (SELECT MAX(id) FROM ${tables.outbox}) AS last_outbox_id,
+      (SELECT id FROM ${tables.outbox} WHERE id > outbox_floor ORDER BY id DESC LIMIT 1) AS last_outbox_id,
       (SELECT COUNT(*) FROM ${tables.firstStart} WHERE finished) AS finished
-    FROM ${tables.head}`);
+    FROM ${tables.head} WHERE singleton = 1`);
   if (row === undefined) throw inconsistent('the head row is missing');
-  // A standby would give an old head, and replicas would take it as proof that they are current.
-  if (read.flag(row, 'is_read_only')) {
-    const message = 'the database is a standby or read-only; its URL must lead to the primary';
-    throw new ControlfeedError('DATABASE_UNAVAILABLE', message);
-  }
+  assertWritable(row);
   const head = positionIn(row);
   if (read.optionalText(row, 'last_hash') !== (head.version === 0 ? undefined : head.hash)) {
     throw inconsistent(
@@ -101,6 +108,26 @@ export async function readNewestEntry(
   return row && entryIn(row);
 }
 
+/** The same for many keys at once. A record is left out, as if it had none, unless its key is in `withRecords`. */
+export async function readNewestEntries(
+  session: Session,
+  tables: Tables,
+  keys: readonly string[],
+  withRecords: readonly string[],
+): Promise<Map<string, Entry>> {
+  if (keys.length === 0) return new Map();
+  const { dialect } = session;
+  const isWanted = dialect.isOneOf(sql`record_key`, ['', ...withRecords]);
+  const rows = await session.query(sql`
+    SELECT epoch, version, op, record_key, digest, hash, actor, written_at,
+      CASE WHEN ${isWanted} THEN record END AS record
+    FROM (
+      SELECT MAX(version) AS version FROM ${tables.journal}
+      WHERE ${dialect.isOneOf(sql`record_key`, keys)} GROUP BY record_key) AS newest
+    JOIN ${tables.journal} USING (version)`);
+  return new Map(rows.map(entryIn).map((entry) => [entry.key, entry]));
+}
+
 /** The entries that `latest` names for these keys. One is absent if its row there is not a true copy. */
 export async function readLatestEntries(
   session: Session,
@@ -144,7 +171,7 @@ export async function readUncopied(
 }
 
 /** Of a row called `latest` and one called `entry`. */
-function isCopy({ exact }: Dialect): Statement {
+export function isCopy({ exact }: Dialect): Statement {
   const same = (of: (row: Statement) => Statement): Statement =>
     sql`${exact(of(sql`entry`))} = ${exact(of(sql`latest`))}`;
   return list(
@@ -158,7 +185,7 @@ function isCopy({ exact }: Dialect): Statement {
   );
 }
 
-function entryIn(row: Row): Entry {
+export function entryIn(row: Row): Entry {
   const { epoch, version, hash } = positionIn(row);
   const op = read.text(row, 'op');
   if (!isOp(op)) throw inconsistent(`the entry at version ${version} has an unknown op`);

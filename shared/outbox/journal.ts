@@ -1,9 +1,13 @@
 import { GENESIS, samePosition, type Entry, type Evidence, type Position } from '../feed/index.js';
+import type { Claim } from './primacy/claim.js';
 
 /** A source's database, as the sequencer, relay and probe see it. The simulation implements it too. */
 export interface Journal {
   /** All from one moment. */
   status(): Promise<JournalStatus>;
+  /** The same, with what the outbox then held. Keys are listed only if they are few. */
+  unsequenced(): Promise<Unsequenced>;
+  tenure(): Promise<Tenure>;
   /** As `status().lastOutboxId !== undefined`, and cheap enough to poll. */
   hasOutboxRows(): Promise<boolean>;
   /** The next entries, up to the limit and a bound on their size. Empty only if there are none. */
@@ -27,16 +31,40 @@ export interface JournalStatus {
   readonly lastOutboxId: number | undefined;
 }
 
+export interface Unsequenced extends JournalStatus {
+  readonly firstOutboxId: number | undefined;
+  /** As they were written. */
+  readonly keys: readonly string[] | undefined;
+}
+
+/** Where this copy of the database stands among the others. */
+export interface Tenure {
+  readonly claim: Claim;
+  /** Of the server on which the term began. */
+  readonly recordedLineage: string | undefined;
+  readonly supersededBy: Claim | undefined;
+  /** The same in every copy, and never sent anywhere. */
+  readonly secret: string;
+}
+
 export interface LockedJournal {
   /** As it was when the lock was taken. */
   readonly head: Position;
+  readonly term: number;
   readonly now: Date;
   readOutbox(limit: number): Promise<OutboxPage>;
-  newestEntry(key: string): Promise<Entry | undefined>;
+  /** By key. Records come only if they are asked for. */
+  newestEntries(
+    keys: readonly string[],
+    withRecords: readonly string[],
+  ): Promise<Map<string, Entry>>;
   /** Adds entries, and brings `latest` and the head up to them. It need not wait for the call before. */
   append(entries: readonly Entry[]): Promise<void>;
   /** It need not wait for `append`. */
   removeOutboxRows(ids: readonly number[], deadLetters: readonly DeadLetter[]): Promise<void>;
+  /** It takes away the mark of having been superseded. */
+  setTerm(term: number, lineage: string): Promise<void>;
+  markSuperseded(by: Claim): Promise<void>;
   /** Returns its number. */
   recordEvidence(evidence: Evidence): Promise<number>;
 }

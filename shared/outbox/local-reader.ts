@@ -7,7 +7,7 @@ const JOURNAL_PAGE_ENTRIES = 1000;
 /** A source in this process, as a subscriber sees it: the same checks, with no HTTP between. */
 export function localReader(source: Source): FeedReader {
   return {
-    snapshot: (signal) => source.snapshots.open(signal),
+    snapshot: (signal) => source.snapshots.open(signal, { sync: false }),
     probe: (probe) => source.probe(probe),
     async journal(after) {
       const entries = await source.readJournal({ after, limit: JOURNAL_PAGE_ENTRIES });

@@ -23,6 +23,8 @@ export interface RecordPageQuery {
   readonly table: Statement;
   /** A unique column that orders the page. It is selected along with `columns`. */
   readonly orderBy: string;
+  /** Another of the columns, to order the page by in its place. */
+  readonly sortBy?: string;
   readonly columns: Statement;
   readonly where: Statement;
   readonly limit: number;
@@ -40,7 +42,7 @@ export interface RecordPage {
  */
 export async function readRecordPage(
   session: Session,
-  { table, orderBy, columns, where, limit }: RecordPageQuery,
+  { table, orderBy, sortBy = orderBy, columns, where, limit }: RecordPageQuery,
 ): Promise<RecordPage> {
   const order = identifier(orderBy);
   const inline = inlineBytes(limit);
@@ -48,7 +50,7 @@ export async function readRecordPage(
     SELECT ${order}, ${columns},
       CASE WHEN OCTET_LENGTH(record) <= ${inline} THEN record END AS record,
       CASE WHEN OCTET_LENGTH(record) > ${inline} THEN OCTET_LENGTH(record) END AS large_bytes
-    FROM ${table} WHERE ${where} ORDER BY ${order} LIMIT ${limit}`);
+    FROM ${table} WHERE ${where} ORDER BY ${identifier(sortBy)} LIMIT ${limit}`);
 
   const rows: Row[] = [];
   const large = new Map<string, number>();

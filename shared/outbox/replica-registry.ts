@@ -1,19 +1,18 @@
 import type { z } from 'zod';
 import {
   compareKeys,
-  ControlfeedError,
   parseJson,
-  probeSchema,
   quarantineSchema,
+  replicaReportSchema,
   type Clock,
   type KnownReplica,
   type Probe,
 } from '../feed/index.js';
 import { sleep } from '../runtime/clock.js';
-import { list, read, sql, type Database, type Row } from '../sql/index.js';
+import { list, read, sql, type Database, type Row, type Session } from '../sql/index.js';
 import type { Tables } from './tables.js';
 
-/** How many replicas may be probing one process, and how soon a silent one gives up its place. */
+/** How many replicas one process keeps track of, and how soon a silent one gives up its place. */
 export const MAX_KNOWN_REPLICAS = 1000;
 const FORGET_AFTER_MS = 30_000;
 /** Rows outlive their replicas, for the sake of the quarantine in them. The oldest go first. */
@@ -23,7 +22,7 @@ const REFRESH_AFTER_MS = 5000;
 /** A replica whose row has not been refreshed for this long has stopped probing. */
 export const SILENT_AFTER_MS = 8000;
 
-const reportSchema = probeSchema.omit({ id: true, lastQuarantine: true });
+const reportSchema = replicaReportSchema.omit({ id: true, lastQuarantine: true });
 
 interface Visitor {
   probe: Probe;
@@ -34,6 +33,7 @@ interface Visitor {
 /** Remembers who probes and why they quarantined. It writes behind the probes, and never delays one. */
 export class ReplicaRegistry {
   private readonly visitors = new Map<string, Visitor>();
+  private turnedAwayMs = -Infinity;
 
   constructor(
     private readonly database: Database,
@@ -45,11 +45,16 @@ export class ReplicaRegistry {
     return this.visitors.size;
   }
 
+  /** Whether there are replicas that it has no room for. They are served as any other, and not audited. */
+  get isOverfull(): boolean {
+    return this.clock.nowMs() - this.turnedAwayMs < SILENT_AFTER_MS;
+  }
+
   note(probe: Probe): void {
     const known = this.visitors.get(probe.id);
     if (known === undefined && this.visitors.size >= MAX_KNOWN_REPLICAS) {
-      const message = `${MAX_KNOWN_REPLICAS} replicas are following this source already`;
-      throw new ControlfeedError('TOO_MANY_REQUESTS', message);
+      this.turnedAwayMs = this.clock.nowMs();
+      return;
     }
     this.visitors.set(probe.id, Object.assign(known ?? {}, { probe, seenMs: this.clock.nowMs() }));
   }
@@ -76,8 +81,8 @@ export class ReplicaRegistry {
   }
 
   /** The replicas that probed most recently, through any publisher. */
-  async list(): Promise<KnownReplica[]> {
-    const rows = await this.database.query(sql`
+  async list(session: Session = this.database): Promise<KnownReplica[]> {
+    const rows = await session.query(sql`
       SELECT id, report, seen_at, quarantine, quarantined_at FROM ${this.tables.replica}
       ORDER BY seen_at DESC, id LIMIT ${MAX_KNOWN_REPLICAS}`);
     return rows.map((row) => {

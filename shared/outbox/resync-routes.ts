@@ -44,7 +44,7 @@ export function addResyncRoutes(app: App, source: Source): void {
       },
     },
     async ({ body: { maxDelete }, actor }, reply) => {
-      source.assertStarted();
+      source.assertWritable();
       const resync = await keeper.resync({ actor, maxDelete });
       reply.code(202);
       return resync;

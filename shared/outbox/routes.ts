@@ -51,8 +51,9 @@ export async function sendSnapshot(
   reply: FastifyReply,
   snapshots: Snapshots,
   contentType: string,
+  options?: { readonly sync: boolean },
 ): Promise<never> {
-  const chunks = await snapshots.open(closingOf(reply));
+  const chunks = await snapshots.open(closingOf(reply), options);
   reply.header('cache-control', 'no-store');
   return sendChunks(reply, contentType, chunks);
 }
@@ -70,13 +71,19 @@ export function addFeedRoutes(app: App, source: Source): void {
       schema: {
         tags,
         summary: 'Every record at one position, as NDJSON with a checksum',
+        querystring: z.object({
+          sync: z
+            .stringbool()
+            .default(true)
+            .describe('First journal all that was committed before'),
+        }),
         response: {
           200: { content: { 'application/x-ndjson': { schema: z.string() } } },
           ...errorResponses,
         },
       },
     },
-    (_, reply) => sendSnapshot(reply, source.snapshots, 'application/x-ndjson'),
+    ({ query }, reply) => sendSnapshot(reply, source.snapshots, 'application/x-ndjson', query),
   );
 
   app.get(
@@ -139,7 +146,7 @@ export function addFeedRoutes(app: App, source: Source): void {
       },
     },
     async ({ query: { after, limit } }) => ({
-      deadLetters: await readDeadLetters(source.database, source.tables, {
+      deadLetters: await readDeadLetters(source.lanes.reading, source.tables, {
         after,
         limit: Math.min(limit, MAX_PAGE_ENTRIES),
       }),
@@ -156,7 +163,7 @@ export function addFeedRoutes(app: App, source: Source): void {
         response: { 200: z.object({ replicas: z.array(knownReplicaSchema) }), ...errorResponses },
       },
     },
-    async () => ({ replicas: await source.replicas.list() }),
+    async () => ({ replicas: await source.replicas.list(source.lanes.reading) }),
   );
 
   app.post(

@@ -21,6 +21,7 @@ import { readChange, type KeyRules } from './outbox-row.js';
 const MAX_BATCH_ROWS = 4000;
 const SLICE_ROWS = 200;
 const MAX_WAITING_PASSES = 1000;
+const MAX_LOGGED_DEAD_LETTERS = 10;
 const MAX_REASON_CHARACTERS = 1000;
 
 export interface SequencerKeys extends KeyRules {
@@ -87,12 +88,16 @@ export class Sequencer {
   async catchUp(timeoutMs: number): Promise<JournalStatus> {
     const { journal, clock } = this.options;
     const deadlineMs = clock.nowMs() + timeoutMs;
-    const status = await journal.status();
+    return this.cover(await journal.status(), deadlineMs);
+  }
+
+  /** The same for a status that has just been read. It begins no pass after the deadline. */
+  async cover(status: JournalStatus, deadlineMs: number): Promise<JournalStatus> {
     if (status.lastOutboxId === undefined) return status;
     for (;;) {
       const { head, coveredId } = await this.passes.ask();
       if (coveredId >= status.lastOutboxId) return { ...status, head };
-      if (clock.nowMs() > deadlineMs) {
+      if (this.options.clock.nowMs() > deadlineMs) {
         throw new ControlfeedError('TIMEOUT', 'the source is still working through its outbox');
       }
     }
@@ -106,9 +111,11 @@ export class Sequencer {
     );
     this.counts.entries += pass.entries.length;
     this.counts.deadLetters += pass.deadLetters.length;
-    for (const { version, reason } of pass.deadLetters) {
+    for (const { version, reason } of pass.deadLetters.slice(0, MAX_LOGGED_DEAD_LETTERS)) {
       log.warn({ version, reason }, 'an outbox row became a dead letter');
     }
+    const unlogged = pass.deadLetters.length - MAX_LOGGED_DEAD_LETTERS;
+    if (unlogged > 0) log.warn({ rows: unlogged }, 'more outbox rows became dead letters');
     if (pass.entries.length > 0) onAppended(pass.entries);
     return pass;
   }
@@ -153,6 +160,11 @@ export class Sequencer {
     const { definition } = this.options;
     const rules = this.options.keys?.();
     const spelled = rules && (await rules.spellAll(rows.map(({ key }) => key)));
+    const newest = await newestForRepairs(rows, journal, entries);
+    const add = (entry: Entry): void => {
+      entries.push(entry);
+      newest?.set(entry.key, entry);
+    };
     for (const [at, row] of rows.entries()) {
       // A repair names an entry, under whatever spelling that has.
       const key = (row.expectedHash === undefined ? spelled?.[at] : undefined) ?? row.key;
@@ -161,17 +173,17 @@ export class Sequencer {
       const change =
         row.expectedHash === undefined
           ? readChange(definition, row, key, rules)
-          : await readRepair(definition, row, rules, journal, entries);
+          : readRepair(definition, row, rules, newest?.get(row.key));
       if (change === undefined) continue;
       if (change.ok) {
         const { op, record } = change.value;
-        entries.push(nextEntry(previous, { op, key, record, time, actor }));
+        add(nextEntry(previous, { op, key, record, time, actor }));
         continue;
       }
       // The business row has changed in a way that cannot be told, so the old record must not stand.
       const usable = keyFault(key) === undefined ? key : '';
       const skip = nextEntry(previous, { op: 'skip', key: usable, record: undefined, time, actor });
-      entries.push(skip);
+      add(skip);
       deadLetters.push({
         outboxId: row.id,
         version: skip.version,
@@ -181,17 +193,32 @@ export class Sequencer {
   }
 }
 
+/** The newest entry of each key that these rows would repair, in the journal or the batch. */
+async function newestForRepairs(
+  rows: readonly OutboxRow[],
+  journal: LockedJournal,
+  batch: readonly Entry[],
+): Promise<Map<string, Entry> | undefined> {
+  const repairs = rows.filter(
+    ({ expectedHash, key }) => expectedHash !== undefined && keyFault(key) === undefined,
+  );
+  if (repairs.length === 0) return undefined;
+  const newest = await journal.newestEntries(
+    repairs.map(({ key }) => key),
+    repairs.filter(({ op }) => op === 're-emit').map(({ key }) => key),
+  );
+  for (const entry of batch) newest.set(entry.key, entry);
+  return newest;
+}
+
 /** Gives nothing if the key has moved on since the repair was proposed, so that it undoes no newer write. */
-async function readRepair(
+function readRepair(
   definition: SourceDefinition,
   row: OutboxRow,
   rules: KeyRules | undefined,
-  journal: LockedJournal,
-  batch: readonly Entry[],
-): Promise<Parsed<Pick<Entry, 'op' | 'record'>> | undefined> {
+  newest: Entry | undefined,
+): Parsed<Pick<Entry, 'op' | 'record'>> | undefined {
   if (keyFault(row.key) !== undefined) return undefined;
-  const newest =
-    batch.findLast(({ key }) => key === row.key) ?? (await journal.newestEntry(row.key));
   if ((newest?.hash ?? '') !== row.expectedHash) return undefined;
   if (row.op !== 're-emit') return readChange(definition, row, row.key, rules);
   // A record that was changed in the journal must not be given a good digest.

@@ -31,7 +31,9 @@ export function sourceService<R extends JsonObject>(
     port: definition.port,
     async assemble(context) {
       const records = await seed?.(context);
-      const source = hostSource(context, connectBroker(context), definition, records, afterSeed);
+      const source = hostSource(context, connectBroker(context), definition, records, {
+        afterSeed,
+      });
       context.readyUnless(() => source.notReady());
       await addRoutes(context, source);
     },

@@ -1,33 +1,27 @@
-import { asError, ControlfeedError, type Position, type SnapshotRow } from '../feed/index.js';
-import type { Database, Statement } from '../sql/index.js';
-import { readStatus } from './journal-reads.js';
-import { readLatest } from './latest-pages.js';
+import { asError, ControlfeedError } from '../feed/index.js';
+import { SumMismatch, type LatestGuard, type SnapshotFormat } from './latest/guard.js';
+import type { LatestStore } from './latest/store.js';
 import { firstStartUnfinished } from './probe.js';
-import { Spool } from './spool.js';
-import type { Tables } from './tables.js';
+import type { Spool, SpoolFolder } from './spool.js';
 
 const MAX_READERS = 500;
 /** Bounds the disk that slow readers can hold. Past it, the readers of the oldest are cut off. */
 const MAX_SPOOLS = 8;
 
-/** Pages of the keys that are present or withheld, in byte order, narrowed by a condition if one is given. */
-export type LatestPages = (where?: Statement) => AsyncIterable<SnapshotRow<string>[]>;
-
-/** Turns one consistent read into bytes. */
-export type SnapshotFormat = (head: Position, pages: LatestPages) => AsyncIterable<Uint8Array>;
-
 interface Reader {
   readonly signal: AbortSignal;
+  readonly sync: boolean;
   resolve(chunks: AsyncIterable<Uint8Array>): void;
   reject(error: Error): void;
 }
 
 export interface SnapshotsOptions {
-  readonly database: Database;
-  readonly tables: Tables;
+  readonly store: LatestStore;
+  readonly guard: LatestGuard;
+  readonly folder: SpoolFolder;
   readonly format: SnapshotFormat;
-  /** Resolves once everything committed so far is in the journal. */
-  readonly catchUp: () => Promise<unknown>;
+  /** Throws if the source may not serve one. With `sync`, all that has committed is first journalled. */
+  readonly prepare: (sync: boolean) => Promise<unknown>;
 }
 
 /**
@@ -44,14 +38,14 @@ export class Snapshots {
   constructor(private readonly options: SnapshotsOptions) {}
 
   /** The caller must abort the signal when it has finished, which is what frees the file. */
-  open(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
+  open(signal: AbortSignal, { sync = true } = {}): Promise<AsyncIterable<Uint8Array>> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       if (this.readers >= MAX_READERS) {
         const message = `${MAX_READERS} snapshots are being sent already; try again shortly`;
         throw new ControlfeedError('TOO_MANY_REQUESTS', message);
       }
-      const reader = { signal, resolve, reject };
+      const reader = { signal, sync, resolve, reject };
       this.readers += 1;
       this.waiting.add(reader);
       signal.addEventListener('abort', () => {
@@ -66,8 +60,10 @@ export class Snapshots {
   private async serve(): Promise<void> {
     this.reading = true;
     while (this.waiting.size > 0) {
-      const readers = [...this.waiting];
+      const arrived = [...this.waiting];
       this.waiting.clear();
+      const readers = await this.prepare(arrived);
+      if (readers.length === 0) continue;
       await this.read(readers).catch((error: unknown) => {
         for (const reader of readers) reader.reject(asError(error));
       });
@@ -75,25 +71,40 @@ export class Snapshots {
     this.reading = false;
   }
 
+  /** Returns those that can be served. An outbox that cannot be drained turns away only those who asked for that. */
+  private async prepare(readers: readonly Reader[]): Promise<Reader[]> {
+    const kinds = [true, false].map(async (sync) => {
+      const some = readers.filter((reader) => reader.sync === sync);
+      try {
+        if (some.length > 0) await this.options.prepare(sync);
+        return some;
+      } catch (error) {
+        for (const reader of some) reader.reject(asError(error));
+        return [];
+      }
+    });
+    return (await Promise.all(kinds)).flat();
+  }
+
   private async read(readers: readonly Reader[]): Promise<void> {
-    const { database, tables, format, catchUp } = this.options;
-    await catchUp();
-    const spool = await this.spoolFor(readers);
-    try {
-      await database.transaction('snapshot', async (session) => {
-        const { head, firstStartFinished } = await readStatus(session, tables);
-        if (!firstStartFinished) throw firstStartUnfinished();
-        this.counts.reads += 1;
-        this.counts.served += readers.length;
-        for (const reader of readers) reader.resolve(spool.read());
-        const pages: LatestPages = (where) => readLatest(session, tables, where);
-        for await (const bytes of format(head, pages)) await spool.append(bytes);
-      });
-      spool.complete();
-    } catch (error) {
-      this.discard(spool, asError(error));
-      throw error;
-    }
+    const { store, guard, format } = this.options;
+    await store.read(async (view) => {
+      if (!view.firstStartFinished) throw firstStartUnfinished();
+      this.counts.reads += 1;
+      this.counts.served += readers.length;
+      const build = (spool: Spool): Promise<void> => spool.fill(guard.build(view, format));
+      const spool = await this.spoolFor(readers);
+      for (const reader of readers) reader.resolve(spool.read());
+      try {
+        await build(spool).catch(async (error: unknown) => {
+          if (!(error instanceof SumMismatch) || !(await spool.rewind())) throw error;
+          await build(spool);
+        });
+      } catch (error) {
+        this.discard(spool, asError(error));
+        throw error;
+      }
+    });
   }
 
   private async spoolFor(readers: readonly Reader[]): Promise<Spool> {
@@ -101,7 +112,7 @@ export class Snapshots {
     if (oldest !== undefined && this.spools.size >= MAX_SPOOLS) {
       this.discard(oldest, new ControlfeedError('TIMEOUT', 'the snapshot was read too slowly'));
     }
-    const spool = await Spool.create();
+    const spool = await this.options.folder.create();
     this.spools.add(spool);
     const discardIfUnread = (): void => {
       if (!readers.every(({ signal }) => signal.aborted)) return;

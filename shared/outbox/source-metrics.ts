@@ -3,7 +3,7 @@ import type { Metrics } from '../runtime/metrics.js';
 import type { Source } from './source.js';
 
 export function declareSourceMetrics(metrics: Metrics, source: Source): void {
-  const { sequencer, relay, snapshots, backlog, replicas } = source;
+  const { sequencer, relay, snapshots, backlog, replicas, primacy, vitals, latestGuard } = source;
   const labels = { source: source.definition.name };
   const series: [name: string, help: string, read: () => number][] = [
     ['source_ready', 'Whether the source takes writes', () => Number(!source.notReady())],
@@ -24,8 +24,78 @@ export function declareSourceMetrics(metrics: Metrics, source: Source): void {
     ['relay_restores_total', 'Database restores that were detected', () => relay.counts.restores],
     ['snapshot_reads_total', 'Database reads for snapshots', () => snapshots.counts.reads],
     ['snapshots_served_total', 'Snapshots that were begun', () => snapshots.counts.served],
+    [
+      'snapshot_spool_failing',
+      'Whether TMPDIR cannot take a snapshot',
+      () => Number(source.spoolFolder.fault !== undefined),
+    ],
+    [
+      'latest_mismatches_total',
+      "Snapshots that did not match the head's sum",
+      () => latestGuard.counts.mismatches,
+    ],
+    [
+      'latest_mended_rows_total',
+      'Rows of latest that were rebuilt',
+      () => latestGuard.counts.mendedRows,
+    ],
+    [
+      'latest_unmendable',
+      'Whether the journal is too damaged to check latest by',
+      () => Number(latestGuard.fault !== undefined),
+    ],
+    [
+      'source_replicas_unlisted',
+      'Whether more replicas probe than can be listed',
+      () => Number(replicas.isOverfull),
+    ],
+    [
+      'source_other_primary',
+      'Whether another copy of the database is live and not superseded',
+      () => Number(primacy.otherCopy?.isSuperseded === false && primacy.successor === undefined),
+    ],
+    [
+      'database_standby_wait_seconds',
+      'For how long commits have waited for a synchronous standby',
+      () => vitals.report.standbyWait?.seconds ?? 0,
+    ],
+    [
+      'outbox_scan_seconds',
+      'What it costs to step over the deleted rows that are kept',
+      () => source.floor.scanMs / 1000,
+    ],
   ];
   for (const [name, help, read] of series) metrics.declare(name, help, labels, read);
+
+  metrics.declare(
+    'source_superseded',
+    'Whether another copy of the database has taken over',
+    () => ({
+      ...labels,
+      database: source.database.address,
+      successor: primacy.successor?.address ?? '',
+    }),
+    () => Number(primacy.successor !== undefined),
+  );
+  for (const [name, help, vital] of [
+    [
+      'database_table_lock_seconds',
+      'For how long a lock has kept writers from a table',
+      'tableLock',
+    ],
+    [
+      'database_old_snapshot_seconds',
+      'The age of a snapshot that keeps deleted rows',
+      'oldSnapshot',
+    ],
+  ] as const) {
+    metrics.declare(
+      name,
+      help,
+      () => ({ ...labels, holder: vitals.report[vital]?.holder ?? '' }),
+      () => vitals.report[vital]?.seconds ?? 0,
+    );
+  }
 
   for (const cause of FOREIGN_CAUSES) {
     metrics.declare(

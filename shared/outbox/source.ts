@@ -1,5 +1,4 @@
 import {
-  asError,
   checkRecord,
   ControlfeedError,
   encodeDelta,
@@ -9,6 +8,7 @@ import {
   writeSnapshot,
   type CheckedRecord,
   type JsonObject,
+  type Peers,
   type Position,
   type Probe,
   type ProbeAnswer,
@@ -18,22 +18,31 @@ import {
 import { sleep } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import type { Runtime } from '../runtime/host.js';
+import type { Step } from '../runtime/supervisor.js';
 import { isSourceMigrated, migrateSource, type Database } from '../sql/index.js';
 import { FirstStart, type AfterSeed, type TableKeeper, type TableRow } from '../table/index.js';
 import { Backlog } from './backlog.js';
 import { ChangeSet, type Change, type Outcome, type Written } from './changes.js';
-import { raiseEpoch } from './epoch.js';
-import { readEntries, type JournalQuery } from './journal-reads.js';
+import { readEntries, ReadOnlyError, type JournalQuery } from './journal-reads.js';
 import { contains, type Journal, type JournalStatus } from './journal.js';
+import { lanesBeside, type Lanes } from './lanes.js';
+import { LatestGuard, type SnapshotFormat } from './latest/guard.js';
+import { SqlLatestStore } from './latest/sql-store.js';
+import { Loops } from './loops.js';
 import { deleteRefused } from './mixed-fleet.js';
+import { Primacy } from './primacy/primacy.js';
 import { firstStartUnfinished, HeadProbe } from './probe.js';
 import { Relay } from './relay.js';
 import { ReplicaRegistry } from './replica-registry.js';
 import { Sequencer } from './sequencer.js';
-import { Snapshots, type SnapshotFormat } from './snapshots.js';
+import { Snapshots } from './snapshots.js';
+import { SpoolFolder } from './spool.js';
 import { SqlJournal } from './sql-journal.js';
 import { keeperOf, keyRulesOf } from './table-feed.js';
+import { TableGate } from './table-gate.js';
 import { tablesOf, type Tables } from './tables.js';
+import { OutboxFloor } from './vitals/outbox-floor.js';
+import { Vitals } from './vitals/vitals.js';
 import { Writer } from './writer.js';
 
 const WATCH_INTERVAL_MS = 500;
@@ -44,6 +53,7 @@ export interface SourceSetup<R extends JsonObject> {
   readonly definition: SourceDefinition<R>;
   readonly database: Database;
   readonly stream: StreamWriter;
+  readonly peers: Peers;
   readonly runtime: Runtime;
   readonly pollIntervalMs: number;
   /** Whether to migrate at start, or to wait for someone else to. */
@@ -64,12 +74,20 @@ export type Write<R> =
 /** One source, running: its parts, wired together, and the loops that drive them. */
 export class Source<R extends JsonObject = JsonObject> {
   readonly definition: SourceDefinition<R>;
+  /** For whatever may have to wait. */
   readonly database: Database;
+  readonly lanes: Lanes;
+  readonly gate: TableGate;
   readonly tables: Tables;
   readonly journal: Journal;
   readonly sequencer: Sequencer;
   readonly relay: Relay;
+  readonly primacy: Primacy;
   readonly snapshots: Snapshots;
+  readonly latestGuard: LatestGuard;
+  readonly spoolFolder = new SpoolFolder();
+  readonly floor: OutboxFloor;
+  readonly vitals: Vitals;
   readonly replicas: ReplicaRegistry;
   readonly backlog: Backlog;
   readonly keeper: TableKeeper;
@@ -80,19 +98,30 @@ export class Source<R extends JsonObject = JsonObject> {
   relayFailure: unknown;
 
   private readonly log: Log;
+  /** On the probes' own lane. */
+  private readonly probed: Journal;
   private readonly headProbe: HeadProbe;
   private readonly writer: Writer<Written>;
   private readonly rehearser: Writer<Written>;
   private readonly firstStart: FirstStart<Change>;
-  /** Why each loop that readiness depends on last failed. */
-  private readonly failures = new Map<string, Error>();
+  private readonly loops: Loops;
 
   constructor(private readonly setup: SourceSetup<R>) {
-    const { definition, database, stream, runtime, pollIntervalMs } = setup;
+    const { definition, database, stream, peers, runtime, pollIntervalMs } = setup;
     const { clock } = runtime;
     const log = (this.log = runtime.log.child({ source: definition.name }));
-    const journal = (this.journal = new SqlJournal(database, definition));
+    const lanes = (this.lanes = lanesBeside(database));
     const tables = (this.tables = tablesOf(definition));
+    const floor = (this.floor = new OutboxFloor(database, tables, clock));
+    const journalOn = (lane: Database): Journal =>
+      new SqlJournal(lane, definition, { sequencing: lanes.sequencing, floor: () => floor.value });
+    const journal = journalOn(lanes.probing);
+    this.journal = journalOn(lanes.reading);
+    this.probed = journal;
+    this.gate = new TableGate(database);
+    this.vitals = new Vitals(database, definition, floor, clock);
+    this.primacy = new Primacy({ source: definition.name, journal, peers, clock, log });
+    this.loops = new Loops(definition.name, runtime.supervisor);
     this.definition = definition;
     this.database = database;
     const refusesDeletes = (this.refusesDeletes = setup.refusesDeletes ?? false);
@@ -106,7 +135,7 @@ export class Source<R extends JsonObject = JsonObject> {
       log,
     }));
 
-    this.relay = new Relay({ definition, journal, stream, clock, log });
+    this.relay = new Relay({ definition, journal: this.journal, stream, clock, log });
     const onAppended = this.relay.offer.bind(this.relay);
     this.sequencer = new Sequencer({
       definition,
@@ -115,18 +144,26 @@ export class Source<R extends JsonObject = JsonObject> {
       log,
       pollIntervalMs,
       onAppended,
-      keys: () => keyRulesOf(keeper, database),
+      keys: () => keyRulesOf(keeper, lanes.reading),
     });
-    this.headProbe = new HeadProbe(journal, this.sequencer);
-    this.snapshots = this.snapshotsIn((head, pages) =>
-      writeSnapshot(definition.name, head, pages()),
+    this.headProbe = new HeadProbe({
+      journal,
+      sequencer: this.sequencer,
+      clock,
+      spellAll: (keys) => keyRulesOf(keeper, lanes.probing).spellAll(keys),
+    });
+    this.latestGuard = new LatestGuard(new SqlLatestStore(database, tables), clock, log);
+    this.snapshots = this.snapshotsIn(
+      (head, pages) => writeSnapshot(definition.name, head, pages()),
+      lanes.reading,
     );
     this.replicas = new ReplicaRegistry(database, tables, clock);
-    this.backlog = new Backlog(database, tables, clock);
+    this.backlog = new Backlog(lanes.reading, database, tables, clock);
 
     const changeSet = new ChangeSet(tables, keeper);
     this.writer = new Writer(async (changes, wait) => {
-      const outcomes = await changeSet.commit(database, changes, wait);
+      this.primacy.assert();
+      const outcomes = await changeSet.commit(wait ? database : lanes.writing, changes, wait);
       this.sequencer.wake();
       return outcomes;
     }, clock);
@@ -149,7 +186,7 @@ export class Source<R extends JsonObject = JsonObject> {
       write: load,
     });
 
-    this.run('migration', { neededForReadiness: true }, (signal) => this.migrateThenStart(signal));
+    this.loops.runVital('migration', (signal) => this.migrateThenStart(signal));
   }
 
   /** Why the source cannot take writes and probes, if it cannot. NATS is no reason. */
@@ -168,6 +205,11 @@ export class Source<R extends JsonObject = JsonObject> {
     throw new ControlfeedError('SOURCE_NOT_READY', this.notReady() ?? 'the source is starting');
   }
 
+  assertWritable(): void {
+    this.primacy.assert();
+    this.assertStarted();
+  }
+
   /** The business row, as the record that its columns make. */
   async get(key: string): Promise<JsonObject | undefined> {
     return (await this.row(key))?.record;
@@ -176,13 +218,16 @@ export class Source<R extends JsonObject = JsonObject> {
   async row(key: string): Promise<TableRow | undefined> {
     this.assertStarted();
     const { table } = this.keeper;
-    const [rows] = (await table.resolve(this.database, [table.keys.spell(key)])).values();
+    const found = await this.gate.read((session) =>
+      table.resolve(session, [table.keys.spell(key)]),
+    );
+    const [rows] = found.values();
     return rows?.[0];
   }
 
   list(): AsyncIterable<TableRow[]> {
     this.assertStarted();
-    return this.keeper.table.pages(this.database);
+    return this.keeper.table.pages((work) => this.gate.read(work));
   }
 
   /** Resolves once the row and its outbox row have committed. A dry run is rolled back instead. */
@@ -206,14 +251,17 @@ export class Source<R extends JsonObject = JsonObject> {
 
   /** Covers everything committed before the call. */
   async head(): Promise<Position> {
-    this.assertStarted();
+    await this.confirm();
     return positionOf(await this.headProbe.answer());
   }
 
   async probe(probe: Probe): Promise<ProbeAnswer> {
-    this.assertStarted();
+    const claim = await this.confirm(probe.claim);
     this.replicas.note(probe);
-    const answer = await this.headProbe.answer(probe.position);
+    const answer = {
+      ...(await this.headProbe.answer(probe.position, probe.acceptsPending)),
+      claim,
+    };
     const { spellings } = this.keeper.lastBound.keys;
     return spellings.every((name) => name === 'text')
       ? answer
@@ -226,30 +274,39 @@ export class Source<R extends JsonObject = JsonObject> {
 
   /** Entries as JSON: each a delta, with its time and actor. */
   async readJournal(query: JournalQuery): Promise<string[]> {
-    const entries = await readEntries(this.database, this.tables, query);
+    const entries = await readEntries(this.lanes.reading, this.tables, query);
     return entries.map((entry) =>
       encodeDelta(this.definition, entry, { time: entry.time.toISOString(), actor: entry.actor }),
     );
   }
 
-  snapshotsIn(format: SnapshotFormat): Snapshots {
-    const { database, tables } = this;
-    return new Snapshots({ database, tables, format, catchUp: () => this.head() });
+  snapshotsIn(format: SnapshotFormat, lane: Database = this.database): Snapshots {
+    return new Snapshots({
+      store: new SqlLatestStore(lane, this.tables),
+      guard: this.latestGuard,
+      folder: this.spoolFolder,
+      format,
+      prepare: (sync) => (sync ? this.head() : this.confirm()),
+    });
   }
 
-  /** Makes every replica bootstrap again. */
+  /** Makes every replica bootstrap again, and this copy of the database the primary. */
   async bumpEpoch(actor: string, reason: string): Promise<Position> {
     this.assertStarted();
-    const entry = await this.journal.withHeadLock((locked) =>
-      raiseEpoch(locked, { actor, reason }),
-    );
+    const entry = await this.primacy.takeOver({ actor, reason });
     this.relay.offer([entry]);
     this.log.warn({ epoch: entry.epoch, actor, reason }, 'an operator began a new epoch');
     return positionOf(entry);
   }
 
+  /** Throws unless the source may vouch for its journal. */
+  private confirm(carriedClaim?: string): Promise<string | undefined> {
+    this.assertWritable();
+    return this.primacy.confirm(carriedClaim);
+  }
+
   private obstacle(): Error | undefined {
-    const [failure] = this.failures.values();
+    const failure = this.loops.failure ?? this.primacy.refusal();
     if (failure !== undefined) return failure;
     if (this.status !== undefined) {
       return this.status.firstStartFinished ? undefined : firstStartUnfinished();
@@ -259,7 +316,7 @@ export class Source<R extends JsonObject = JsonObject> {
 
   private submit(write: Write<R>, actor: string, dryRun: boolean): Promise<Written> {
     if (write.op === 'delete' && this.refusesDeletes) throw deleteRefused();
-    this.assertStarted();
+    this.assertWritable();
     return (dryRun ? this.rehearser : this.writer).write(this.changeOf(write, actor));
   }
 
@@ -319,50 +376,82 @@ export class Source<R extends JsonObject = JsonObject> {
     await this.keeper.start();
     signal.throwIfAborted();
 
-    this.run('table', { neededForReadiness: false }, () => this.keeper.step(signal));
-    this.run('sequencer', { neededForReadiness: true }, () => this.sequencer.step(signal));
-    this.run('watch', { neededForReadiness: true }, () => this.watch(signal));
-    this.run('replica registry', { neededForReadiness: false }, () => this.replicas.step(signal));
-    this.run('relay', { neededForReadiness: false }, async () => {
-      await this.relay.step(signal).catch((error: unknown) => {
-        this.streamWorks = false;
-        this.relayFailure = error;
-        throw error;
-      });
-      this.streamWorks = true;
-      this.relayFailure = undefined;
-    });
+    this.startLoops();
     return 'done';
   }
 
+  /** Readiness depends on reads alone: a database that takes no writes still confirms replicas. */
+  private startLoops(): void {
+    const { loops, primacy, relay } = this;
+    const { clock } = this.setup.runtime;
+    const paced =
+      (work: () => Promise<unknown>): Step =>
+      async (signal) => {
+        await work();
+        await sleep(clock, WATCH_INTERVAL_MS, signal);
+      };
+    const asPrimary = (step: Step): Step => primacy.whilePrimary(step);
+
+    loops.runVital('watch', (signal) => this.watch(signal));
+    loops.run('primacy', (signal) => primacy.step(signal));
+    loops.run(
+      'term',
+      paced(() => primacy.record()),
+    );
+    loops.run(
+      'table',
+      asPrimary((signal) => this.keeper.step(signal)),
+    );
+    loops.run(
+      'sequencer',
+      asPrimary((signal) => this.sequencer.step(signal)),
+    );
+    loops.run(
+      'relay',
+      asPrimary((signal) => this.relayStep(signal)),
+    );
+    loops.run('replica registry', (signal) => this.replicas.step(signal));
+    loops.run(
+      'backlog',
+      paced(() => this.backlog.measure(this.status?.head.version ?? 0, relay.published?.version)),
+    );
+    loops.run(
+      'backlog note',
+      paced(() => this.backlog.leaveNote(relay.published?.version)),
+    );
+    loops.run('outbox floor', (signal) => this.floor.step(signal));
+    loops.run('vitals', (signal) => this.vitals.step(signal));
+    loops.run(
+      'spool',
+      paced(() => this.spoolFolder.recheck()),
+    );
+    loops.runLong('latest', (signal) => this.latestGuard.step(signal));
+  }
+
+  private async relayStep(signal: AbortSignal): Promise<void> {
+    await this.relay.step(signal).catch((error: unknown) => {
+      this.streamWorks = false;
+      this.relayFailure = error;
+      throw error;
+    });
+    this.streamWorks = true;
+    this.relayFailure = undefined;
+  }
+
   private async watch(signal: AbortSignal): Promise<void> {
-    const status = (this.status = await this.journal.status());
-    await this.backlog.measure(status.head.version, this.relay.published?.version);
-    if (status.firstStartFinished) {
+    const status = await this.probed.status().catch((error: unknown) => {
+      // After a switchover the URL leads elsewhere, and the connections that are open do not.
+      if (error instanceof ReadOnlyError) this.database.reconnect();
+      throw error;
+    });
+    // No write is taken before the other copies have been asked.
+    await this.primacy.askUnlessLately();
+    this.status = status;
+    if (status.firstStartFinished || this.primacy.successor !== undefined) {
       await sleep(this.setup.runtime.clock, WATCH_INTERVAL_MS, signal);
     } else if (await this.firstStart.advance()) {
       this.log.info({ version: status.head.version }, 'the first start has finished');
       this.keeper.wake();
     }
-  }
-
-  private run(
-    name: string,
-    { neededForReadiness }: { readonly neededForReadiness: boolean },
-    step: (signal: AbortSignal) => Promise<unknown>,
-  ): void {
-    this.setup.runtime.supervisor.run(`${this.definition.name} ${name}`, async (signal) => {
-      try {
-        const result = await step(signal);
-        this.failures.delete(name);
-        return result;
-      } catch (error) {
-        // A held lock is every copy's problem, so taking this one out of service would not help.
-        if (neededForReadiness && !hasCode(error, 'DATABASE_BUSY')) {
-          this.failures.set(name, asError(error));
-        }
-        throw error;
-      }
-    });
   }
 }

@@ -1,4 +1,5 @@
 import {
+  batchesOf,
   sealEvidence,
   type Entry,
   type Evidence,
@@ -6,36 +7,71 @@ import {
   type SourceDefinition,
 } from '../feed/index.js';
 import { together } from '../runtime/together.js';
-import { list, read, sql, type Database, type Session } from '../sql/index.js';
+import { list, read, sql, type Database, type Row, type Session } from '../sql/index.js';
 import {
   inconsistent,
   positionIn,
   readEntries,
-  readNewestEntry,
+  readNewestEntries,
   readStatus,
 } from './journal-reads.js';
-import type { DeadLetter, Journal, JournalStatus, LockedJournal, OutboxPage } from './journal.js';
-import { readRecordPage, recordBytes, type RecordPage } from './record-page.js';
+import type {
+  DeadLetter,
+  Journal,
+  JournalStatus,
+  LockedJournal,
+  OutboxPage,
+  Tenure,
+  Unsequenced,
+} from './journal.js';
+import { SUM_MODULUS, sumOf } from './latest/sum.js';
+import { readOutboxPage, readUnsequenced } from './outbox-reads.js';
+import type { Claim } from './primacy/claim.js';
+import { readTenure } from './primacy/read-tenure.js';
+import { recordBytes, type RecordPage } from './record-page.js';
 import { tablesOf, type Tables } from './tables.js';
+
+/** Well under the limit on a MariaDB packet, with the longest reasons. */
+const DEAD_LETTERS_AT_ONCE = 1000;
+
+export interface SqlJournalOptions {
+  /** For the poll and the head lock, so that no read waits behind them. */
+  readonly sequencing?: Database;
+  /** The outbox's floor as it was last seen. If it is too high, a row waits for a probe to notice it. */
+  readonly floor?: () => number;
+}
 
 export class SqlJournal implements Journal {
   private readonly tables: Tables;
+  private readonly sequencing: Database;
+  private readonly floor: () => number;
 
   constructor(
     private readonly database: Database,
     definition: SourceDefinition,
+    { sequencing = database, floor = () => 0 }: SqlJournalOptions = {},
   ) {
     this.tables = tablesOf(definition);
+    this.sequencing = sequencing;
+    this.floor = floor;
   }
 
   status(): Promise<JournalStatus> {
     return readStatus(this.database, this.tables);
   }
 
+  unsequenced(): Promise<Unsequenced> {
+    return readUnsequenced(this.database, this.tables);
+  }
+
+  tenure(): Promise<Tenure> {
+    return readTenure(this.database, this.tables);
+  }
+
   async hasOutboxRows(): Promise<boolean> {
     // No lock: on MySQL one at the outbox's tail would block writers.
-    const poll = sql`SELECT id FROM ${this.tables.outbox} ORDER BY id LIMIT 1`;
-    return (await this.database.query(poll)).length > 0;
+    const poll = sql`SELECT id FROM ${this.tables.outbox} WHERE id > ${this.floor()} ORDER BY id LIMIT 1`;
+    return (await this.sequencing.query(poll)).length > 0;
   }
 
   entriesAfter(version: number, limit: number): Promise<Entry[]> {
@@ -50,7 +86,7 @@ export class SqlJournal implements Journal {
 
   withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>, outboxLimit?: number): Promise<T> {
     const { tables } = this;
-    return this.database.transaction('write', async (session) => {
+    return this.sequencing.transaction('write', async (session) => {
       if (outboxLimit === undefined) return work(await lockHead(session, tables));
       const [journal, page] = await together([
         lockHead(session, tables),
@@ -62,43 +98,40 @@ export class SqlJournal implements Journal {
   }
 }
 
-function readOutboxPage(session: Session, tables: Tables, limit: number): Promise<RecordPage> {
-  // 256 characters are too many for a key, so one that is cut here is still seen to be unusable.
-  return readRecordPage(session, {
-    table: tables.outbox,
-    orderBy: 'id',
-    columns: sql`LEFT(op, 32) AS op, LEFT(record_key, 256) AS record_key,
-      LEFT(actor, 255) AS actor, written_at, expected_hash`,
-    where: sql`TRUE`,
-    limit,
-  });
-}
-
 /** Takes the head lock for the rest of the session's transaction. */
 export async function lockHead(session: Session, tables: Tables): Promise<LockedSqlJournal> {
   const [row] = await session.query(sql`
-    SELECT epoch, version, hash, ${session.dialect.now} AS now
+    SELECT epoch, version, hash, term, ${session.dialect.now} AS now
     FROM ${tables.head} WHERE singleton = 1 FOR UPDATE`);
   if (row === undefined) throw inconsistent('the head row is missing');
-  return new LockedSqlJournal(session, tables, positionIn(row), read.instant(row, 'now'));
+  return new LockedSqlJournal(session, tables, row);
 }
 
 class LockedSqlJournal implements LockedJournal {
   /** The answer to the next `readOutbox`, if it came with the lock. */
   readAhead: RecordPage | undefined;
+  readonly head: Position;
+  readonly term: number;
+  readonly now: Date;
   private appended: Position | undefined;
+  private lastReadId: number | undefined;
 
   constructor(
     private readonly session: Session,
     private readonly tables: Tables,
-    readonly head: Position,
-    readonly now: Date,
-  ) {}
+    row: Row,
+  ) {
+    this.head = positionIn(row);
+    this.term = read.integer(row, 'term');
+    this.now = read.instant(row, 'now');
+  }
 
   async readOutbox(limit: number): Promise<OutboxPage> {
     const { rows, complete } =
       this.readAhead ?? (await readOutboxPage(this.session, this.tables, limit));
     this.readAhead = undefined;
+    const last = rows.at(-1);
+    this.lastReadId = last && read.integer(last, 'id');
     return {
       complete,
       rows: rows.map((row) => ({
@@ -115,17 +148,22 @@ class LockedSqlJournal implements LockedJournal {
     };
   }
 
-  newestEntry(key: string): Promise<Entry | undefined> {
-    return readNewestEntry(this.session, this.tables, key);
+  newestEntries(
+    keys: readonly string[],
+    withRecords: readonly string[],
+  ): Promise<Map<string, Entry>> {
+    return readNewestEntries(this.session, this.tables, keys, withRecords);
   }
 
   async append(entries: readonly Entry[]): Promise<void> {
     const last = entries.at(-1);
     if (last === undefined) return;
+    const newest = new Map(entries.map((entry) => [entry.key, entry]));
+    newest.delete('');
     await together([
-      this.moveHead(last, entries.findLast(({ op }) => op === 'epoch')?.version),
+      this.moveHead(last, entries.findLast(({ op }) => op === 'epoch')?.version, newest),
       this.insert(entries),
-      this.copyToLatest(entries),
+      this.copyToLatest(entries, newest),
     ]);
   }
 
@@ -135,14 +173,29 @@ class LockedSqlJournal implements LockedJournal {
   ): Promise<void> {
     const { session, tables } = this;
     // Copied inside the database, so that a row of any size is kept whole.
-    for (const { outboxId, version, reason } of deadLetters) {
+    for (const batch of batchesOf(deadLetters, DEAD_LETTERS_AT_ONCE)) {
+      const rows = session.dialect.joinByKey(
+        tables.outbox,
+        { id: 'bigint', version: 'bigint', reason: 'text' },
+        batch.map(({ outboxId, version, reason }) => [outboxId, version, reason]),
+      );
       await session.execute(sql`
         INSERT INTO ${tables.deadLetter} (version, reason, op, record_key, record, actor, written_at)
-        SELECT ${version}, ${reason}, op, record_key, record, actor, written_at
-        FROM ${tables.outbox} WHERE id = ${outboxId}`);
+        SELECT version, reason, op, record_key, record, actor, written_at FROM ${rows}`);
     }
     const removed = await session.execute(session.dialect.deleteByIds(tables.outbox, ids));
     if (removed !== ids.length) throw inconsistent('outbox rows vanished under the head lock');
+  }
+
+  async setTerm(term: number, lineage: string): Promise<void> {
+    await this.session.execute(sql`
+      UPDATE ${this.tables.head} SET term = ${term}, lineage = ${lineage}, superseded_by = NULL
+      WHERE singleton = 1`);
+  }
+
+  async markSuperseded(by: Claim): Promise<void> {
+    await this.session.execute(sql`
+      UPDATE ${this.tables.head} SET superseded_by = ${JSON.stringify(by)} WHERE singleton = 1`);
   }
 
   async recordEvidence(evidence: Evidence): Promise<number> {
@@ -182,30 +235,47 @@ class LockedSqlJournal implements LockedJournal {
   }
 
   /** Inside the database, so that each record is sent once. */
-  private async copyToLatest(entries: readonly Entry[]): Promise<void> {
+  private async copyToLatest(
+    entries: readonly Entry[],
+    newest: ReadonlyMap<string, Entry>,
+  ): Promise<void> {
     const { session, tables } = this;
-    const newest = new Map(entries.map(({ key, version }) => [key, version]));
-    newest.delete('');
     if (newest.size === 0) return;
     const isNewest =
       newest.size === entries.length
         ? sql`version BETWEEN ${entries[0]?.version ?? 0} AND ${entries.at(-1)?.version ?? 0}`
-        : session.dialect.isOneOf(sql`version`, [...newest.values()]);
+        : session.dialect.isOneOf(
+            sql`version`,
+            [...newest.values()].map(({ version }) => version),
+          );
     await session.execute(sql`
       INSERT INTO ${tables.latest} (record_key, version, op, record, digest)
       SELECT record_key, version, op, record, digest FROM ${tables.journal} WHERE ${isNewest}
       ${session.dialect.orUpdate('record_key', ['version', 'op', 'record', 'digest'])}`);
   }
 
-  /** A dump is loaded table by table. Appending between two of them would leave a hole for good. */
-  private async moveHead(to: Position, epochStart: number | undefined): Promise<void> {
+  /** It reads the rows of `latest` that are about to be replaced, so it must be sent first. */
+  private async moveHead(
+    to: Position,
+    epochStart: number | undefined,
+    newest: ReadonlyMap<string, Entry>,
+  ): Promise<void> {
     const { tables, appended: head = this.head } = this;
+    const { dialect } = this.session;
     this.appended = to;
+    const gained = sumOf([...newest.values()].filter(({ op }) => op !== 'delete'));
+    const lost = sql`(
+      SELECT COALESCE(SUM(${dialect.shortHash([sql`record_key`, sql`was.version`, sql`COALESCE(record, '')`])}), 0)
+      FROM ${tables.latest} AS was
+      WHERE ${dialect.isOneOf(sql`record_key`, newest.size === 0 ? [''] : [...newest.keys()])} AND op <> 'delete')`;
+    // A dump is loaded table by table. Appending between two of them would leave a hole for good.
     const lastHash = sql`(SELECT hash FROM ${tables.journal} ORDER BY version DESC LIMIT 1)`;
     const moved = await this.session.execute(sql`
       UPDATE ${tables.head}
       SET epoch = ${to.epoch}, version = ${to.version}, hash = ${to.hash},
-        epoch_start = ${epochStart ?? sql`epoch_start`}
+        epoch_start = ${epochStart ?? sql`epoch_start`},
+        sequenced_id = ${this.lastReadId ?? sql`sequenced_id`},
+        latest_sum = MOD(latest_sum + ${gained} - ${lost}, ${SUM_MODULUS})
       WHERE singleton = 1
         AND ${head.version === 0 ? sql`${lastHash} IS NULL` : sql`${lastHash} = ${head.hash}`}`);
     if (moved !== 1) {

@@ -29,6 +29,7 @@ import { Rounds } from '../runtime/rounds.js';
 import { read, sql } from '../sql/index.js';
 import { causesOf } from '../table/index.js';
 import { countReasons, readStandingDeadLetters } from './dead-letters.js';
+import { isAboveFloor } from './outbox-reads.js';
 import type { Books } from './reconciliation/books.js';
 import { SILENT_AFTER_MS } from './replica-registry.js';
 import type { Source } from './source.js';
@@ -115,15 +116,16 @@ export class StatusReader {
 
   private async readDatabase(): Promise<Omit<ReadableSourceStatus, 'source' | 'stream'>> {
     const { source, books } = this;
-    const { database, tables } = source;
+    const { tables, latestGuard } = source;
+    const database = source.lanes.reading;
     source.assertReady();
     const fault = await this.trySequencer();
     const { head } = await source.journal.status();
     const [row = {}] = await database.query(
-      sql`SELECT ${database.dialect.now} AS now, COUNT(*) AS n FROM ${tables.outbox}`,
+      sql`SELECT ${database.dialect.now} AS now, COUNT(*) AS n FROM ${tables.outbox} WHERE ${isAboveFloor(tables)}`,
     );
     const now = read.instant(row, 'now');
-    const known = await source.replicas.list();
+    const known = await source.replicas.list(database);
     const replicas = (await Promise.all(known.map((replica) => this.contact(replica, now))))
       .flat()
       .sort((a, b) => compareKeys(a.id, b.id));
@@ -141,14 +143,25 @@ export class StatusReader {
       },
       findings: await this.readFindings(),
       deadLetters: await this.readDeadLetters(verified),
-      table: await source.keeper.status(),
+      table: await source.keeper.status(database),
+      database: source.vitals.report,
+      snapshots: {
+        fault: source.spoolFolder.fault ? faultOf(source.spoolFolder.fault) : latestGuard.fault,
+        mended: latestGuard.lastMended && {
+          rows: latestGuard.lastMended.rows,
+          ageSeconds: (this.clock.nowMs() - latestGuard.lastMended.atMs) / 1000,
+        },
+      },
+      otherCopy: source.primacy.otherCopy,
+      unlistedReplicas: source.replicas.isOverfull,
       replicas,
       lake: lakeOf(replicas, cursors),
     };
   }
 
   private async readDeadLetters(verified: number): Promise<ReadableSourceStatus['deadLetters']> {
-    const { database, tables, keeper } = this.source;
+    const { tables, keeper } = this.source;
+    const database = this.source.lanes.reading;
     const standing = await readStandingDeadLetters(database, tables, {
       verified,
       limit: MAX_LISTED,
@@ -187,15 +200,15 @@ export class StatusReader {
     const { source, broker } = this;
     const replica = source.replicas.freshen(known, now);
     const silentMs = Math.max(0, now.getTime() - Date.parse(replica.seenAt));
-    const as = (contact: ReplicaStatus['contact']): ReplicaStatus[] => [
-      { ...replica, contact, silentSeconds: silentMs / 1000 },
+    const as = (contact: ReplicaStatus['contact'], fault?: Fault): ReplicaStatus[] => [
+      { ...replica, contact, fault, silentSeconds: silentMs / 1000 },
     ];
     if (silentMs < PING_AFTER_MS) return as('probing');
     if (silentMs > FORGET_AFTER_MS) return [];
     const outcome = await pingReplica(broker, source.definition.name, replica.id);
     if (outcome === 'unanswered') return as('stalled');
     if (silentMs < SILENT_AFTER_MS) return as('probing');
-    if (outcome === 'answered') return as('cut-off');
+    if (outcome !== 'unreachable') return as('cut-off', outcome.fault);
     // The reason for a quarantine is most wanted when the replica has not survived it.
     return silentMs < LIST_GONE_FOR_MS || replica.lastQuarantine ? as('gone') : [];
   }

@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import {
   isJsonObject,
+  MAX_KEY_BYTES,
   SNAPSHOT_SCHEMA_VERSION,
   type JsonObject,
   type SnapshotRow,
 } from '../feed/index.js';
 import { z } from 'zod';
-import { sql } from '../sql/index.js';
-import type { LatestPages, SnapshotFormat } from './snapshots.js';
+import type { SnapshotFormat } from './latest/guard.js';
+import type { LatestPages } from './latest/store.js';
 
 const MAX_ID_DIGITS = String(Number.MAX_SAFE_INTEGER).length;
 
@@ -53,9 +54,9 @@ export function traderxSnapshot(shape: TraderxShape): SnapshotFormat {
   };
 }
 
-/** Decimal keys of one length are in number order already. */
+/** Decimal keys of one length are in number order already. Longer ones are withheld, and count in the sum. */
 async function* inNumberOrder(pages: LatestPages): AsyncGenerator<SnapshotRow<string>[]> {
   for (let digits = 1; digits <= MAX_ID_DIGITS; digits++) {
-    yield* pages(sql`OCTET_LENGTH(record_key) = ${digits}`);
+    yield* pages({ least: digits, most: digits < MAX_ID_DIGITS ? digits : MAX_KEY_BYTES });
   }
 }

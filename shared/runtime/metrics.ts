@@ -3,7 +3,7 @@ import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 type Labels = Readonly<Record<string, string>>;
 
 interface Series {
-  readonly labels: Labels;
+  readonly labels: () => Labels;
   readonly read: () => number;
 }
 
@@ -23,9 +23,10 @@ export class Metrics {
     collectDefaultMetrics({ register: this.registry });
   }
 
-  /** A name that ends in `_total` is a counter, and any other is a gauge. */
-  declare(name: string, help: string, labels: Labels, read: () => number): void {
-    const family = this.families.get(name) ?? this.addFamily(name, help, Object.keys(labels));
+  /** A name that ends in `_total` is a counter, and any other is a gauge, whose labels' values may change. */
+  declare(name: string, help: string, given: Labels | (() => Labels), read: () => number): void {
+    const labels = typeof given === 'function' ? given : (): Labels => given;
+    const family = this.families.get(name) ?? this.addFamily(name, help, Object.keys(labels()));
     family.push({ labels, read });
   }
 
@@ -42,7 +43,7 @@ export class Metrics {
       registers: [this.registry],
       collect: (): void => {
         metric.reset();
-        for (const { labels, read } of family) metric.inc(labels, read());
+        for (const { labels, read } of family) metric.inc(labels(), read());
       },
     };
     const metric: Counter | Gauge = name.endsWith('_total')

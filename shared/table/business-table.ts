@@ -14,7 +14,7 @@ import { describeTable } from './catalogue/index.js';
 import { bindFields } from './fields.js';
 import { Keys } from './keys.js';
 import { Mapping, type TableRow } from './mapping.js';
-import { Order, SELECT_IN_ORDER, type Page } from './order.js';
+import { Order, type Page } from './order.js';
 import {
   equals,
   isAmong,
@@ -160,10 +160,12 @@ export class BusinessTable {
   }
 
   /** Each page is a read of its own, so a slow consumer holds no connection. */
-  async *pages(session: Session): AsyncGenerator<TableRow[]> {
+  async *pages(
+    read: <T>(work: (session: Session) => Promise<T>) => Promise<T>,
+  ): AsyncGenerator<TableRow[]> {
     let after: string | undefined;
     do {
-      const { items, next } = await this.page(session, after, PAGE_ROWS);
+      const { items, next } = await read((session) => this.page(session, after, PAGE_ROWS));
       yield items;
       after = next;
     } while (after !== undefined);
@@ -198,9 +200,8 @@ export class BusinessTable {
     expressions: readonly Statement[],
     rest: Statement,
     settings: Settings = this.settings,
-    verb: Statement = sql`SELECT`,
   ): Promise<Texts[]> {
-    const statement = sql`${verb} ${selectList(expressions)} FROM ${this.name} ${rest}`;
+    const statement = sql`SELECT ${selectList(expressions)} FROM ${this.name} ${rest}`;
     if (Object.keys(settings).length === 0) return session.texts(statement);
     return reading(
       session,
@@ -241,14 +242,7 @@ export class BusinessTable {
     limit: number,
   ): Promise<Page<Texts>> {
     return this.order.page(
-      (places, rest) =>
-        this.select(
-          session,
-          [...expressions, ...places],
-          rest,
-          this.settings,
-          SELECT_IN_ORDER[session.dialect.name],
-        ),
+      (places, rest) => this.select(session, [...expressions, ...places], rest),
       after,
       limit,
     );

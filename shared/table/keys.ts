@@ -43,12 +43,14 @@ export class Keys {
   async spellAll(session: Session, keys: readonly string[]): Promise<string[]> {
     let spelled = keys.map(this.spell);
     for (const [at, { column }] of this.parts.entries()) {
-      const { respell, settings } = column;
+      const { respell, valuesAmong, settings } = column;
       if (respell === undefined) continue;
       const split = spelled.map((key) => splitKey(key, this.parts.length));
       const answers = new Map<string, string | null | undefined>();
-      const ask = async (held: Session, texts: readonly string[]): Promise<never[]> => {
+      const ask = async (held: Session, some: readonly string[]): Promise<never[]> => {
         await pinSettings(held, settings);
+        const texts = (await valuesAmong?.(held, some)) ?? some;
+        if (texts.length === 0) return [];
         const [row = []] = await held.texts(sql`SELECT ${list(texts.map(respell))}`);
         for (const [n, text] of texts.entries()) answers.set(text, row[n]);
         return [];

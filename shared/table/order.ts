@@ -3,15 +3,6 @@ import { list, sql, type Statement, type Texts } from '../sql/index.js';
 import type { Access, TableColumn, TableDescription } from './catalogue/description.js';
 import { equals } from './queries.js';
 
-/**
- * A sort looks only at the first `max_sort_length` bytes and `>` at them all, so a low setting would make
- * a walk pass over rows. MariaDB reads the first comment, and MySQL the second.
- */
-export const SELECT_IN_ORDER = {
-  postgres: sql`SELECT`,
-  mysql: sql`/*M! SET STATEMENT max_sort_length = 2048 FOR */ SELECT /*+ SET_VAR(max_sort_length = 2048) */`,
-} as const;
-
 export interface Page<T> {
   readonly items: T[];
   /** Where the next page begins. Absent after the last. */

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Follower } from './follower.js';
 import type { Stored } from './model/broker.js';
+import { foldOf } from './model/database.js';
 import { check } from './oracle/ledger.js';
 import type { World } from './world.js';
 
@@ -13,6 +15,7 @@ const RUN_OF_DELTAS = 4;
 
 /** Demands that everything heals once the faults have stopped, and returns how long that took. */
 export async function converge(world: World): Promise<number> {
+  await world.oldPrimary?.retire();
   const { timeline, writers, database, ledger, followers } = world;
   const loadedMs = world.plan.healsUnderLoad ? await streamUnderLoad(world) : 0;
   const idleMs = await settle(world, CONVERGENCE_MS - loadedMs, { foreignTailMayStay: true });
@@ -34,7 +37,24 @@ export async function converge(world: World): Promise<number> {
   }
   check(ledger.head.epoch === epoch, () => 'the epoch rose after everything had converged');
   if (world.plan.severity !== 'damage') checkStreamIsJournal(world);
+  if (world.plan.faults.includes('latest is damaged')) await checkLatestHeals(world);
   return loadedMs + idleMs;
+}
+
+/** Damage is found by a snapshot that is read from `latest`. A new publisher trusts it, so its first is. */
+async function checkLatestHeals(world: World): Promise<void> {
+  const { database, timeline } = world;
+  const isSound = () => isDeepStrictEqual(database.latest(), foldOf(database.tables));
+  if (isSound()) return;
+  for (const place of world.publishers.keys()) world.startPublisher(place);
+  world.startFollower(0);
+  const untilMs = timeline.nowMs + CONVERGENCE_MS;
+  while (!isSound()) {
+    check(timeline.nowMs < untilMs, () => 'latest stays damaged');
+    await world.step();
+  }
+  await settle(world, CONVERGENCE_MS);
+  timeline.note('latest mended');
 }
 
 /** Writes without a break until every replica is ready and has had a run of deltas by the stream. */

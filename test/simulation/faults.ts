@@ -6,6 +6,7 @@ import type { Process } from './model/process.js';
 import { EMPTY_HISTORY } from './oracle/ledger.js';
 import type { Severity } from './plan.js';
 import type { Backup, World } from './world.js';
+import { KEYS } from './writers.js';
 
 /** Does the harm. A fault that lasts returns the way to end it. */
 type Inject = (world: World) => (() => void) | undefined;
@@ -23,6 +24,9 @@ const sudden = (severity: Severity, harm: (world: World) => void): Fault =>
     return undefined;
   });
 
+const replacement = (harm: (world: World) => void): Fault =>
+  sudden('damage', (world) => (world.oldPrimary === undefined ? harm(world) : undefined));
+
 export const FAULTS = {
   'broker refuses': impairment('broker', 'refusal'),
   'broker is silent': impairment('broker', 'silence'),
@@ -31,6 +35,9 @@ export const FAULTS = {
   'broker duplicates packets': impairment('broker', 'duplication'),
   'broker reorders packets': impairment('broker', 'reordering'),
   'broker restarts': sudden('broker', ({ broker }) => broker.rewind(0)),
+
+  'head is locked': lasting('blocked', (world) => block(world, ['the head'])),
+  'tables are locked': lasting('blocked', (world) => block(world, ['the head', ...KEYS])),
 
   'database refuses': impairment('database', 'refusal'),
   'database is silent': impairment('database', 'silence'),
@@ -52,9 +59,14 @@ export const FAULTS = {
   'publisher crashes': lasting('outage', (world) => {
     const place = world.random.between(0, world.publishers.length - 1);
     world.publishers[place]!.process.kill();
-    return () => world.startPublisher(place);
+    const { oldPrimary } = world;
+    return () =>
+      oldPrimary === world.oldPrimary
+        ? world.startPublisher(place)
+        : world.oldPrimary!.restart(place);
   }),
   'subscriber restarts': sudden('outage', restartFollower),
+  'latest is damaged': sudden('outage', damageLatest),
 
   'stream is purged': sudden('damage', ({ broker }) => broker.stream?.purge()),
   'stream is deleted': sudden('damage', ({ broker }) => broker.deleteStream()),
@@ -69,22 +81,23 @@ export const FAULTS = {
   'snapshots are flipped': tampering('flipped'),
   'snapshots are stale': tampering('stale'),
 
-  'database is restored': sudden('damage', (world) => world.restore(anyBackup(world))),
-  'database is restored, and publishers restart': sudden('damage', (world) => {
+  'database is restored': replacement((world) => world.restore(anyBackup(world))),
+  'database is restored, and publishers restart': replacement((world) => {
     world.restore(anyBackup(world));
     restartPublishers(world);
   }),
-  'database is restored, and the stream is lost': sudden('damage', (world) => {
+  'database is restored, and the stream is lost': replacement((world) => {
     world.restore(anyBackup(world));
     world.broker.deleteStream();
     if (world.random.chance(0.7)) restartPublishers(world);
   }),
-  'database is rebuilt from nothing': sudden('damage', (world) => {
+  'database is rebuilt from nothing': replacement((world) => {
     const tables = emptyTables(`rebuilt-${world.timeline.nowMs}`);
     world.restore({ tables, history: EMPTY_HISTORY });
     if (world.random.chance(0.3)) world.broker.deleteStream();
     if (world.random.chance(0.5)) restartPublishers(world);
   }),
+  'standby is promoted, and the old primary lives on': replacement(promoteStandby),
   'operator bumps the epoch': sudden('damage', ({ random, publishers, timeline }) => {
     const publisher = random.pick(publishers);
     const report = (outcome: string) => () => timeline.note(`epoch bump ${outcome}`);
@@ -111,11 +124,51 @@ function impairment(server: Server, kind: Impairment['kind']): Fault {
 function tampering(how: Tampering): Fault {
   return lasting('damage', (world) => {
     world.front.tampering = how;
-    // Someone has to want a snapshot: a new replica, or every old one that loses its consumer.
+    // Someone has to want a snapshot: a new replica, or every old one that is quarantined.
     if (world.random.chance(0.5)) restartFollower(world);
-    else world.broker.rewind(0);
+    else world.broker.stream?.store('junk');
     return () => (world.front.tampering = undefined);
   });
+}
+
+/** As a dump or a forgotten transaction does. It gives up if it cannot have a lock in time. */
+function block(world: World, rows: readonly string[]): () => void {
+  const holder = world.database.begin();
+  const take = async () => {
+    for (const row of rows) await holder.lock(row);
+  };
+  take().catch(() => undefined);
+  world.blockages += 1;
+  return () => {
+    world.blockages -= 1;
+    holder.rollBack();
+  };
+}
+
+function damageLatest(world: World): void {
+  const { database, random } = world;
+  const latest = new Map(database.tables.latest);
+  const key = random.pick(KEYS.slice(0, 3));
+  const record = `{"companyName":"By hand","ticker":"${key}"}`;
+  if (random.chance(0.3)) latest.delete(key);
+  else latest.set(key, { key, version: latest.get(key)?.version ?? 1, record });
+  database.tables = { ...database.tables, latest };
+  if (random.chance(0.7)) restartFollower(world);
+}
+
+/** The standby has everything, or is a few commits behind. */
+function promoteStandby(world: World): void {
+  const { random, backups, database, ledger } = world;
+  const { tables, history } = backups.at(-1)!;
+  const isBehind =
+    tables.term === database.tables.term &&
+    tables.lineage === database.server &&
+    history.chain.at(-1)!.epoch === ledger.head.epoch &&
+    ledger.journalledUntilMs(history.chain.at(-1)!) === Infinity &&
+    tables.origin === database.tables.origin;
+  // Until a publisher has run, a database does not know which server is its own.
+  if (database.tables.lineage === undefined) return;
+  world.failOver(isBehind && random.chance(0.5) ? { tables, history } : world.backUp());
 }
 
 function pause(process: Process): () => void {
@@ -141,6 +194,11 @@ function shareTheStream(world: World): () => void {
   const { timeline, database, writers } = world;
   const second = new Database(timeline, { ...database.tables, origin: 'second' });
   const { process } = world.newPublisher(second);
-  writers.keepWriting(second, () => process.isAlive).catch((e: unknown) => timeline.fail(e));
+  writers
+    .keepWriting(
+      () => second,
+      () => process.isAlive,
+    )
+    .catch((e: unknown) => timeline.fail(e));
   return () => process.kill();
 }

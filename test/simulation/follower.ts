@@ -19,6 +19,9 @@ import { isAtMost } from './plan.js';
 import type { World } from './world.js';
 import { NEWER_NAME } from './writers.js';
 
+/** Room for a broker that answers nothing, and for the backoff after it. */
+const MAX_BOOTSTRAP_MS = 12_000;
+
 const olderSecurity: SourceDefinition = {
   ...security,
   schema: security.schema.refine(({ companyName }) => !companyName.includes(NEWER_NAME)),
@@ -31,6 +34,7 @@ export class Follower {
   readonly subscriber: ControlFeedSubscriber;
   private readonly feed: SimulatedFeedReader;
   private readonly watch: ReplicaWatch;
+  private readonly startedMs: number;
   private hasBeenReady = false;
   private notedQuarantine: Quarantine | undefined;
   private cancelLastLook: (() => void) | undefined;
@@ -41,6 +45,7 @@ export class Follower {
   ) {
     const { timeline, random, network, broker, ledger, front, plan } = world;
     const { maxStalenessMs, maxBufferBytes } = plan;
+    this.startedMs = timeline.nowMs;
     const isOlder = random.chance(0.3);
     const clock = (this.process = new Process(name, timeline, random));
     this.replica = new Replica(security.name, clock);
@@ -48,7 +53,10 @@ export class Follower {
       maxStalenessMs,
       accepts: (record) => !(isOlder && record.includes(NEWER_NAME)),
     });
-    this.feed = new SimulatedFeedReader(network.link(clock, 'source'), front);
+    this.feed = new SimulatedFeedReader(network.link(clock, 'source'), {
+      pick: () => world.oldPrimary?.routesFor(this) ?? front.pick(),
+      passOn: (snapshot) => front.passOn(snapshot),
+    });
     this.subscriber = new ControlFeedSubscriber({
       definition: isOlder ? olderSecurity : security,
       id: name,
@@ -81,9 +89,12 @@ export class Follower {
       check(plan.severity === 'damage', () => `${name} quarantined a feed that was not bad`);
       check(!replica.isReady, () => `${name} answers reads in quarantine`);
     }
-    if (isAtMost(plan.severity, 'broker')) {
+    if (isAtMost(plan.severity, 'blocked')) {
       check(replica.isReady || !this.hasBeenReady, () => `${name} went down with its source up`);
       this.hasBeenReady = replica.isReady;
+      const isYoung = timeline.nowMs - this.startedMs < MAX_BOOTSTRAP_MS;
+      check(replica.isReady || isYoung, () => `${name} does not start, with its source up`);
+      this.watch.checkRefusals(timeline.nowMs);
     }
     if (plan.severity === 'none') {
       check(subscriber.counts.deltas.journal === 0, () => `${name} needed the journal`);
@@ -91,18 +102,19 @@ export class Follower {
   }
 
   sync(): void {
-    const { timeline, plan } = this.world;
+    const { timeline, random, plan } = this.world;
     const calledMs = timeline.nowMs;
+    const keys = random.chance(0.3) ? ['IBM'] : undefined;
     const onSynced = () => {
       timeline.note('sync resolved', this.name);
-      this.watch.checkSync(calledMs);
+      this.watch.checkSync(calledMs, keys);
     };
     const onRefused = (error: unknown) => {
       if (plan.severity === 'none' || !hasCode(error, 'REPLICA_NOT_READY')) throw error;
       timeline.note('sync timed out', this.name);
     };
     this.subscriber
-      .sync()
+      .sync(undefined, keys)
       .then(onSynced, onRefused)
       .catch((error: unknown) => timeline.fail(error));
   }
@@ -112,6 +124,7 @@ export class Follower {
     const { counts, phase } = this.subscriber;
     this.noteOnce('delta by the journal', counts.deltas.journal > 0);
     this.noteOnce('record refused', counts.refusedRecords > 0);
+    this.noteOnce('key refused', this.replica.isReady && this.replica.staleKeys.size > 0);
     this.noteOnce('replica went stale', phase === 'stale');
   }
 
@@ -134,7 +147,10 @@ export class Follower {
     }
     // A replica is at its stalest in its last ready millisecond, so a step must fall there.
     this.cancelLastLook?.();
-    const leftMs = update.untilMs - this.process.nowMs() - 1;
-    if (leftMs > 0) this.cancelLastLook = timeline.after(leftMs, () => undefined);
+    const cancels = [update.untilMs, update.doubt?.untilMs ?? 0]
+      .map((untilMs) => untilMs - this.process.nowMs() - 1)
+      .filter((leftMs) => leftMs > 0)
+      .map((leftMs) => timeline.after(leftMs, () => undefined));
+    this.cancelLastLook = () => cancels.forEach((cancel) => cancel());
   }
 }

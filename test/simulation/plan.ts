@@ -6,10 +6,11 @@ import type { Random } from './model/random.js';
  *
  * - `none`: no delta comes by the journal.
  * - `broker`: the broker is away or lossy. A replica that is ready stays ready.
+ * - `blocked`: the database also takes no writes at times. A replica refuses only the keys in doubt.
  * - `outage`: anything is away, slow or dead. There is no quarantine, and the epoch stays.
  * - `damage`: history is replaced, and the stream and the snapshots lie.
  */
-export const SEVERITIES = ['none', 'broker', 'outage', 'damage'] as const;
+export const SEVERITIES = ['none', 'broker', 'blocked', 'outage', 'damage'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
 export function isAtMost(severity: Severity, limit: Severity): boolean {
@@ -31,6 +32,8 @@ export interface Plan {
   readonly batchRows: number;
   readonly batchEntries: number;
   readonly journalPageEntries: number;
+  /** A small one makes a backlog of a few rows. */
+  readonly maxPendingKeys: number;
   readonly subscribers: number;
   readonly maxStalenessMs: number;
   readonly maxBufferBytes: number | undefined;
@@ -39,9 +42,9 @@ export interface Plan {
 }
 
 export function drawPlan(random: Random): Plan {
-  const severity = random.pick<Severity>(['none', 'broker', 'outage', ...Array(5).fill('damage')]);
+  const severity = random.pick<Severity>([...SEVERITIES, 'outage', ...Array(5).fill('damage')]);
   // A network too slow for the load, or a buffer too small for it, is a fault in itself.
-  const isWellSized = isAtMost(severity, 'broker');
+  const isWellSized = isAtMost(severity, 'blocked');
   const maxLatencyMs = isWellSized ? 2 : random.pick([2, 10, 25]);
   // Even with no fault, a slow network could not keep up with the smallest batches or bound.
   const isSlow = maxLatencyMs > 10;
@@ -60,6 +63,7 @@ export function drawPlan(random: Random): Plan {
     batchRows: random.pick([isSlow ? 10 : 2, 5, 1000]),
     batchEntries: random.pick([2, 5, 1000]),
     journalPageEntries: random.pick([2, 1000]),
+    maxPendingKeys: isWellSized ? 1000 : random.pick([0, 2, 1000]),
     subscribers: random.between(2, 3),
     maxStalenessMs: random.pick([isSlow ? 2500 : 1000, 2500, 5000, 5000, 15_000]),
     maxBufferBytes,

@@ -1,18 +1,22 @@
 import {
   encodeDelta,
   writeSnapshot,
-  type Position,
+  type Probe,
   type ProbeAnswer,
 } from '../../shared/feed/index.js';
-import { raiseEpoch } from '../../shared/outbox/epoch.js';
+import { LatestGuard } from '../../shared/outbox/latest/guard.js';
+import { Primacy } from '../../shared/outbox/primacy/primacy.js';
 import { HeadProbe } from '../../shared/outbox/probe.js';
 import { Relay } from '../../shared/outbox/relay.js';
 import { Sequencer } from '../../shared/outbox/sequencer.js';
+import { sleep } from '../../shared/runtime/clock.js';
 import { Supervisor, type Step } from '../../shared/runtime/supervisor.js';
 import { security as definition } from '../../shared/sources/index.js';
 import type { Database } from './model/database.js';
 import type { Routes } from './model/feed-reader.js';
 import { SimulatedJournal } from './model/journal.js';
+import { SimulatedLatestStore } from './model/latest-store.js';
+import { SimulatedPeers } from './model/peers.js';
 import { Process } from './model/process.js';
 import { SimulatedStreamWriter } from './model/stream-writer.js';
 import { RelayWatch } from './relay-watch.js';
@@ -27,6 +31,9 @@ export class Publisher implements Routes {
   readonly sequencer: Sequencer;
   readonly relay: Relay;
   readonly watch: RelayWatch;
+  readonly primacy: Primacy;
+  readonly guard: LatestGuard;
+  private readonly store: SimulatedLatestStore;
   private readonly workedAtMs = { sequencer: -Infinity, relay: -Infinity };
   private readonly journal: SimulatedJournal;
   private readonly headProbe: HeadProbe;
@@ -42,6 +49,7 @@ export class Publisher implements Routes {
     const journal = (this.journal = new SimulatedJournal(
       network.link(clock, 'database'),
       database,
+      plan.maxPendingKeys,
     ));
     const parts = { definition, journal, clock, log: clock.log };
 
@@ -50,11 +58,26 @@ export class Publisher implements Routes {
     const relay = (this.relay = new Relay({ ...parts, stream, batchEntries }));
     const onAppended = relay.offer.bind(relay);
     this.sequencer = new Sequencer({ ...parts, pollIntervalMs, batchRows, onAppended });
-    this.headProbe = new HeadProbe(journal, this.sequencer);
+    this.headProbe = new HeadProbe({ ...parts, sequencer: this.sequencer });
+    const peers = new SimulatedPeers(network.link(clock, 'broker'), broker);
+    const primacy = (this.primacy = new Primacy({ ...parts, source: definition.name, peers }));
+    this.store = new SimulatedLatestStore(journal);
+    this.guard = new LatestGuard(this.store, clock, clock.log);
 
     const supervisor = new Supervisor({ ...parts, onFatal: (error) => timeline.fail(error) });
-    this.run(supervisor, 'sequencer', (signal) => this.sequencer.step(signal));
-    this.run(supervisor, 'relay', (signal) => watch.step(relay, signal));
+    this.run(
+      supervisor,
+      'sequencer',
+      primacy.whilePrimary((signal) => this.sequencer.step(signal)),
+    );
+    this.run(
+      supervisor,
+      'relay',
+      primacy.whilePrimary((signal) => watch.step(relay, signal)),
+    );
+    supervisor.run('primacy', (signal) => primacy.step(signal));
+    supervisor.run('term', (signal) => primacy.record().then(() => sleep(clock, 500, signal)));
+    supervisor.run('latest', (signal) => this.guard.step(signal));
   }
 
   /** Whether each loop has finished a step lately, as opposed to failing or hanging. */
@@ -63,22 +86,24 @@ export class Publisher implements Routes {
     return Object.values(this.workedAtMs).every((atMs) => nowMs - atMs <= MAX_IDLE_STEP_MS);
   }
 
-  async probe(position: Position | undefined): Promise<ProbeAnswer> {
-    const answer = await this.headProbe.answer(position);
+  async probe({ position, acceptsPending, claim: carried }: Probe): Promise<ProbeAnswer> {
+    const claim = await this.primacy.confirm(carried);
+    const answer = await this.headProbe.answer(position, acceptsPending);
     this.world.timeline.note('probe answered', `${answer.version} ${answer.known}`);
-    return answer;
+    return { ...answer, claim };
   }
 
   async snapshot(): Promise<Uint8Array> {
-    await this.headProbe.answer();
-    const { head, rows } = await this.journal.query((db) => ({ head: db.head, rows: db.latest() }));
-    this.world.timeline.note('snapshot read', `${head.version}`);
-    async function* pages() {
-      yield rows;
-    }
-    const chunks: Uint8Array[] = [];
-    for await (const chunk of writeSnapshot(definition.name, head, pages())) chunks.push(chunk);
-    return Buffer.concat(chunks);
+    await this.primacy.confirm();
+    return this.store.read(async (view) => {
+      this.world.timeline.note('snapshot read', `${view.head.version}`);
+      const chunks: Uint8Array[] = [];
+      const built = this.guard.build(view, (head, pages) =>
+        writeSnapshot(definition.name, head, pages()),
+      );
+      for await (const chunk of built) chunks.push(chunk);
+      return Buffer.concat(chunks);
+    });
   }
 
   async journalPage(after: number): Promise<string[]> {
@@ -88,7 +113,7 @@ export class Publisher implements Routes {
 
   async bumpEpoch(): Promise<void> {
     const cause = { actor: 'operator', reason: 'a drill' };
-    this.relay.offer([await this.journal.withHeadLock((locked) => raiseEpoch(locked, cause))]);
+    this.relay.offer([await this.primacy.takeOver(cause)]);
   }
 
   private run(supervisor: Supervisor, loop: 'sequencer' | 'relay', step: Step): void {

@@ -2,6 +2,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { QUARANTINE_REASONS } from '../../shared/feed/index.js';
 import { FAULTS } from './faults.js';
 import { FORGERIES } from './forgeries.js';
+import { SEVERITIES } from './plan.js';
 import { describeFailure, simulate } from './simulate.js';
 
 const USUAL_SEEDS = '1-250';
@@ -47,7 +48,7 @@ describe.runIf(SEEDS === USUAL_SEEDS)('those seeds reached', () => {
   const impairments = ['refusal', 'silence', 'loss', 'delay'];
   test.for(
     Object.entries({
-      'each severity': ['none', 'broker', 'outage', 'damage'].map((name) => `severity ${name}`),
+      'each severity': SEVERITIES.map((name) => `severity ${name}`),
       'each fault': Object.keys(FAULTS).map((name) => `FAULT ${name}`),
       'each forgery': Object.keys(FORGERIES).map((name) => `forged ${name}`),
       'each reason to quarantine': QUARANTINE_REASONS.map((reason) => `quarantine for ${reason}`),
@@ -76,6 +77,10 @@ describe.runIf(SEEDS === USUAL_SEEDS)('those seeds reached', () => {
         'silent client cut off',
         'commit not acknowledged',
         'epoch bump done',
+        'keys left pending',
+        'backlog met',
+        'latest mended',
+        'old primary stayed superseded',
       ],
       "the subscriber's rare paths": [
         'pipeline split',
@@ -87,6 +92,7 @@ describe.runIf(SEEDS === USUAL_SEEDS)('those seeds reached', () => {
         'delta by the journal',
         'record refused',
         'replica went stale',
+        'key refused',
         'sync resolved',
         'sync timed out',
       ],

@@ -11,6 +11,7 @@ const DELICATE_MOMENTS = [
   'replica replace',
   'restored',
   'started',
+  'keys left pending',
 ];
 const MAX_FAULT_DURATIONS_MS = [50, 1000, 4000, 20_000];
 
@@ -34,7 +35,10 @@ export class Storm {
     }
     for (let writer = 0; writer < plan.writers; writer++) {
       world.writers
-        .keepWriting(world.database, () => !this.isOver)
+        .keepWriting(
+          () => world.database,
+          () => !this.isOver,
+        )
         .catch((error: unknown) => timeline.fail(error));
     }
     world.backUp();

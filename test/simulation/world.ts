@@ -5,6 +5,7 @@ import { Database, emptyTables, type Commit, type Tables } from './model/databas
 import { Network } from './model/network.js';
 import type { Random } from './model/random.js';
 import { Timeline } from './model/timeline.js';
+import { OldPrimary } from './old-primary.js';
 import { check, Ledger, type History } from './oracle/ledger.js';
 import type { Plan } from './plan.js';
 import { Publisher } from './publisher.js';
@@ -20,7 +21,9 @@ export class World {
   readonly timeline = new Timeline();
   readonly ledger = new Ledger();
   readonly broker = new Broker(this.timeline);
-  readonly database = new Database(this.timeline, emptyTables('first'), (c) => this.onCommit(c));
+  database = this.newDatabase(emptyTables('first'));
+  /** What a failover left behind. A run has one at most, and no restore after it. */
+  oldPrimary: OldPrimary | undefined;
   readonly front = new LoadBalancer(this);
   readonly writers = new Writers(this);
   readonly network: Network;
@@ -28,6 +31,9 @@ export class World {
   readonly publishers: Publisher[] = [];
   readonly followers: Follower[] = [];
   readonly backups: Backup[] = [];
+  /** When a fault that could hide one primary from another was last in force. */
+  disturbedMs = -Infinity;
+  blockages = 0;
   private lives = 0;
   private restores = 0;
 
@@ -70,9 +76,21 @@ export class World {
     this.timeline.note('restored', `${tables.origin} at ${epoch}/${version}`);
   }
 
+  /** Promotes a standby that is at this backup. The old primary and its publishers live on. */
+  failOver({ tables, history }: Backup): void {
+    this.restores += 1;
+    const ledger = this.ledger.failedOver(history);
+    this.oldPrimary = new OldPrimary(this, this.database, ledger, [...this.publishers]);
+    this.database = Object.assign(this.newDatabase(tables), { server: 'promoted' });
+    for (const place of this.publishers.keys())
+      this.publishers[place] = this.newPublisher(this.database);
+  }
+
   /** Takes one step, and then checks all that must always hold. */
   async step(): Promise<void> {
     await this.timeline.step();
+    if (this.isDisturbed) this.disturbedMs = this.timeline.nowMs;
+    this.oldPrimary?.check();
     for (const follower of this.followers) if (follower.process.isAlive) follower.check();
     for (const { process, relay } of this.publishers) {
       // Once for what it finds at start, and once for each restore. More would be outbidding.
@@ -88,8 +106,27 @@ export class World {
     while (timeline.nowMs < untilMs) await this.step();
   }
 
-  private onCommit({ inserted, appended }: Commit): void {
-    const { timeline, ledger, writers } = this;
+  private get isDisturbed(): boolean {
+    const { network, publishers, timeline } = this;
+    return (
+      network.impairments.size > 0 ||
+      timeline.nowMs <= network.clearAtMs ||
+      this.blockages > 0 ||
+      [...publishers, ...(this.oldPrimary?.publishers ?? [])].some(
+        ({ process }) => !process.isRunning,
+      )
+    );
+  }
+
+  private newDatabase(tables: Tables): Database {
+    const database: Database = new Database(this.timeline, tables, (commit) =>
+      this.onCommit(commit, database === this.database ? this.ledger : this.oldPrimary!.ledger),
+    );
+    return database;
+  }
+
+  private onCommit({ inserted, appended }: Commit, ledger: Ledger): void {
+    const { timeline, writers } = this;
     try {
       for (const { id, key, actor } of inserted) {
         timeline.note('committed', `${actor} as row ${id}, of ${JSON.stringify(key)}`);
@@ -98,7 +135,7 @@ export class World {
       for (const entry of appended) {
         const { epoch, version, op, hash, actor } = entry;
         timeline.note('journalled', `${epoch}/${version} ${hash.slice(0, 8)} ${op} by ${actor}`);
-        ledger.journalled(entry);
+        ledger.journalled(entry, timeline.nowMs);
       }
     } catch (error) {
       timeline.fail(error);

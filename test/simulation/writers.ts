@@ -7,7 +7,7 @@ import type { World } from './world.js';
 export const NEWER_NAME = 'Newer';
 
 /** The last two sort one way in UTF-8 and the other in UTF-16. */
-const KEYS = ['IBM', 'A', 'BRK.B', 'M&M', '7203', 'AA', 'BF-B', 'ｱ', '𠀀'];
+export const KEYS = ['IBM', 'A', 'BRK.B', 'M&M', '7203', 'AA', 'BF-B', 'ｱ', '𠀀'];
 const BURST_WRITES = 6;
 const HUGE_RECORD = 'x'.repeat(MAX_RECORD_TEXT_BYTES + 1);
 
@@ -22,14 +22,14 @@ export class Writers {
 
   constructor(private readonly world: World) {}
 
-  async keepWriting(database: Database, goesOn: () => boolean): Promise<void> {
+  async keepWriting(database: () => Database, goesOn: () => boolean): Promise<void> {
     const { timeline, random, plan } = this.world;
     while (goesOn()) {
       const keys = Array.from({ length: random.pick([1, 1, 1, 2, 5]) }, () =>
         random.pick(KEYS.slice(0, plan.keys)),
       );
       this.open += 1;
-      await this.transact(database, keys.sort());
+      await this.transact(database(), keys.sort());
       this.open -= 1;
       await timeline.sleep(random.between(0, plan.maxWritePauseMs));
     }

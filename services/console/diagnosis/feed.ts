@@ -39,8 +39,19 @@ export function unreachable({ source, settings }: SourceView, fault: Fault): Sym
   };
 }
 
-export function unreadable({ settings }: SourceView, { code, message: why }: Fault): Symptom {
+export function unreadable(
+  { source, settings }: SourceView,
+  { code, message: why }: Fault,
+): Symptom {
   switch (code) {
+    case 'SUPERSEDED':
+      return {
+        cause: 'superseded',
+        what: 'Another copy of the database has taken over',
+        why,
+        mend: `After a failover, point ${settings.databaseUrl} at the new primary. Only if the other copy is a clone, or a mistake, stop its publishers and take the source back:`,
+        command: `controlfeed epoch bump ${source}`,
+      };
     case 'DATABASE_NOT_MIGRATED':
       return {
         cause: 'database-not-migrated',

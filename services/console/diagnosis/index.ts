@@ -1,4 +1,5 @@
 import type { SourceView, Survey } from '../survey.js';
+import { databaseSymptoms, snapshotSymptoms } from './database.js';
 import {
   journalSymptoms,
   streamSymptoms,
@@ -9,7 +10,7 @@ import {
 import { lakeSymptom } from './lake.js';
 import { CAUSES, type Problem, type Symptom } from './problem.js';
 import { reconciliationSymptoms } from './reconciliation.js';
-import { gatewaySymptom, replicaSymptom } from './replicas.js';
+import { gatewaySymptom, replicaSymptom, UNLISTED } from './replicas.js';
 import { tableSymptoms } from './table.js';
 
 export type { Problem, Stage } from './problem.js';
@@ -44,9 +45,12 @@ function* symptomsOf(view: SourceView): Generator<Symptom | undefined> {
     yield unreadable(view, view.fault);
     return;
   }
+  yield* databaseSymptoms(view);
+  yield* snapshotSymptoms(view);
   yield* journalSymptoms(view);
   yield* tableSymptoms(view);
   for (const replica of view.replicas) yield replicaSymptom(replica, view.time);
+  if (view.unlistedReplicas === true) yield UNLISTED;
   yield lakeSymptom(view);
   yield* reconciliationSymptoms(view);
 }

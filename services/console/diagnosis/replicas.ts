@@ -1,9 +1,27 @@
-import type { ReplicaStatus } from '../../../shared/feed/index.js';
+import type { Fault, ReplicaStatus } from '../../../shared/feed/index.js';
 import type { Survey } from '../survey.js';
 import { ago, duration } from '../words.js';
 import { refusesToken, secondsBetween, type Symptom } from './problem.js';
 
 const QUARANTINE_MEMORY_SECONDS = 900;
+
+export const UNLISTED: Symptom = {
+  cause: 'replicas-unlisted',
+  what: 'More replicas are probing than the source can list',
+  why: 'those past the limit are confirmed like any other, but the reconciler does not audit them and this cannot show them',
+  mend: 'If there should not be so many, look for a program that subscribes again and again:',
+  command: 'controlfeed status --json',
+};
+
+function superseded(who: string, { message: why }: Fault): Symptom {
+  return {
+    cause: 'replica-superseded',
+    what: `${who} follows a primary that has been superseded`,
+    why,
+    mend: 'It refuses reads until its publisher, or its own URL for the source, leads to the new primary.',
+    command: 'controlfeed status',
+  };
+}
 
 export function replicaSymptom(replica: ReplicaStatus, now: string): Symptom | undefined {
   const { id, contact, state, lastQuarantine: quarantine } = replica;
@@ -24,12 +42,17 @@ export function replicaSymptom(replica: ReplicaStatus, now: string): Symptom | u
     };
   }
   if (contact === 'cut-off') {
+    const { fault } = replica;
+    if (fault?.code === 'SUPERSEDED')
+      return { ...superseded(`The replica ${id}`, fault), replica: id };
+    const suspects =
+      fault === undefined || refusesToken(fault) ? 'its token and its way' : 'its way';
     return {
       ...about,
       cause: 'replica-cut-off',
       what: `The replica ${id} cannot reach its source`,
-      why: `it answers over NATS, and last probed ${silence} ago`,
-      mend: 'Check its token and its way to the publisher. Its log has the error. On Kubernetes:',
+      why: `it answers over NATS, and last probed ${silence} ago${fault ? `: ${fault.message}` : ''}`,
+      mend: `Check ${suspects} to the publisher. Its log has the error. On Kubernetes:`,
     };
   }
   if (contact === 'probing' && state === 'quarantined') {
@@ -81,6 +104,8 @@ export function gatewaySymptom(gateway: Survey['gateway'], source: string): Symp
   const replica = 'sources' in gateway ? gateway.sources[source] : undefined;
   if (replica?.fault === undefined || replica.ready) return undefined;
   const why = replica.fault.message;
+  if (replica.fault.code === 'SUPERSEDED')
+    return superseded(`The gateway at ${gateway.url}`, replica.fault);
   if (refusesToken(replica.fault)) {
     return {
       cause: 'replica-token-refused',

@@ -21,15 +21,21 @@ export const controlSnapshotSchema = z.object({
 export function controlSnapshot(store: GatewayReplicaStore): AsyncIterable<string> {
   const ready = store.isReady;
   const controls = new Map(store.controls.unchecked.table.entries());
-  const controlsAreKnown = store.controls.isReady && store.unseenControls === 0;
-  const heldBy = <R extends JsonObject>(replica: Replica<R>): Held<R>[] =>
-    controlsAreKnown && replica.isReady ? [...replica.unchecked.table.values()] : [];
+  const { doubtedControls } = store;
+  const heldBy = <R extends JsonObject>(replica: Replica<R>): Held<R>[] => {
+    if (!store.controls.isReady || !replica.isReady) return [];
+    const { staleKeys, unchecked } = replica;
+    if (staleKeys.size === 0) return [...unchecked.table.values()];
+    return [...unchecked.table.entries()].flatMap(([key, held]) =>
+      staleKeys.has(key) ? [] : [held],
+    );
+  };
 
-  // A control that is withheld admits nothing, so it shows as disabled.
+  // A control that is withheld or in doubt admits nothing, so it shows as disabled.
   const flagsOf = (key: string): { enabled: boolean; halted: boolean } => {
     const held = controls.get(key);
     return {
-      enabled: held === undefined || held.record?.enabled === true,
+      enabled: !doubtedControls.has(key) && (held === undefined || held.record?.enabled === true),
       halted: held?.record?.halted === true,
     };
   };

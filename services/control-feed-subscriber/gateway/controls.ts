@@ -21,8 +21,8 @@ const WRITE_BACK_ACTOR = 'gateway write-back';
 export interface ControlsOptions {
   readonly source: Source<Control>;
   readonly store: GatewayReplicaStore;
-  /** Resolves once the store's controls hold everything that was committed before the call. */
-  readonly sync: (timeoutMs: number) => Promise<void>;
+  /** Resolves once the store's controls hold all that was committed for a key before the call. */
+  readonly sync: (timeoutMs: number, key: string) => Promise<void>;
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -78,7 +78,7 @@ export class Controls {
     throw new ControlfeedError('SOURCE_NOT_READY', message);
   }
 
-  /** Sees acknowledged controls into the replica. Admission is closed while there are any. */
+  /** Sees acknowledged controls into the replica. Their keys are closed until then. */
   async step(signal: AbortSignal): Promise<void> {
     const [next] = this.unseen;
     if (next === undefined) {
@@ -88,7 +88,12 @@ export class Controls {
     const [name, committed] = next;
     await this.bringIntoForce(committed);
     if (this.unseen.get(name) === committed) this.unseen.delete(name);
-    this.options.store.unseenControls = this.unseen.size;
+    this.closeUnseen();
+  }
+
+  private closeUnseen(): void {
+    const keys = [...this.unseen.values()].map(({ control }) => risk.keyOf(control));
+    this.options.store.unseenControls = new Set(keys);
   }
 
   private async commit(control: Control, write: Write<Control>, actor: string): Promise<void> {
@@ -101,7 +106,7 @@ export class Controls {
     } catch {
       // The control is durable, and the replica may be ready without it.
       this.unseen.set(JSON.stringify(control), committed);
-      store.unseenControls = this.unseen.size;
+      this.closeUnseen();
       this.wakeup.wake();
     }
   }
@@ -109,11 +114,12 @@ export class Controls {
   /** A current replica that lacks the control shows that it was lifted since, or that a restore took it. */
   private async bringIntoForce({ control, after }: Committed): Promise<void> {
     const { store, sync } = this.options;
-    await sync(OWN_WRITE_TIMEOUT_MS);
-    if (covers(store.controls.unchecked.table.get(risk.keyOf(control))?.record, control)) return;
+    const key = risk.keyOf(control);
+    await sync(OWN_WRITE_TIMEOUT_MS, key);
+    if (covers(store.controls.unchecked.table.get(key)?.record, control)) return;
     if (await this.isJournalled(control, after)) return;
     await this.writeBack(control);
-    await sync(OWN_WRITE_TIMEOUT_MS);
+    await sync(OWN_WRITE_TIMEOUT_MS, key);
   }
 
   private async isJournalled(control: Control, after: number): Promise<boolean> {

@@ -18,6 +18,7 @@ const statusSchema = z.object({
   hash: z.string().nullable(),
   count: z.int(),
   withheld: z.int(),
+  staleKeys: z.int().describe('Refused until the source can journal their changes'),
   bootstraps: z.int(),
   quarantines: z.int(),
   streaming: z.boolean().describe('Without a consumer, the replica follows the journal'),
@@ -36,7 +37,7 @@ const readQuery = z.object({
   sync: z.stringbool().default(false).describe('First wait for all that was committed before'),
 });
 
-export function addReplicaRoutes(app: App, feeds: readonly Feed[], admits: () => boolean): void {
+export function addReplicaRoutes(app: App, feeds: readonly Feed[], isReady: () => boolean): void {
   const config = { role: 'read' } as const;
   const tags = ['replica'];
 
@@ -55,10 +56,7 @@ export function addReplicaRoutes(app: App, feeds: readonly Feed[], admits: () =>
     },
     () => {
       const sources = feeds.map((feed) => [feed.replica.source, statusOf(feed)] as const);
-      return {
-        ready: admits() && sources.every(([, { ready }]) => ready),
-        sources: Object.fromEntries(sources),
-      };
+      return { ready: isReady(), sources: Object.fromEntries(sources) };
     },
   );
 
@@ -67,7 +65,8 @@ export function addReplicaRoutes(app: App, feeds: readonly Feed[], admits: () =>
     if (feed === undefined) {
       throw new ControlfeedError('NOT_FOUND', `there is no source ${quote(source)}`);
     }
-    if (sync) await feed.subscriber.sync();
+    const { subscriber } = feed;
+    if (sync) await subscriber.syncOrClose([key, subscriber.spellKey(key)]);
     return readKey(feed, key);
   };
   const schema = {
@@ -114,6 +113,7 @@ function statusOf({ replica, subscriber }: Feed): z.infer<typeof statusSchema> {
     hash: position?.hash ?? null,
     count: table.present,
     withheld: table.withheld,
+    staleKeys: replica.staleKeys.size,
     bootstraps: subscriber.counts.bootstraps,
     quarantines: subscriber.quarantines,
     streaming: subscriber.isStreaming,

@@ -32,8 +32,8 @@ export class GatewayReplicaStore {
   readonly accounts: Replica<Account>;
   readonly securities: Replica<Security>;
   readonly controls: Replica<Control>;
-  /** Controls that this gateway has acknowledged and its replica is not yet known to hold. */
-  unseenControls = 0;
+  /** The keys of controls that this gateway has acknowledged and its replica is not yet known to hold. */
+  unseenControls: ReadonlySet<string> = new Set();
 
   constructor(clock: Clock) {
     this.accounts = new Replica(account.name, clock);
@@ -42,8 +42,14 @@ export class GatewayReplicaStore {
   }
 
   get isReady(): boolean {
-    const { accounts, securities, controls, unseenControls } = this;
-    return accounts.isReady && securities.isReady && controls.isReady && unseenControls === 0;
+    return this.accounts.isReady && this.securities.isReady && this.controls.isReady;
+  }
+
+  /** A change to a control is most likely a halt, so its key closes at once and not at the bound. */
+  get doubtedControls(): ReadonlySet<string> {
+    const { pendingKeys } = this.controls;
+    if (this.unseenControls.size === 0) return pendingKeys;
+    return new Set([...pendingKeys, ...this.unseenControls]);
   }
 
   applyAccount(update: ReplicaUpdate<Account>): void {
@@ -66,22 +72,29 @@ export class GatewayReplicaStore {
   /** Readiness was checked once for all three tables, in this same turn of the event loop. */
   private objection(accountId: number, ticker: string): Rejection | undefined {
     const controls = this.controls.unchecked.table;
+    const { doubtedControls } = this;
     const parties = [
       {
-        held: this.accounts.unchecked.table.get(String(accountId)),
-        control: controls.get(accountControlKey(accountId)),
+        replica: this.accounts,
+        key: String(accountId),
+        controlKey: accountControlKey(accountId),
         unknown: 'UNKNOWN_ACCOUNT',
         disabled: 'ACCOUNT_DISABLED',
       },
       {
-        held: this.securities.unchecked.table.get(ticker),
-        control: controls.get(securityControlKey(ticker)),
+        replica: this.securities,
+        key: ticker,
+        controlKey: securityControlKey(ticker),
         unknown: 'UNKNOWN_SECURITY',
         disabled: 'SECURITY_DISABLED',
       },
     ] as const;
 
-    for (const { held, control, unknown, disabled } of parties) {
+    for (const { replica, key, controlKey, unknown, disabled } of parties) {
+      if (replica.staleKeys.has(key) || doubtedControls.has(controlKey))
+        return 'CONTROL_STATE_STALE';
+      const held = replica.unchecked.table.get(key);
+      const control = controls.get(controlKey);
       if (held === undefined) return unknown;
       if (held.record === undefined) return 'RECORD_WITHHELD';
       if (control === undefined) continue;

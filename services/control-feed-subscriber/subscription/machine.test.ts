@@ -4,6 +4,7 @@ import {
   nextEntry,
   positionOf,
   type Delta,
+  type Pending,
   type Position,
 } from '../../../shared/feed/index.js';
 import { nextWakeMs, transition } from './machine.js';
@@ -77,8 +78,11 @@ class Script {
     return this.send({ type: 'journal-read', readId: this.state.journal.readId, deltas });
   }
 
-  head(head: Position, { known = true } = {}): string[] {
-    const answer = { ...positionOf(head), known, origin: ORIGIN };
+  head(
+    head: Position,
+    { known = true, pending = undefined as Pending | undefined } = {},
+  ): string[] {
+    const answer = { ...positionOf(head), known, origin: ORIGIN, pending };
     return this.send({ type: 'probe-answered', answer });
   }
 }
@@ -89,12 +93,14 @@ function inWords(effect: Effect): string {
       return effect.position ? `probe at ${effect.position.version}` : 'probe';
     case 'read-journal':
       return `read the journal after ${effect.after}`;
-    case 'install':
-      return effect.swap ? 'install' : 'keep what it has';
     case 'apply':
       return `apply ${effect.deltas.map(({ version }) => version).join(' ')} from the ${effect.via}`;
-    case 'confirm':
-      return `confirm as of ${effect.probe.sentMs}`;
+    case 'confirm': {
+      const { whole, partial } = effect.confirmed;
+      const but =
+        partial && `, and all but ${partial.keys.join(' ')} as of ${partial.probe.sentMs}`;
+      return `confirm as of ${whole?.sentMs ?? 'never'}${but ?? ''}`;
+    }
     case 'quarantine':
       return `quarantine for ${effect.fault.reason}`;
     default:
@@ -119,14 +125,17 @@ function liveAt(position: Position): Script {
   return script;
 }
 
-/** Live at a position, with a new consumer whose snapshot is on the way. */
-function reloadingAt(position: Position): Script {
+/** Live at a position, and about to be told that it has a new consumer. */
+function resubscribingAt(position: Position): Script {
   const script = liveAt(position);
   script.report('consumer-failed');
   script.wait(100);
-  script.report('subscribed');
   return script;
 }
+
+const rows = (firstId: number, lastId: number, keys?: string[]) => ({
+  pending: { firstId, lastId, keys },
+});
 
 describe('1. the consumer exists before the snapshot is asked for', () => {
   test('the snapshot waits for the consumer', () => {
@@ -168,20 +177,6 @@ describe('2. a snapshot is served only after a probe has found it in the journal
       'abandon',
       'probe',
     ]);
-  });
-
-  test("the answer about the replica's own position does not vouch for a snapshot", () => {
-    const script = reloadingAt(v(3));
-    expect(script.wait(INTERVAL_MS)).toEqual(['probe at 3']);
-    script.snapshot(forked(4));
-    expect(script.head(v(3))).toEqual(['confirm as of 1000', 'probe at 3']);
-    expect(script.head(v(3))).toEqual(['confirm as of 1100', 'probe at 4']);
-  });
-
-  test('a snapshot does not replace a lost history without a quarantine', () => {
-    const script = reloadingAt(v(5));
-    expect(script.snapshot(forked(8))).toEqual(['probe at 5']);
-    expect(script.head(forked(8), { known: false })).toContain('quarantine for fork');
   });
 });
 
@@ -249,6 +244,53 @@ describe('4. a replica is confirmed by a head that it has reached, as of the pro
     expect(behind.stream(forked(4))[0]).toBe('quarantine for fork');
   });
 
+  test('keys that are pending are left out of it, and keep the moment that they had', () => {
+    const script = liveAt(v(3));
+    script.wait(INTERVAL_MS);
+    expect(script.head(v(3), rows(7, 8, ['A']))).toEqual([
+      'confirm as of 0, and all but A as of 1000',
+    ]);
+    script.wait(INTERVAL_MS);
+    expect(script.head(v(3))).toEqual(['confirm as of 2000']);
+  });
+
+  test('behind a backlog, it is confirmed by the probe whose rows a later one finds gone', () => {
+    const script = liveAt(v(3));
+    script.wait(INTERVAL_MS);
+    expect(script.head(v(3), rows(1, 100))).toEqual([]);
+    expect(script.wait(INTERVAL_MS / 4)).toEqual(['probe at 3']);
+    expect(script.head(v(3), rows(100, 200))).toEqual([]);
+    script.wait(INTERVAL_MS / 4);
+    expect(script.head(v(4), rows(101, 300))).toEqual([]);
+    expect(script.stream(v(4))).toEqual(['apply 4 from the stream', 'confirm as of 1000']);
+  });
+
+  test('a later answer with the same head takes nothing away from an earlier one', () => {
+    const script = liveAt(v(3));
+    script.wait(INTERVAL_MS);
+    script.head(v(4));
+    script.wait(INTERVAL_MS);
+    script.head(v(4), rows(1, 100));
+    expect(script.stream(v(4))).toContain('confirm as of 1000');
+  });
+
+  test('rows that went with a restore settle nothing', () => {
+    const script = liveAt(v(3));
+    script.wait(INTERVAL_MS);
+    script.head(v(9), rows(1, 100));
+    script.wait(INTERVAL_MS / 4);
+    expect(script.head(v(3), rows(101, 200))).toEqual([]);
+  });
+
+  test('a source that is superseded takes back what it has said, and what it was about to', () => {
+    const script = liveAt(v(3));
+    script.wait(INTERVAL_MS);
+    script.head(v(4));
+    script.wait(INTERVAL_MS);
+    expect(script.send({ type: 'superseded' })).toEqual(['confirm as of never']);
+    expect(script.stream(v(4))).toEqual(['apply 4 from the stream']);
+  });
+
   test('sync() gets a probe of its own as soon as the one in flight is answered', () => {
     const script = liveAt(v(3));
     script.wait(INTERVAL_MS + 10);
@@ -310,23 +352,44 @@ describe('5. a bad feed drops the track at once, and an absent server never does
   });
 });
 
-describe('6. the position goes back only through a quarantine', () => {
-  test('a snapshot that the replica has passed is not installed', () => {
-    const script = reloadingAt(v(5));
-    script.snapshot(v(4));
-    expect(script.head(v(5))).toEqual(['keep what it has', 'confirm as of 100']);
-    expect(script.state.track?.position.version).toBe(5);
+describe('6. a snapshot is loaded only when there is no track', () => {
+  test('with a new consumer, the journal brings what came before it', () => {
+    const script = resubscribingAt(v(3));
+    expect(script.report('subscribed')).toEqual(['probe at 3']);
+    expect(script.stream(v(6), v(7))).toEqual([]);
+    expect(script.head(v(5))).toEqual(['read the journal after 3']);
+    expect(script.journal(v(4), v(5))).toEqual([
+      'apply 4 5 from the journal',
+      'confirm as of 100',
+      'apply 6 7 from the stream',
+    ]);
+  });
+
+  test('a head that was asked for before the consumer existed does not say where that began', () => {
+    const script = resubscribingAt(v(3));
+    script.wait(INTERVAL_MS);
+    script.report('subscribed');
+    script.stream(v(5));
+    expect(script.head(v(3))).toEqual(['confirm as of 1000', 'probe at 3']);
+    expect(script.state.bootstrap.step).toBe('resuming');
+  });
+
+  test('a buffer that fills meanwhile gives up the consumer, and keeps the track', () => {
+    const script = resubscribingAt(v(3));
+    script.report('subscribed');
+    expect(script.stream(v(6), v(7), v(8), v(9))).toEqual(['abandon']);
+    expect(script.state.track?.position.version).toBe(3);
+  });
+
+  test('a history that was lost meanwhile is left only through a quarantine', () => {
+    const script = resubscribingAt(v(5));
+    script.report('subscribed');
+    expect(script.head(forked(8), { known: false })).toContain('quarantine for fork');
   });
 
   test('a head that has gone back is a fork', () => {
     const script = liveAt(v(5));
     script.wait(INTERVAL_MS);
     expect(script.head(v(3), { known: false })[0]).toBe('quarantine for fork');
-  });
-
-  test('so is one that comes with the verdict on a snapshot', () => {
-    const script = reloadingAt(v(5));
-    script.snapshot(v(3));
-    expect(script.head(v(3))).toContain('quarantine for fork');
   });
 });

@@ -1,16 +1,15 @@
 /**
  * Every decision that a subscriber makes. It does no I/O and reads no clock.
  *
- * 1. The consumer exists before the snapshot is asked for, so no delta falls between them.
+ * 1. The consumer exists before the snapshot or the head is asked for, so no delta falls between them.
  * 2. A snapshot is served only after a probe has found its position in the journal.
  * 3. A delta is applied only if it links to the hash before it.
  * 4. A replica is confirmed only by a probe whose head it has reached, as of when that probe was sent.
  * 5. Evidence of a bad feed drops the track at once. A broker or source that is away never does.
- * 6. The position goes back only through a quarantine.
+ * 6. A snapshot is loaded only when there is no track. So the position goes back only through a quarantine.
  */
 import {
   describePosition,
-  samePosition,
   type Delta,
   type Position,
   type ProbeAnswer,
@@ -18,13 +17,17 @@ import {
 } from '../../../shared/feed/index.js';
 import { backoffMs } from '../../../shared/runtime/backoff.js';
 import { itemsOf, withBatch } from './batches.js';
+import type { SentProbe } from './confirmation.js';
 import type { AttemptEvent, DeltaBuffer, Effect, Event, Moment, State, Via } from './state.js';
-import { advance, beginTrail, meetHead, type SentProbe, type Track } from './track.js';
+import { advance, beginTrail, meetHead, revoke, trackAt, type Track } from './track.js';
 
 /** After this long without a consumer, a replica that has no state bootstraps from the source alone. */
 const BROKER_PATIENCE_MS = 2000;
 /** A consumer that has lasted this long starts the backoff afresh. */
 const STABLE_AFTER_MS = 10_000;
+/** Behind a backlog it takes a later probe to confirm each one, so they come this much more often. */
+const HURRY = 4;
+const EMPTY_BUFFER: DeltaBuffer = { deltas: undefined, bytes: 0 };
 
 export function transition(
   state: State,
@@ -33,6 +36,7 @@ export function transition(
 ): { state: State; effects: Effect[] } {
   const turn = new Turn(state, moment);
   turn.handle(event);
+  turn.resumeIfCaughtUp();
   turn.startWhatIsDue();
   return turn;
 }
@@ -79,10 +83,11 @@ class Turn {
         if (probe.inFlight !== undefined) this.onAnswer(event.answer, probe.inFlight);
         break;
       case 'probe-failed':
-        this.set({
-          probe: { ...probe, inFlight: undefined },
-          track: track && { ...track, trail: undefined },
-        });
+        this.onProbeFailed(track);
+        break;
+      case 'superseded':
+        this.onProbeFailed(track && revoke(track));
+        this.set({}, { type: 'confirm', confirmed: {} });
         break;
       case 'journal-read':
         if (event.readId === journal.readId) this.onJournalPage(event.deltas);
@@ -90,6 +95,13 @@ class Turn {
       default:
         if (event.attempt === this.state.attempt) this.onAttemptEvent(event);
     }
+  }
+
+  resumeIfCaughtUp(): void {
+    const { bootstrap, track } = this.state;
+    if (bootstrap.step !== 'resuming') return;
+    if ((track?.position.version ?? 0) >= (bootstrap.through ?? Infinity))
+      this.stream(bootstrap.buffer);
   }
 
   startWhatIsDue(): void {
@@ -100,7 +112,7 @@ class Turn {
       this.set({ bootstrap: { step: 'subscribing' } }, { type: 'subscribe', attempt });
     }
     if (probeDueMs(this.state) <= nowMs) {
-      const vetting = bootstrap.step === 'vetting' && bootstrap.trackProbeId === undefined;
+      const vetting = bootstrap.step === 'vetting';
       const inFlight = { id: probe.nextId, sentMs: nowMs, vets: vetting ? attempt : undefined };
       this.set(
         {
@@ -120,12 +132,13 @@ class Turn {
   }
 
   private onAttemptEvent(event: AttemptEvent): void {
-    const { bootstrap, track, probe } = this.state;
+    const { bootstrap, track } = this.state;
     switch (event.type) {
       case 'subscribed':
         if (bootstrap.step !== 'subscribing') break;
         this.set({ brokerAwaySinceMs: undefined });
-        this.loadSnapshot({ deltas: undefined, bytes: 0 });
+        if (track === undefined) this.loadSnapshot(EMPTY_BUFFER);
+        else this.resume();
         break;
       case 'consumer-failed':
         this.onConsumerFailed();
@@ -133,16 +146,11 @@ class Turn {
       case 'deltas':
         this.onDeltas(event.deltas);
         break;
-      case 'snapshot-loaded': {
+      case 'snapshot-loaded':
         if (bootstrap.step !== 'loading') break;
-        const { at } = event;
-        const wouldReplace =
-          track && track.position.version <= at.version && !samePosition(track.position, at);
-        const trackProbeId = wouldReplace ? probe.nextId : undefined;
-        this.set({ bootstrap: { step: 'vetting', buffer: bootstrap.buffer, at, trackProbeId } });
+        this.set({ bootstrap: { step: 'vetting', buffer: bootstrap.buffer, at: event.at } });
         this.probeSoon();
         break;
-      }
       case 'snapshot-failed':
         this.tryAgainLater();
         break;
@@ -174,7 +182,15 @@ class Turn {
     const bytes = deltas.reduce((sum, delta) => sum + delta.bytes, bootstrap.buffer.bytes);
     const buffer = { deltas: withBatch(bootstrap.buffer.deltas, deltas), bytes };
     if (bytes <= limits.maxBufferBytes) this.set({ bootstrap: { ...bootstrap, buffer } });
+    else if (bootstrap.step === 'resuming') this.tryAgainLater();
     else this.goOnWithoutConsumer(bootstrap);
+  }
+
+  private onProbeFailed(track: Track | undefined): void {
+    this.set({
+      probe: { ...this.state.probe, inFlight: undefined },
+      track: track && { ...track, trail: undefined },
+    });
   }
 
   private onJournalPage(deltas: readonly Delta[]): void {
@@ -188,16 +204,16 @@ class Turn {
   }
 
   private onAnswer(answer: ProbeAnswer, probe: SentProbe & { vets: number | undefined }): void {
-    const { attempt, bootstrap, track } = this.state;
+    const { attempt, bootstrap, track, limits } = this.state;
+    if (answer.pending !== undefined && answer.pending.keys === undefined)
+      this.probeSoon(probe.sentMs + limits.probeIntervalMs / HURRY);
     if (probe.vets === attempt && bootstrap.step === 'vetting') {
       if (answer.known) this.install(bootstrap.at, bootstrap.buffer, answer, probe);
       else this.quarantine(notInJournal("the snapshot's", bootstrap.at));
     } else if (track !== undefined) {
-      if (bootstrap.step === 'vetting' && probe.id >= (bootstrap.trackProbeId ?? Infinity)) {
-        this.set({ bootstrap: { ...bootstrap, trackProbeId: undefined } });
-        this.probeSoon();
-      }
-      if (answer.known || probe.vets !== undefined) this.hear(track, answer, probe);
+      if (bootstrap.step === 'resuming' && probe.id >= bootstrap.probeId)
+        this.set({ bootstrap: { ...bootstrap, through: bootstrap.through ?? answer.version } });
+      if (answer.known) this.hear(track, answer, probe);
       else this.quarantine(notInJournal("the replica's", track.trail?.from ?? track.position));
     }
   }
@@ -208,17 +224,13 @@ class Turn {
     answer: ProbeAnswer,
     probe: SentProbe,
   ): void {
-    const { attempt, track: old } = this.state;
-    // The old track has been following the journal, and may have passed the snapshot.
-    const swap = old === undefined || old.position.version <= at.version;
-    const fresh = { position: at, origin: answer.origin, targets: [], trail: undefined };
-    const track = swap ? beginTrail({ ...fresh, confirmed: old?.confirmed }) : old;
-    const bootstrap = { step: 'streaming', sinceMs: this.moment.nowMs } as const;
-    this.set({ track, bootstrap }, { type: 'install', swap });
-
+    const { attempt } = this.state;
+    const track = beginTrail(trackAt(at, answer.origin));
+    this.set({ track }, { type: 'install' });
     this.hear(track, answer, probe);
-    if (buffer !== undefined) this.follow(itemsOf(buffer.deltas), 'stream');
-    else if (this.state.attempt === attempt) this.tryAgainLater();
+    if (this.state.attempt !== attempt) return;
+    if (buffer === undefined) this.tryAgainLater();
+    else this.stream(buffer);
   }
 
   private hear(track: Track, answer: ProbeAnswer, probe: SentProbe): void {
@@ -239,9 +251,9 @@ class Turn {
   }
 
   private moveTo(track: Track): void {
-    const probe = track.confirmed;
-    const isNews = probe !== undefined && probe !== this.state.track?.confirmed;
-    if (isNews) this.set({ track, quarantined: false }, { type: 'confirm', probe });
+    const { confirmed } = track;
+    const isNews = confirmed !== undefined && confirmed !== this.state.track?.confirmed;
+    if (isNews) this.set({ track, quarantined: false }, { type: 'confirm', confirmed });
     else this.set({ track });
   }
 
@@ -257,13 +269,28 @@ class Turn {
     this.probeSoon();
   }
 
+  private resume(): void {
+    const probeId = this.state.probe.nextId;
+    this.set({
+      bootstrap: { step: 'resuming', buffer: EMPTY_BUFFER, probeId, through: undefined },
+    });
+    this.probeSoon();
+  }
+
+  private stream(buffer: DeltaBuffer): void {
+    this.set({ bootstrap: { step: 'streaming', sinceMs: this.moment.nowMs } });
+    this.follow(itemsOf(buffer.deltas), 'stream');
+  }
+
   private loadSnapshot(buffer: DeltaBuffer | undefined): void {
     const { attempt } = this.state;
     this.set({ bootstrap: { step: 'loading', buffer } }, { type: 'load-snapshot', attempt });
   }
 
   /** The snapshot is still worth having: the journal carries on from it until the next consumer. */
-  private goOnWithoutConsumer(bootstrap: Extract<State['bootstrap'], { buffer: unknown }>): void {
+  private goOnWithoutConsumer(
+    bootstrap: Extract<State['bootstrap'], { step: 'loading' | 'vetting' }>,
+  ): void {
     this.set({ bootstrap: { ...bootstrap, buffer: undefined } }, { type: 'unsubscribe' });
   }
 
@@ -277,8 +304,9 @@ class Turn {
     this.set({ attempt: attempt + 1, failures, bootstrap: waiting }, { type: 'abandon' });
   }
 
-  private probeSoon(): void {
-    this.set({ probe: { ...this.state.probe, dueMs: this.moment.nowMs } });
+  private probeSoon(byMs = this.moment.nowMs): void {
+    const { probe } = this.state;
+    this.set({ probe: { ...probe, dueMs: Math.min(probe.dueMs, byMs) } });
   }
 
   private set(changes: Partial<State>, ...effects: Effect[]): void {

@@ -1,13 +1,14 @@
 import type { Delta, Position, ProbeAnswer, Quarantine } from '../../../shared/feed/index.js';
 import type { Batches } from './batches.js';
-import type { SentProbe, Track } from './track.js';
+import type { Confirmation, SentProbe } from './confirmation.js';
+import type { Track } from './track.js';
 
 export interface Limits {
   readonly probeIntervalMs: number;
   readonly maxBufferBytes: number;
 }
 
-/** Deltas that came while the snapshot was on its way. */
+/** Deltas that came while the snapshot, or the journal, was on its way. */
 export interface DeltaBuffer {
   readonly deltas: Batches<Delta>;
   readonly bytes: number;
@@ -19,15 +20,15 @@ export type Bootstrap =
   | { readonly step: 'subscribing' }
   | { readonly step: 'loading'; readonly buffer: DeltaBuffer | undefined }
   /** The snapshot is whole, and a probe must say that it belongs to today's history. */
+  | { readonly step: 'vetting'; readonly buffer: DeltaBuffer | undefined; readonly at: Position }
+  /** In place of those two if there is a track: the journal brings it up to where the consumer began. */
   | {
-      readonly step: 'vetting';
-      readonly buffer: DeltaBuffer | undefined;
-      readonly at: Position;
-      /**
-       * A probe with at least this number must first find the track in the journal. Otherwise a
-       * snapshot from a restored database would replace a lost history, and no one would be told.
-       */
-      readonly trackProbeId: number | undefined;
+      readonly step: 'resuming';
+      readonly buffer: DeltaBuffer;
+      /** The first probe that was sent after the consumer was made. */
+      readonly probeId: number;
+      /** The version of the head that it, or a later one, found. */
+      readonly through: number | undefined;
     }
   | { readonly step: 'streaming'; readonly sinceMs: number };
 
@@ -72,6 +73,8 @@ export type Event =
   | { readonly type: 'sync' }
   | { readonly type: 'probe-answered'; readonly answer: ProbeAnswer }
   | { readonly type: 'probe-failed' }
+  /** The probe was refused, because another copy of the database has taken over. */
+  | { readonly type: 'superseded' }
   /** A read that failed has no deltas. */
   | { readonly type: 'journal-read'; readonly readId: number; readonly deltas: readonly Delta[] };
 
@@ -86,10 +89,11 @@ export type Effect =
   | { readonly type: 'abandon' }
   | { readonly type: 'probe'; readonly position: Position | undefined }
   | { readonly type: 'read-journal'; readonly readId: number; readonly after: number }
-  /** The bootstrap is complete. Without `swap` the replica is already past the snapshot. */
-  | { readonly type: 'install'; readonly swap: boolean }
+  /** The snapshot becomes the replica's state. */
+  | { readonly type: 'install' }
   | { readonly type: 'apply'; readonly deltas: readonly Delta[]; readonly via: Via }
-  | { readonly type: 'confirm'; readonly probe: SentProbe }
+  /** It replaces the one before. An empty one closes the replica. */
+  | { readonly type: 'confirm'; readonly confirmed: Confirmation }
   | { readonly type: 'quarantine'; readonly fault: Quarantine };
 
 /** What the machine is told of the world with each event. */

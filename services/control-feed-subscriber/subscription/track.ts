@@ -3,6 +3,7 @@ import {
   follows,
   MAX_EVIDENCE_CHARACTERS,
   positionOf,
+  samePosition,
   type Delta,
   type Position,
   type ProbeAnswer,
@@ -10,19 +11,20 @@ import {
   type QuarantineReason,
 } from '../../../shared/feed/index.js';
 import { itemsOf, withBatch, type Batches } from './batches.js';
+import {
+  combine,
+  settle,
+  type Confirmation,
+  type OpenProbe,
+  type SentProbe,
+} from './confirmation.js';
 
 const MAX_TARGETS = 32;
-
-/** A probe, by its number and the moment that it was sent. */
-export interface SentProbe {
-  readonly id: number;
-  readonly sentMs: number;
-}
 
 /** A probed head that the replica has yet to reach. */
 interface Target {
   readonly head: Position;
-  readonly probe: SentProbe;
+  readonly proves: Confirmation;
   readonly heardMs: number;
 }
 
@@ -31,8 +33,9 @@ export interface Track {
   readonly position: Position;
   /** Two databases with one seed have one chain, so a link alone does not show whose a delta is. */
   readonly origin: string;
-  /** The newest probe whose head the replica has reached. */
-  readonly confirmed: SentProbe | undefined;
+  /** By the heads that the replica has reached. */
+  readonly confirmed: Confirmation | undefined;
+  readonly open: readonly OpenProbe[];
   /** In version order. */
   readonly targets: readonly Target[];
   /** Every hash since the probe in flight was sent: its head may be behind the replica on arrival. */
@@ -60,7 +63,7 @@ export function advance(
     const [target] = targets;
     if (target?.head.version === delta.version) {
       if (target.head.hash !== delta.hash) return blame('fork', target.head, delta);
-      confirmed = target.probe;
+      confirmed = combine(confirmed, target.proves);
       targets = targets.slice(1);
     }
     position = delta;
@@ -80,6 +83,15 @@ export function advance(
   };
 }
 
+export function trackAt(position: Position, origin: string): Track {
+  return { position, origin, confirmed: undefined, open: [], targets: [], trail: undefined };
+}
+
+/** Forgets all that its source has said of it. */
+export function revoke(track: Track): Track {
+  return { ...track, confirmed: track.confirmed && {}, open: [], targets: [] };
+}
+
 export function beginTrail(track: Track): Track {
   return { ...track, trail: { from: track.position, hashes: undefined } };
 }
@@ -93,15 +105,20 @@ export function meetHead(
 ): Verdict<{ readonly track: Track }> {
   const { position, trail } = track;
   const head = positionOf(answer);
-  const heard = { ...track, origin: answer.origin, trail: undefined };
+  // Another database's outbox has other ids.
+  const { proves, open } = settle(answer.origin === track.origin ? track.open : [], answer, probe);
+  const heard = { ...track, origin: answer.origin, open, trail: undefined };
   const detail = `the head is ${describePosition(head)}, and the replica is at ${describePosition(position)}`;
   if (head.epoch !== position.epoch) return { fault: { reason: 'epoch-change', detail } };
 
   if (head.version > position.version) {
     // A target at or past this head is replaced, but the replica has been behind since it was heard.
     const kept = track.targets.filter((target) => target.head.version < head.version);
-    const heardMs = track.targets[kept.length]?.heardMs ?? nowMs;
-    const targets = [...kept.slice(0, MAX_TARGETS - 1), { head, probe, heardMs }];
+    const replaced = track.targets[kept.length];
+    const inherited = replaced && samePosition(replaced.head, head) ? replaced.proves : undefined;
+    const heardMs = replaced?.heardMs ?? nowMs;
+    const target = { head, proves: combine(inherited, proves) ?? {}, heardMs };
+    const targets = [...kept.slice(0, MAX_TARGETS - 1), target];
     return { track: { ...heard, targets } };
   }
 
@@ -109,7 +126,7 @@ export function meetHead(
   if (hashes[head.version - (trail?.from.version ?? 0)] !== head.hash) {
     return { fault: { reason: 'fork', detail } };
   }
-  return { track: { ...heard, confirmed: probe, targets: [] } };
+  return { track: { ...heard, confirmed: combine(track.confirmed, proves), targets: [] } };
 }
 
 function blame(reason: QuarantineReason, expected: Position, delta: Delta): { fault: Quarantine } {

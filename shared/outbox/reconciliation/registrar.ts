@@ -22,11 +22,13 @@ import type { Database, Session } from '../../sql/index.js';
 import { BusinessTable, readStored, Standing } from '../../table/index.js';
 import type { Binding } from '../changes.js';
 import { lookUp, type Journal, type LockedJournal } from '../journal.js';
+import type { KeyRules } from '../outbox-row.js';
 import { lockHead } from '../sql-journal.js';
 import { tablesOf, type Tables } from '../tables.js';
 import { Books } from './books.js';
 import { keepRows, sealRows } from './overwritten.js';
 import { Repairs } from './repairs.js';
+import { findRetriable } from './retries.js';
 import { TableRepairs } from './table-repairs.js';
 
 const MAX_REFUSAL_CHARACTERS = 1000;
@@ -50,6 +52,11 @@ export interface RegistrarOptions {
   readonly database: Database;
   readonly journal: Journal;
   readonly policy: RepairPolicy;
+  readonly keys: () => KeyRules;
+  /** Throws if the source may not write. */
+  readonly assertWritable: () => void;
+  /** Told that a run could not verify the table. */
+  readonly onUnverified: (reason: string) => void;
   readonly log: Log;
 }
 
@@ -63,14 +70,20 @@ export class Registrar {
 
   /** Returns the findings that the run saw, as they stand after their repairs. */
   async recordRun(report: RunReport, actor: string): Promise<Finding[]> {
+    const { database, definition, keys, assertWritable } = this.options;
+    assertWritable();
     const isJournalled = await lookUp(this.options.journal, [report.from, report.to]);
     const stranger = [report.from, report.to].find((position) => !isJournalled(position));
     if (stranger !== undefined || report.to.version < report.from.version) {
       const message = `the journal has no span that ends at ${describePosition(stranger ?? report.to)}`;
       throw new ControlfeedError('VALUE_REFUSED', message);
     }
+    const withheld = report.observations.flatMap((seen) =>
+      seen.class === 'dead-lettered' ? [seen.key] : [],
+    );
+    const retriable = await findRetriable(database, definition, keys(), withheld);
     const findings = await this.locked((journal, books, session) =>
-      this.applyReport(report, actor, journal, books, session),
+      this.applyReport(report, actor, retriable, journal, books, session),
     );
 
     const edits = findings.filter((finding) => repairFor(finding) === 're-fold');
@@ -80,6 +93,8 @@ export class Registrar {
   }
 
   finishRun({ uncovered, gone }: RunSummary, actor: string): Promise<void> {
+    for (const { store, reason } of uncovered)
+      if (store === 'table') this.options.onUnverified(reason);
     return this.locked(async (journal, books) => {
       const last = await books.lastRun();
       const succeededAt = uncovered.length === 0 ? journal.now.toISOString() : last.succeededAt;
@@ -104,7 +119,8 @@ export class Registrar {
   }
 
   async adopt(id: string, actor: string): Promise<Finding> {
-    const { database, policy } = this.options;
+    const { database, policy, assertWritable } = this.options;
+    assertWritable();
     const { table, standing } = await this.bind();
     return database.transaction('write', async (session) => {
       const books = new Books(session, this.tables);
@@ -131,6 +147,7 @@ export class Registrar {
   private async applyReport(
     report: RunReport,
     actor: string,
+    retriable: ReadonlyMap<string, number>,
     journal: LockedJournal,
     books: Books,
     session: Session,
@@ -155,12 +172,18 @@ export class Registrar {
 
     const repairs = new Repairs(session, this.tables, actor);
     await repairs.reEmit(observed.filter((finding) => repairFor(finding) === 're-emit'));
+    await repairs.retry(
+      observed.flatMap((finding) => {
+        const version = repairFor(finding) === 'retry' ? retriable.get(finding.key) : undefined;
+        return version === undefined ? [] : [{ ...finding, version }];
+      }),
+    );
     const findings: Finding[] = [];
     const news: (Finding & { repair?: 're-emit' | 'retry' })[] = [...cleared];
     for (const finding of observed) {
       const repair = repairFor(finding);
-      const sent = repair === 're-emit' || (repair === 'retry' && (await repairs.retry(finding)));
-      // With its dead letter deleted there is nothing to retry, which must end in a halt too.
+      const sent = repair === 're-emit' || (repair === 'retry' && retriable.has(finding.key));
+      // A retry that must fail is not sent, and counts as an attempt, so that it ends in a halt too.
       const attempts = finding.attempts + Number(repair === 'retry' && !sent);
       const after = { ...finding, attempts, repairing: finding.repairing || sent };
       findings.push(after);
@@ -257,6 +280,7 @@ export class Registrar {
   private locked<T>(
     work: (journal: LockedJournal, books: Books, session: Session) => Promise<T>,
   ): Promise<T> {
+    this.options.assertWritable();
     return this.options.database.transaction('write', async (session) =>
       work(await lockHead(session, this.tables), new Books(session, this.tables), session),
     );

@@ -22,16 +22,19 @@ export class Repairs {
     return this.enqueueFenced('re-emit', findings);
   }
 
-  /** Enqueues the key's dead letter again. It succeeds once the code accepts it. Says if there was one. */
-  async retry({ key, entry }: Finding): Promise<boolean> {
-    const { outbox, journal, deadLetter } = this.tables;
-    // The key's newest entry may be a copy of the skip, which has no dead letter of its own.
-    const enqueued = await this.session.execute(sql`
-      INSERT INTO ${outbox} (op, record_key, record, actor, expected_hash)
-      SELECT letter.op, ${key}, letter.record, ${this.actor}, ${entry.hash}
-      FROM ${deadLetter} AS letter JOIN ${journal} AS skip ON skip.version = letter.version
-      WHERE skip.record_key = ${key} ORDER BY letter.version DESC LIMIT 1`);
-    return enqueued > 0;
+  /** Enqueues dead letters again, each given by its version. They are copied inside the database. */
+  async retry(letters: readonly (Fence & { readonly version: number })[]): Promise<void> {
+    const { outbox, deadLetter } = this.tables;
+    for (const batch of batchesOf(letters, BATCH_ROWS)) {
+      const rows = this.session.dialect.joinByKey(
+        deadLetter,
+        { version: 'bigint', spelled_key: 'text', expected: 'text' },
+        batch.map(({ version, key, entry }) => [version, key, entry.hash]),
+      );
+      await this.session.execute(sql`
+        INSERT INTO ${outbox} (op, record_key, record, actor, expected_hash)
+        SELECT op, spelled_key, record, ${this.actor}, expected FROM ${rows}`);
+    }
   }
 
   async enqueueFenced(op: 're-emit' | 'delete', findings: readonly Fence[]): Promise<void> {

@@ -27,7 +27,7 @@ export async function inspectTakeover(
   const unfit: Inspection['unfit'] = { count: 0, first: [] };
   if (await hasTable(database, definition.table.name)) {
     const table = await BusinessTable.bind(database, definition);
-    for await (const page of table.pages(database)) {
+    for await (const page of table.pages((work) => work(database))) {
       rows += page.length;
       for (const row of page) {
         const { key, record } = row;

@@ -18,6 +18,7 @@ import {
   type TableColumn,
   type TableDescription,
 } from './description.js';
+import { valuesAmong } from './postgres-values.js';
 
 /** Every setting that shapes a value's text, but for `DateStyle`, which each connection sets. */
 export const ALL_SETTINGS = {
@@ -206,6 +207,7 @@ function columnOf(attribute: Row, types: ReadonlyMap<number, Row>): TableColumn 
     isExactly: isLoose ? (text) => sql`format('%s', ${column}) COLLATE "C" = ${text}` : undefined,
     mayRefuse: (text) => !isSurelyValue(type, text),
     respell: type.kind === 'other' ? (text) => sql`${text}::text::${cast}` : undefined,
+    valuesAmong: (session, texts) => valuesAmong(session, cast, texts),
     settings: settingsOf(type),
   };
 }

@@ -115,8 +115,8 @@ export class TableKeeper {
     if (waitMs > 0) await this.wakeup.wait(waitMs, signal);
   }
 
-  async status(): Promise<TableStatus> {
-    const { state } = await readStored(this.options.database, this.options.progress);
+  async status(session: Session = this.options.database): Promise<TableStatus> {
+    const { state } = await readStored(session, this.options.progress);
     const standing = this.bound && new Standing(state, this.bound.table);
     return {
       running: state?.walk && resyncSchema.parse(state.walk),

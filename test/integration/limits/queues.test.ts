@@ -66,11 +66,13 @@ describe('a full queue refuses the next request, and serves those in it', () => 
 });
 
 describe('known replicas', () => {
-  test('number at most 1,000, and those go on being answered', async () => {
+  test('number at most 1,000, and any more are answered all the same', async () => {
     const { refdata, source } = await publisher();
     await Promise.all(range(1000).map((n) => source.probe({ id: `r${n}` })));
     const probe = (id: string) => refdata.post('/feeds/security/head', { id });
-    expect(await probe('newcomer')).toMatchObject(tooMany('1000 replicas'));
+    expect(await refdata.metric('source_replicas_unlisted')).toBe(0);
+    expect((await probe('newcomer')).status).toBe(200);
+    expect(await refdata.metric('source_replicas_unlisted')).toBe(1);
     expect((await probe('r999')).status).toBe(200);
     expect(await refdata.metric('source_known_replicas')).toBe(1000);
   });

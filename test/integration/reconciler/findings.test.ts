@@ -119,7 +119,7 @@ describe.each(DATABASES)('damage to a table on %s', (kind) => {
     ]);
   });
 
-  test('dead-lettered: is enqueued again, and clears once it is accepted', async () => {
+  test('dead-lettered: is enqueued again once it would be accepted, and then clears', async () => {
     const { find, findings, embed, database, refdata } = await auditedStocks(kind);
     const { replica, subscriber } = await embed();
     await database.query("UPDATE stocks SET company_name = 'new' WHERE ticker = 'IBM'");
@@ -127,7 +127,7 @@ describe.each(DATABASES)('damage to a table on %s', (kind) => {
     await refdata.head();
     expect(await find(repairTables)).toEqual(['table dead-lettered IBM']);
     await refdata.head();
-    expect(await database.count('stocks_control_dead_letter')).toBe(2);
+    expect(await database.count('stocks_control_dead_letter')).toBe(1);
 
     await database.query(
       `UPDATE stocks_control_dead_letter SET record = '{"ticker":"IBM","companyName":"new"}'`,

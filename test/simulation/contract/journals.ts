@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import type { SnapshotRow } from '../../../shared/feed/index.js';
 import type { Journal } from '../../../shared/outbox/journal.js';
-import { Snapshots } from '../../../shared/outbox/snapshots.js';
+import { SqlLatestStore } from '../../../shared/outbox/latest/sql-store.js';
+import { addUp, sumOf } from '../../../shared/outbox/latest/sum.js';
 import { SqlJournal } from '../../../shared/outbox/sql-journal.js';
 import { tablesOf, type Tables } from '../../../shared/outbox/tables.js';
 import { security } from '../../../shared/sources/index.js';
@@ -100,19 +100,11 @@ function insert(
   });
 }
 
-async function readLatest(database: Database, tables: Tables): Promise<SnapshotRow<string>[]> {
-  const rows: SnapshotRow<string>[] = [];
-  const snapshots = new Snapshots({
-    database,
-    tables,
-    catchUp: () => Promise.resolve(),
-    async *format(_, pages) {
-      for await (const page of pages()) rows.push(...page);
-      yield Buffer.from('done');
-    },
+function readLatest(database: Database, tables: Tables): Promise<SnapshotRow<string>[]> {
+  return new SqlLatestStore(database, tables).read(async (view) => {
+    const rows: SnapshotRow<string>[] = [];
+    for await (const page of view.stored()) rows.push(...page);
+    expect(addUp(view.runningSum, view.sumOffset!)).toBe(sumOf(rows));
+    return rows;
   });
-  const reading = new AbortController();
-  await buffer(await snapshots.open(reading.signal));
-  reading.abort();
-  return rows;
 }

@@ -39,6 +39,8 @@ export class Stream {
 /** A JetStream server, with room for the one stream. */
 export class Broker {
   stream: Stream | undefined;
+  /** On the subject where publishers ask each other who is the primary. */
+  readonly listeners = new Set<(question: string, reply: (text: string) => void) => void>();
 
   constructor(readonly timeline: Timeline) {}
 

@@ -5,7 +5,9 @@ import {
   type Position,
   type SnapshotRow,
 } from '../../../shared/feed/index.js';
-import type { JournalStatus, OutboxRow } from '../../../shared/outbox/journal.js';
+import type { JournalStatus, OutboxRow, Tenure } from '../../../shared/outbox/journal.js';
+import { addUp, sumOf } from '../../../shared/outbox/latest/sum.js';
+import type { Claim } from '../../../shared/outbox/primacy/claim.js';
 import {
   LOCK_TIMEOUT_SECONDS,
   SILENT_CLIENT_TIMEOUT_SECONDS,
@@ -19,6 +21,13 @@ export interface Tables {
   readonly outbox: readonly OutboxRow[];
   readonly journal: readonly Entry[];
   readonly lastId: number;
+  /** The keys that are present or withheld. */
+  readonly latest: ReadonlyMap<string, SnapshotRow<string>>;
+  readonly latestSum: number;
+  readonly sumOffset: number | undefined;
+  readonly term: number;
+  readonly lineage?: string;
+  readonly supersededBy?: Claim;
 }
 
 /** A row as a writer gives it. */
@@ -30,13 +39,30 @@ export interface Commit {
 }
 
 export function emptyTables(origin: string): Tables {
-  return { origin, outbox: [], journal: [], lastId: 0 };
+  const sums = { latest: new Map(), latestSum: 0, sumOffset: 0 };
+  return { origin, outbox: [], journal: [], lastId: 0, term: 0, ...sums };
+}
+
+export function inKeyOrder(rows: Iterable<SnapshotRow<string>>): SnapshotRow<string>[] {
+  return [...rows].sort((a, b) => Buffer.compare(Buffer.from(a.key), Buffer.from(b.key)));
+}
+
+/** What `latest` should hold. */
+export function foldOf({ journal }: Tables): SnapshotRow<string>[] {
+  const newest = new Map(journal.map((entry) => [entry.key, entry]));
+  return inKeyOrder(
+    [...newest.values()]
+      .filter(({ key, op }) => key !== '' && op !== 'delete')
+      .map(({ key, version, record }) => ({ key, version, record })),
+  );
 }
 
 /** A source's database server, at READ COMMITTED. */
 export class Database {
   /** Makes a commit with entries succeed, and its client hear that the connection was lost. */
   losesAcknowledgements = false;
+  /** Its lineage, and its address too. */
+  server = 'primary';
   readonly transactions = new Set<Transaction>();
   /** By row: the holder, and then those who wait. */
   readonly locks = new Map<string, { transaction: Transaction; grant: () => void }[]>();
@@ -63,13 +89,24 @@ export class Database {
     };
   }
 
-  /** The keys that are present or withheld, in byte order. */
+  tenure(): Tenure {
+    const { server, head, tables } = this;
+    return {
+      claim: {
+        term: tables.term,
+        epoch: head.epoch,
+        lineage: server,
+        instance: server,
+        address: server,
+      },
+      recordedLineage: tables.lineage,
+      supersededBy: tables.supersededBy,
+      secret: tables.origin,
+    };
+  }
+
   latest(): SnapshotRow<string>[] {
-    const newest = new Map(this.tables.journal.map((entry) => [entry.key, entry]));
-    return [...newest.values()]
-      .filter(({ key, op }) => key !== '' && op !== 'delete')
-      .map(({ key, version, record }) => ({ key, version, record }))
-      .sort((a, b) => Buffer.compare(Buffer.from(a.key), Buffer.from(b.key)));
+    return inKeyOrder(this.tables.latest.values());
   }
 
   begin(): Transaction {
@@ -89,6 +126,7 @@ export class Transaction {
   private readonly inserted: OutboxRow[] = [];
   private readonly appended: Entry[] = [];
   private readonly removed = new Set<number>();
+  private amendment: Partial<Tables> = {};
   private stopWaiting: (() => void) | undefined;
   private cancelSilence: (() => void) | undefined;
 
@@ -150,6 +188,10 @@ export class Transaction {
     this.appended.push(...entries);
   }
 
+  amend(changes: Partial<Tables>): void {
+    this.amendment = { ...this.amendment, ...changes };
+  }
+
   remove(ids: readonly number[]): void {
     const visible = new Set(this.visibleRows().map(({ id }) => id));
     if (!ids.every((id) => visible.has(id))) {
@@ -163,7 +205,16 @@ export class Transaction {
     this.assertOpen();
     const outbox = [...this.visibleRows(), ...inserted].sort((a, b) => a.id - b.id);
     const journal = [...database.tables.journal, ...appended];
-    database.tables = { ...database.tables, outbox, journal };
+    const latest = new Map(database.tables.latest);
+    let { latestSum } = database.tables;
+    for (const { key, version, record, op } of appended.filter((entry) => entry.key !== '')) {
+      const was = latest.get(key);
+      const rows = op === 'delete' ? [] : [{ key, version, record }];
+      latestSum = addUp(sumOf(rows, latestSum), -sumOf(was ? [was] : []));
+      if (rows[0] === undefined) latest.delete(key);
+      else latest.set(key, rows[0]);
+    }
+    database.tables = { ...database.tables, outbox, journal, latest, latestSum, ...this.amendment };
     database.onCommit({ inserted, appended });
     this.end();
     if (appended.length > 0 && database.losesAcknowledgements) {

@@ -4,7 +4,6 @@ import {
   probeSchema,
   type Delta,
   type FeedReader,
-  type Position,
   type Probe,
   type ProbeAnswer,
 } from '../../../shared/feed/index.js';
@@ -14,7 +13,7 @@ import type { Process } from './process.js';
 /** One copy of a source's service. */
 export interface Routes {
   readonly process: Process;
-  probe(position: Position | undefined): Promise<ProbeAnswer>;
+  probe(probe: Probe): Promise<ProbeAnswer>;
   snapshot(): Promise<Uint8Array>;
   journalPage(after: number): Promise<string[]>;
 }
@@ -41,8 +40,8 @@ export class SimulatedFeedReader implements FeedReader {
   }
 
   async probe(probe: Probe): Promise<ProbeAnswer> {
-    const { position } = probeSchema.parse(probe);
-    return this.request((routes) => routes.probe(position));
+    const sent = probeSchema.parse(probe);
+    return this.request((routes) => routes.probe(sent));
   }
 
   async journal(after: number): Promise<Delta[]> {

@@ -1,14 +1,25 @@
-import type { Entry, Position } from '../../../shared/feed/index.js';
-import type { Journal, JournalStatus, LockedJournal } from '../../../shared/outbox/journal.js';
+import { MAX_PENDING_KEYS, type Entry, type Position } from '../../../shared/feed/index.js';
+import type {
+  Journal,
+  JournalStatus,
+  LockedJournal,
+  Tenure,
+  Unsequenced,
+} from '../../../shared/outbox/journal.js';
 import { STATEMENT_TIMEOUT_MS } from '../../../shared/sql/database.js';
-import type { Database, Transaction } from './database.js';
+import type { Database, Tables, Transaction } from './database.js';
 import type { Link } from './network.js';
+
+type SimulatedLock = LockedJournal & {
+  amend(change: (tables: Tables) => Partial<Tables>): Promise<void>;
+};
 
 /** Stands in for `SqlJournal`. Each statement is a round trip, so anything can come between two. */
 export class SimulatedJournal implements Journal {
   constructor(
     private readonly link: Link,
     private readonly database: Database,
+    private readonly maxPendingKeys = MAX_PENDING_KEYS,
   ) {}
 
   query<T>(read: (database: Database) => T | Promise<T>): Promise<T> {
@@ -17,6 +28,26 @@ export class SimulatedJournal implements Journal {
 
   status(): Promise<JournalStatus> {
     return this.query((database) => database.status());
+  }
+
+  unsequenced(): Promise<Unsequenced> {
+    return this.query((database) => {
+      const { outbox } = database.tables;
+      const keys = [...new Set(outbox.map(({ key }) => key))];
+      if (keys.length > 0)
+        database.timeline.note(
+          keys.length > this.maxPendingKeys ? 'backlog met' : 'keys left pending',
+        );
+      return {
+        ...database.status(),
+        firstOutboxId: outbox[0]?.id,
+        keys: keys.length > this.maxPendingKeys ? undefined : keys,
+      };
+    });
+  }
+
+  tenure(): Promise<Tenure> {
+    return this.query((database) => database.tenure());
   }
 
   hasOutboxRows(): Promise<boolean> {
@@ -35,7 +66,7 @@ export class SimulatedJournal implements Journal {
     );
   }
 
-  async withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>): Promise<T> {
+  async withHeadLock<T>(work: (journal: SimulatedLock) => Promise<T>): Promise<T> {
     const { timeline } = this.database;
     let transaction: Transaction | undefined;
     const statement = <Result>(run: (open: Transaction) => Result) =>
@@ -45,21 +76,26 @@ export class SimulatedJournal implements Journal {
       });
 
     try {
-      const head = await this.query(async (database) => {
+      const { head, term } = await this.query(async (database) => {
         transaction = database.begin();
         await transaction.lock('the head');
         transaction.hearClient();
         timeline.note('head locked', this.link.client.name);
-        return database.head;
+        return { head: database.head, term: database.tables.term };
       });
       const result = await work({
         head,
+        term,
         now: new Date(timeline.nowMs),
         readOutbox: (limit) => statement((open) => open.readOutbox(limit)),
-        newestEntry: () => Promise.reject(new Error('the simulation sends no repairs')),
+        newestEntries: () => Promise.reject(new Error('the simulation sends no repairs')),
         append: (entries) => statement((open) => open.append(entries)),
         removeOutboxRows: (ids) => statement((open) => open.remove(ids)),
         recordEvidence: () => statement(() => 1),
+        setTerm: (next, lineage) =>
+          statement((open) => open.amend({ term: next, lineage, supersededBy: undefined })),
+        markSuperseded: (supersededBy) => statement((open) => open.amend({ supersededBy })),
+        amend: (change) => statement((open) => open.amend(change(this.database.tables))),
       });
       await statement((open) => open.commit());
       return result;

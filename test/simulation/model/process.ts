@@ -45,6 +45,10 @@ export class Process implements Clock {
     };
   }
 
+  get isRunning(): boolean {
+    return this.isAlive && this.held === undefined;
+  }
+
   run(action: () => void): void {
     if (!this.isAlive) return;
     if (this.held === undefined) action();

@@ -26,6 +26,7 @@ interface Write {
   readonly committedMs: number;
   /** Infinity until it is in the journal. */
   readonly version: number;
+  readonly journalledMs: number;
 }
 
 /** What a database has committed. Like its tables, it can be kept and put back. */
@@ -54,8 +55,11 @@ export function check(holds: boolean, otherwise: () => string): asserts holds {
 
 export class Ledger {
   history = EMPTY_HISTORY;
+  /** Until when a replica may follow this history. */
+  untilMs = Infinity;
   private readonly replaced: { readonly history: History; readonly untilMs: number }[] = [];
-  private readonly links = new Map<string, Link>([[START.hash, START]]);
+
+  constructor(private readonly links = new Map<string, Link>([[START.hash, START]])) {}
 
   get head(): Place {
     return this.history.chain.at(-1)!;
@@ -66,12 +70,12 @@ export class Ledger {
   }
 
   committed(name: string, change: Change, committedMs: number): void {
-    const write = { name, change, committedMs, version: Infinity };
+    const write = { name, change, committedMs, version: Infinity, journalledMs: Infinity };
     this.history = { ...this.history, writes: [...this.history.writes, write] };
   }
 
   /** An entry names its write in `actor`, which is outside the chain. */
-  journalled(entry: Place & Change & { readonly actor: string }): void {
+  journalled(entry: Place & Change & { readonly actor: string }, journalledMs: number): void {
     const { chain } = this.history;
     let { writes } = this.history;
     const previous = chain.at(-1)!;
@@ -89,7 +93,9 @@ export class Ledger {
       change = write.change;
       const oldest = waiting.find((other) => other.change.key === change.key)!;
       check(change.key === '' || oldest === write, () => `${write.name} overtook ${oldest.name}`);
-      writes = writes.map((other) => (other === write ? { ...write, version } : other));
+      writes = writes.map((other) =>
+        other === write ? { ...write, version, journalledMs } : other,
+      );
     }
 
     const digest = change.record === undefined ? '' : sha256(change.record);
@@ -106,6 +112,20 @@ export class Ledger {
   restored(history: History, nowMs: number): void {
     this.replaced.push({ history: this.history, untilMs: nowMs });
     this.history = history;
+  }
+
+  /** As `restored`, but the old history goes on, in the ledger that this returns. */
+  failedOver(history: History): Ledger {
+    const old = new Ledger(this.links);
+    old.history = this.history;
+    this.replaced.push(old);
+    this.history = history;
+    return old;
+  }
+
+  /** Whether the key has had a change that was committed and not journalled, at any time since then. */
+  wasInDoubt(key: string, sinceMs: number): boolean {
+    return this.history.writes.some((one) => one.change.key === key && one.journalledMs >= sinceMs);
   }
 
   /** The newest change to each key that is not deleted. The place may be in any history. */
@@ -125,19 +145,21 @@ export class Ledger {
   journalledUntilMs({ version, hash }: Place): number {
     const has = ({ chain }: History) => chain[version]?.hash === hash;
     if (has(this.history)) return Infinity;
-    return this.replaced.findLast(({ history }) => has(history))?.untilMs ?? -Infinity;
+    return Math.max(...this.replaced.map((era) => (has(era.history) ? era.untilMs : -Infinity)));
   }
 
   /**
    * The moment from which a replica at this place is out of date: in each history, the commit of the
-   * oldest write that it lacks or else that history's end; and of those, the latest.
+   * oldest write that it lacks or else that history's end; and of those, the latest. Only the keys that it
+   * serves count.
    */
-  currentUntilMs(place: Place): number {
+  currentUntilMs(place: Place, serves: (key: string) => boolean = () => true): number {
     const eras = [...this.replaced, { history: this.history, untilMs: Infinity }];
     const ends = eras.map(({ history: { chain, writes }, untilMs }) => {
       let shared = this.find(place);
       while (chain[shared.version]?.hash !== shared.hash) shared = shared.previous!;
-      return writes.find(({ version }) => version > shared.version)?.committedMs ?? untilMs;
+      const lacked = writes.find((one) => one.version > shared.version && serves(one.change.key));
+      return Math.min(lacked?.committedMs ?? Infinity, untilMs);
     });
     return Math.max(...ends);
   }

@@ -11,6 +11,7 @@ export interface Promises {
 export class ReplicaWatch {
   private hasChanged = true;
   private judgedAgainst: History | undefined;
+  private judgedKeys: ReadonlySet<string> | undefined;
   private currentUntilMs = -Infinity;
   private onHistoryUntilMs = -Infinity;
 
@@ -35,8 +36,13 @@ export class ReplicaWatch {
     const { position } = replica.unchecked;
     check(position !== undefined, () => `${name} is ready with no position`);
     if (this.hasChanged) this.checkContents(position);
-    if (this.hasChanged || this.judgedAgainst !== ledger.history) {
-      this.currentUntilMs = ledger.currentUntilMs(position);
+    const { staleKeys } = replica;
+    if (this.hasChanged || this.judgedAgainst !== ledger.history || this.judgedKeys !== staleKeys) {
+      this.currentUntilMs = ledger.currentUntilMs(
+        position,
+        (key) => key !== '' && !staleKeys.has(key),
+      );
+      this.judgedKeys = staleKeys;
       this.judgedAgainst = ledger.history;
       this.hasChanged = false;
     }
@@ -52,6 +58,17 @@ export class ReplicaWatch {
     );
   }
 
+  /** For runs in which nothing but the outbox is ever held up. */
+  checkRefusals(nowMs: number): void {
+    if (!this.replica.isReady) return;
+    for (const key of this.replica.staleKeys) {
+      check(
+        this.ledger.wasInDoubt(key, nowMs - this.promises.maxStalenessMs),
+        () => `${this.name} refuses ${key}, which is in no doubt`,
+      );
+    }
+  }
+
   /** Ready or not: what a replica holds is also used for recovery. */
   checkSnapshot(position: Place, askedMs: number): void {
     check(
@@ -60,10 +77,11 @@ export class ReplicaWatch {
     );
   }
 
-  checkSync(calledMs: number): void {
+  checkSync(calledMs: number, keys?: readonly string[]): void {
     const { position } = this.replica.unchecked;
     check(
-      position !== undefined && this.ledger.currentUntilMs(position) >= calledMs,
+      position !== undefined &&
+        this.ledger.currentUntilMs(position, keys && ((key) => keys.includes(key))) >= calledMs,
       () => `${this.name} resolved the sync() of ${calledMs} without all that was committed before`,
     );
   }

@@ -1,7 +1,7 @@
-import { compareKeys, type SnapshotRow } from '../feed/index.js';
-import { read, sql, type Session, type Statement } from '../sql/index.js';
-import { inlineBytes, readRecordPage } from './record-page.js';
-import type { Tables } from './tables.js';
+import { compareKeys, type SnapshotRow } from '../../feed/index.js';
+import { read, sql, type Session, type Statement } from '../../sql/index.js';
+import { inlineBytes, readRecordPage } from '../record-page.js';
+import type { Tables } from '../tables.js';
 
 const PAGE_ROWS = 1000;
 
