@@ -11,11 +11,12 @@ const ENTRY = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 export type Env = Record<string, string | undefined>;
 
 /** The built command, as a process that the test owns. It inherits no setting of the product's. */
-export function spawnCommand(args: string[], env: Env, entry = ENTRY) {
+export function spawnCommand(args: string[], env: Env, entry = ENTRY, wrapper: string[] = []) {
   const inherited = Object.entries(process.env).filter(([name]) =>
     /^(PATH|HOME|TMPDIR|XDG_.*|CONTROLFEED_(CACHE_DIR|.*_BIN))$/.test(name),
   );
-  const child = spawn(process.execPath, [entry, ...args], {
+  const [program, ...rest] = [...wrapper, process.execPath, entry, ...args];
+  const child = spawn(program!, rest, {
     env: { ...Object.fromEntries(inherited), ...env },
   });
   const output = { stdout: '', stderr: '' };

@@ -50,12 +50,12 @@ export async function openClient(url: string): Promise<Client> {
 
 /** A database of the test's own, on the shared server or another. */
 export class TestDatabase {
-  readonly name = `test_${randomBytes(6).toString('hex')}`;
   readonly url: string;
 
   private constructor(
     readonly kind: DatabaseKind,
     private readonly serverUrl: string,
+    readonly name = `test_${randomBytes(6).toString('hex')}`,
   ) {
     this.url = Object.assign(new URL(serverUrl), { pathname: `/${this.name}` }).href;
   }
@@ -64,6 +64,11 @@ export class TestDatabase {
     const database = new TestDatabase(kind, serverUrl);
     await once(serverUrl, `CREATE DATABASE ${database.name}`);
     return database;
+  }
+
+  /** Its copy on a standby. */
+  on(serverUrl: string) {
+    return new TestDatabase(this.kind, serverUrl, this.name);
   }
 
   query(text: string, values?: unknown[]) {
@@ -135,19 +140,27 @@ export class TestDatabase {
   }
 
   private async run(name: ProgramName, flags: string[], input?: string) {
-    const { path, env } = await locateProgram(name);
-    const { hostname, port, username, password } = new URL(this.url);
-    const args =
-      this.kind === 'postgres'
-        ? [...flags, this.url]
-        : ['--no-defaults', '--default-character-set=utf8mb4', ...flags]
-            .concat(`--host=${hostname}`, `--port=${port}`, `--user=${username}`)
-            .concat(this.name);
-    const options = { env: { ...env, MYSQL_PWD: password }, maxBuffer: 2 ** 28 };
-    const running = promisify(execFile)(path, args, options);
+    const { path, args, env } = await this.commandFor(name, flags);
+    const running = promisify(execFile)(path, args, { env, maxBuffer: 2 ** 28 });
     running.child.stdin?.end(input);
     return (await running).stdout;
   }
+
+  commandFor(name: ProgramName, flags: string[]) {
+    return clientCommand(name, this.url, flags);
+  }
+}
+
+/** How to run one of a database's own programs against it. */
+export async function clientCommand(name: ProgramName, url: string, flags: string[]) {
+  const { path, env } = await locateProgram(name);
+  const { hostname, port, username, password, pathname } = new URL(url);
+  const args = url.startsWith('postgres')
+    ? [...flags, url]
+    : ['--no-defaults', '--default-character-set=utf8mb4', ...flags]
+        .concat(`--host=${hostname}`, `--port=${port}`, `--user=${username}`)
+        .concat(pathname.slice(1));
+  return { path, args, env: { ...env, MYSQL_PWD: password } };
 }
 
 async function once(url: string, text: string, values?: unknown[]) {

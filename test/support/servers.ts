@@ -27,12 +27,20 @@ export interface OwnServer {
   start(): Promise<void>;
 }
 
+interface OwnServerOptions {
+  args?: readonly string[];
+  port?: number;
+  /** Fills the data folder before the first start. */
+  prepare?: (dataDir: string) => Promise<void>;
+}
+
 /** A server for the current test alone, which is removed with its data when the test ends. */
 export async function ownServer(
   kind: ServerKind,
-  { args, port }: { args?: readonly string[]; port?: number } = {},
+  { args, port, prepare }: OwnServerOptions = {},
 ): Promise<OwnServer> {
   const dataDir = await mkdtemp(join(tmpdir(), `controlfeed-${kind}-`));
+  await prepare?.(dataDir);
   const finished = new AbortController();
   const options = { dataDir, args, signal: finished.signal };
 

@@ -29,6 +29,9 @@ export const SEEDED_STOCKS = 10;
 
 /** One copy of a service. It keeps its port and settings across restarts. */
 export class Copy extends Endpoint {
+  /** Of another build, and a command to run it under. Only for a process. */
+  entry: string | undefined;
+  wrapper: string[] = [];
   private inProcessLog = '';
   private running: { stop(): Promise<unknown> } | undefined;
   private spawned: ReturnType<typeof spawnCommand> | undefined;
@@ -57,7 +60,7 @@ export class Copy extends Endpoint {
   async launch(overrides: Env = {}) {
     const env = { ...this.env, ...overrides };
     if (this.asProcess) {
-      this.spawned = spawnCommand(['serve', this.name], env);
+      this.spawned = spawnCommand(['serve', this.name], env, this.entry, this.wrapper);
       await eventually(() => this.get('/healthz'));
     } else {
       const logTo = { write: (line: string) => void (this.inProcessLog += line) };
