@@ -60,6 +60,13 @@ export interface InjectedFault extends Span {
   target: string;
 }
 
+/** Outbox rows that a fault committed in one statement. No client uses their keys. */
+export interface Load {
+  source: Source;
+  actor: string;
+  rows: number;
+}
+
 /** Faults that ran together, and the time from the end of the last until all was current. */
 export interface Round {
   faults: InjectedFault[];
@@ -83,6 +90,7 @@ export interface History {
   writes: Write[];
   reads: Read[];
   rounds: Round[];
+  loads?: Load[];
   /** Processes that ended unasked, and waits that were given up. */
   incidents: string[];
   stored: Record<Source, Stored>;

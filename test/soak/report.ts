@@ -1,6 +1,7 @@
 import { groupBy } from './check/group-by.js';
 import { WRONG_READ_RULES, type Rule, type Violation } from './check/violation.js';
 import { isServed, type History, type InjectedFault, type Round, type Write } from './history.js';
+import { refusedMs } from './refusals.js';
 
 const EXAMPLES_PER_RULE = 3;
 
@@ -26,10 +27,20 @@ export function report({ seed, rounds, writes, reads }: History, violations: Vio
   const ranked = rounds.toSorted((a, b) => a.recoveryMs - b.recoveryMs);
   const [median, worst] = [ranked[ranked.length >> 1], ranked.at(-1)];
 
+  const refusals = refusedMs(rounds, reads);
+  const describeKind = (kind: string, count: number) => {
+    const met = rounds.filter((round) => round.faults.some((fault) => fault.kind === kind));
+    const times = (some: Round[]) =>
+      some.map((round) => refusals.get(round)!).sort((a, b) => a - b);
+    const [alone, all] = [times(met.filter((round) => round.faults.length === 1)), times(met)];
+    const worstAlone = alone.length === 0 ? 'never' : seconds(alone.at(-1)!);
+    return `${count}; reads refused for ${worstAlone} at worst alone, ${seconds(all[all.length >> 1]!)} in its median round`;
+  };
+
   const figures = [
     ['seed', seed],
     ['faults injected', `${faults.length} in ${rounds.length} rounds`],
-    ...kinds.map(([kind, ofKind]) => [`  ${kind}`, ofKind.length] as const),
+    ...kinds.map(([kind, ofKind]) => [`  ${kind}`, describeKind(kind, ofKind.length)] as const),
     [
       'writes acknowledged',
       `${ended('acknowledged')} (also ${ended('unknown')} unknown, ${ended('rolled-back')} rolled back)`,

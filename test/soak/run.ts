@@ -37,8 +37,13 @@ export async function run(options: RunOptions): Promise<History> {
   try {
     const addresses = await system.start(signal);
     const recovery = new Recovery(addresses.hosts, signal);
-    const start = await recovery.settled();
-    if (!start.reached) throw new Error(incidents[0] ?? `waited in vain for ${start.slowest}`);
+    const settle = async () => {
+      const { reached, slowest } = await recovery.settled();
+      if (!reached) throw new Error(incidents[0] ?? `waited in vain for ${slowest}`);
+    };
+    await settle();
+    await system.oldPrimary.failOver(system.member('postgres'), addresses.databases.account);
+    await settle();
 
     const stored = bySource((): Stored => ({ seeded: 0, journal: [], table: {} }));
     for (const source of SOURCES) {
@@ -76,7 +81,7 @@ export async function run(options: RunOptions): Promise<History> {
     for (const source of SOURCES) {
       Object.assign(stored[source], await readStored(source, addresses.databases[source]));
     }
-    return { seed, minutes, writes, reads, rounds, incidents, stored };
+    return { seed, minutes, writes, reads, rounds, loads: system.loads, incidents, stored };
   } finally {
     await system.stop();
   }

@@ -10,13 +10,22 @@ import { placeWrites } from './writes.js';
 const RECOVERY_LIMIT_MS = 10_000;
 
 export function* checkHistory(history: History): Generator<Violation> {
-  const { writes, reads, rounds, incidents, stored } = history;
+  const { writes, reads, rounds, loads = [], incidents, stored } = history;
   for (const evidence of incidents) yield { rule: 'incident', evidence };
 
+  const loaders = new Set(loads.map(({ actor }) => actor));
   const placements = bySource((source) => {
     const own = writes.filter((write) => write.source === source);
-    return placeWrites(source, own, stored[source]);
+    const journal = stored[source].journal.filter(({ actor }) => !loaders.has(actor));
+    return placeWrites(source, own, { ...stored[source], journal });
   });
+  for (const load of loads) {
+    const keys = stored[load.source].journal.flatMap((e) =>
+      e.actor === load.actor ? [e.key] : [],
+    );
+    if (new Set(keys).size < load.rows) yield { rule: 'lost', evidence: load };
+    if (keys.length > load.rows) yield { rule: 'duplicated', evidence: load };
+  }
   for (const source of SOURCES) {
     yield* checkStored(source, stored[source]);
     yield* placements[source].violations;

@@ -2,6 +2,7 @@ import { STALENESS_BOUND_MS } from '../history.js';
 import type { Random } from '../random.js';
 import type { Member } from '../system/member.js';
 import type { Link, System } from '../system/system.js';
+import { BAD_DAYS, type BadDay } from './bad-day.js';
 
 /** Kinds are dealt from a shuffled deck, so that no seed leaves one out for long. */
 const DECK = {
@@ -13,6 +14,7 @@ const DECK = {
   cut: 4,
   freeze: 4,
   'long freeze': 1,
+  ...(Object.fromEntries(Object.keys(BAD_DAYS).map((kind) => [kind, 1])) as Record<BadDay, number>),
 };
 type Kind = keyof typeof DECK;
 
@@ -21,6 +23,8 @@ const MAX_DELAY_MS = 1500;
 const SHORT_MS = [200, 5000] as const;
 /** Long enough that reads are sent after the bound has passed and before the fault ends. */
 const LONG_MS = [STALENESS_BOUND_MS + 3000, STALENESS_BOUND_MS + 6000] as const;
+
+const BLOCKING: Kind[] = ['waiting ALTER', 'held head', 'dump', 'missing standby'];
 
 export interface Fault {
   kind: Kind;
@@ -34,12 +38,13 @@ export interface Fault {
   end(): Promise<void> | void;
 }
 
-type Action = Omit<Fault, 'kind' | 'delayMs' | 'durationMs'>;
-type Targets = Pick<System, 'servers' | 'services' | 'links'>;
+export type Action = Omit<Fault, 'kind' | 'delayMs' | 'durationMs'>;
 type Links = { target: string; links: Link[] };
 
-/** Rounds of faults without end. They depend on the seed alone. */
-export function* planRounds(targets: Targets, random: Random): Generator<Fault[], never> {
+/** Rounds of faults without end. They depend on the seed alone. Each kind first comes alone, to be measured. */
+export function* planRounds(targets: System, random: Random): Generator<Fault[], never> {
+  for (const kind of random.shuffle(Object.keys(DECK) as Kind[]))
+    yield [drawFault(kind, targets, random, true)];
   const deck = Object.entries(DECK).flatMap(([kind, n]) => Array<Kind>(n).fill(kind as Kind));
   let round: Fault[] = [];
   let size = random.pick(ROUND_SIZES);
@@ -57,7 +62,8 @@ export function* planRounds(targets: Targets, random: Random): Generator<Fault[]
   }
 }
 
-function drawFault(kind: Kind, { servers, services, links }: Targets, random: Random): Fault {
+function drawFault(kind: Kind, system: System, random: Random, isAlone = false): Fault {
+  const { servers, services, links } = system;
   const gateways = services.filter(({ name }) => name.startsWith('subscriber'));
   const lasting = ([low, high]: readonly [number, number], action: Action) => ({
     ...action,
@@ -83,6 +89,12 @@ function drawFault(kind: Kind, { servers, services, links }: Targets, random: Ra
     case 'long freeze':
       // Only a gateway that hears from nobody has old data to be tempted by.
       return lasting(LONG_MS, freeze(linksFrom(random.pick(gateways).name, links)));
+    default: {
+      // Only what outlasts the bound could close a replica.
+      const isLong = BLOCKING.includes(kind) && (isAlone || random.chance(1 / 3));
+      const feed = random.pick(['account', 'security'] as const);
+      return lasting(isLong ? LONG_MS : SHORT_MS, BAD_DAYS[kind](system, feed, random));
+    }
   }
 }
 

@@ -14,6 +14,7 @@ const CHECK_TIMEOUT_MS = 1000;
 export class Balancer {
   url = '';
   private turn = 0;
+  private readonly watched = new Set<string>();
   private readonly ready = new Set<string>();
   private readonly closing = new AbortController();
   private readonly server = createServer({ noDelay: true }, (client) => this.route(client));
@@ -22,8 +23,13 @@ export class Balancer {
     const balancer = new Balancer();
     await once(balancer.server.listen(0, '127.0.0.1'), 'listening');
     balancer.url = `http://127.0.0.1:${(balancer.server.address() as AddressInfo).port}`;
-    for (const url of copyUrls) void balancer.watch(url);
+    for (const url of copyUrls) balancer.add(url);
     return balancer;
+  }
+
+  add(url: string) {
+    if (!this.watched.has(url)) void this.watch(url);
+    this.watched.add(url);
   }
 
   close() {

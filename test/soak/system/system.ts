@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import {
   Child,
@@ -8,9 +8,10 @@ import {
   type ServerKind,
 } from '../../../cli/local-servers/index.js';
 import { TcpProxy } from '../../support/proxies.js';
-import type { Source } from '../history.js';
+import type { Load, Source } from '../history.js';
 import { Balancer } from './balancer.js';
 import { Member } from './member.js';
+import { OldPrimary } from './old-primary.js';
 
 /** npm runs a script from the package's root. */
 const COMMAND = resolve('dist/cli/main.js');
@@ -43,6 +44,10 @@ export class System {
   readonly servers: Member[] = [];
   readonly services: Member[] = [];
   readonly links: Link[] = [];
+  /** Those that faults have made. */
+  readonly loads: Load[] = [];
+  databases!: Addresses['databases'];
+  oldPrimary!: OldPrimary;
   private readonly balancers: Balancer[] = [];
 
   constructor(
@@ -74,14 +79,28 @@ export class System {
       ACCOUNT_SERVICE_URL: { name: 'account', url: balancers.account },
       REFERENCE_DATA_URL: { name: 'refdata', url: balancers.security },
     });
-    return {
-      databases: { account: postgres.url, security: mariadb.url, risk: postgres.url },
-      balancers,
-      hosts: { account, security, risk },
-    };
+    this.databases = { account: postgres.url, security: mariadb.url, risk: postgres.url };
+    const { folder, onIncident } = this;
+    this.oldPrimary = new OldPrimary({
+      folder,
+      onIncident,
+      command: COMMAND,
+      natsUrl: nats.url,
+      balancer: this.balancers[0]!,
+    });
+    return { databases: this.databases, balancers, hosts: { account, security, risk } };
+  }
+
+  member(name: string) {
+    return [...this.servers, ...this.services].find((member) => member.name === name)!;
+  }
+
+  tmpdirOf(service: string) {
+    return join(this.folder, `${service}-tmp`);
   }
 
   async stop() {
+    await (this.oldPrimary as OldPrimary | undefined)?.stop();
     await Promise.all(this.services.map((service) => service.kill()));
     for (const { proxy } of this.links) proxy.close();
     for (const balancer of this.balancers) balancer.close();
@@ -109,7 +128,11 @@ export class System {
 
   /** It is given addresses and nothing else, so every other setting has its default. */
   private async startCopy(service: string, name: string, dependencies: Dependencies) {
-    const env: NodeJS.ProcessEnv = { PORT: String(await freePort()) };
+    const env: NodeJS.ProcessEnv = {
+      PORT: String(await freePort()),
+      TMPDIR: this.tmpdirOf(service),
+    };
+    mkdirSync(this.tmpdirOf(service), { recursive: true });
     for (const [setting, target] of Object.entries(dependencies)) {
       const proxy = await TcpProxy.open(target.url);
       this.links.push({ from: name, to: target.name, proxy });
