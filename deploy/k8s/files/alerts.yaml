@@ -92,7 +92,10 @@ groups:
       - alert: ControlfeedNoReplicaReady
         expr: |
           max by (namespace, component) (
-            min without (source) (controlfeed_replica_ready{app="controlfeed",component!="lake-writer"})
+            min without (source) (
+              controlfeed_replica_ready{app="controlfeed",component!="lake-writer"}
+              unless controlfeed_gateway_source_optional{app="controlfeed"} == 1
+            )
           ) == 0
           and on (namespace) max_over_time(up{app="controlfeed"}[1d] offset 10m)
         for: 2m
@@ -141,7 +144,7 @@ groups:
           severity: critical
         annotations:
           summary: No copy of the {{ $labels.source }} source is ready
-          description: Its database is most likely down. Writes fail, and its backlog and findings cannot be measured.
+          description: Its database is most likely down, or superseded. Writes fail, and its backlog and findings cannot be measured.
           runbook: docs/runbooks.md#controlfeedsourcenotready
 
       # The least of the copies: one that has lost NATS does not see what the others publish.
@@ -241,6 +244,112 @@ groups:
           summary: Two databases publish to the {{ $labels.source }} stream
           description: Two environments share a namespace on one broker, or copies of a service name different databases.
           runbook: docs/runbooks.md#controlfeedsharedstream
+
+  - name: controlfeed.databases
+    rules:
+      - alert: ControlfeedSuperseded
+        expr: |
+          max by (namespace, source, database, successor) (controlfeed_source_superseded{app="controlfeed"}) == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: The {{ $labels.source }} database at {{ $labels.database }} has been superseded
+          description: Its copy at {{ $labels.successor }} has taken over. If that is a clone, stop its publishers and run `controlfeed epoch bump {{ $labels.source }}`.
+          runbook: docs/runbooks.md#controlfeedsuperseded
+
+      - alert: ControlfeedTwoPrimaries
+        expr: |
+          max by (namespace, source) (controlfeed_source_other_primary{app="controlfeed"}) == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Two copies of the {{ $labels.source }} database are both primaries
+          description: Neither has superseded the other, so each confirms its own replicas.
+          runbook: docs/runbooks.md#controlfeedtwoprimaries
+
+      - alert: ControlfeedStandbyMissing
+        expr: |
+          max by (namespace, source) (controlfeed_database_standby_wait_seconds{app="controlfeed"}) > 30
+        labels:
+          severity: critical
+        annotations:
+          summary: Commits to {{ $labels.source }} wait for a synchronous standby
+          description: Writes time out. Halts are acknowledged on the primary alone.
+          runbook: docs/runbooks.md#controlfeedstandbymissing
+
+      - alert: ControlfeedTableLocked
+        expr: |
+          max by (namespace, source, holder) (controlfeed_database_table_lock_seconds{app="controlfeed"}) > 60
+        labels:
+          severity: warning
+        annotations:
+          summary: A table of {{ $labels.source }} is locked against writers
+          description: '{{ $labels.holder }}.'
+          runbook: docs/runbooks.md#controlfeedtablelocked
+
+      - alert: ControlfeedKeysInDoubt
+        expr: |
+          max by (namespace, source) (controlfeed_replica_stale_keys{app="controlfeed"}) > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: Replicas refuse some keys of {{ $labels.source }}
+          description: 'Keys with a change that has committed and cannot be journalled: {{ $value }}.'
+          runbook: docs/runbooks.md#controlfeedkeysindoubt
+
+      - alert: ControlfeedOldSnapshot
+        expr: |
+          max by (namespace, source, holder) (controlfeed_database_old_snapshot_seconds{app="controlfeed"}) > 3600
+        labels:
+          severity: warning
+        annotations:
+          summary: A snapshot has been open in the {{ $labels.source }} database for over an hour
+          description: It is held by {{ $labels.holder }}, and keeps deleted rows from being cleared away.
+          runbook: docs/runbooks.md#controlfeedoldsnapshot
+
+      - alert: ControlfeedSnapshotsFailing
+        expr: |
+          max by (namespace, source) (
+            controlfeed_snapshot_spool_failing{app="controlfeed"} == 1
+            or controlfeed_latest_unmendable{app="controlfeed"} == 1
+          )
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: A publisher of {{ $labels.source }} cannot build a snapshot
+          description: Its TMPDIR is full, or its journal is damaged. Running replicas go on, and none can start from it.
+          runbook: docs/runbooks.md#controlfeedsnapshotsfailing
+
+      - alert: ControlfeedLatestMended
+        expr: |
+          max by (namespace, source) (
+            (
+              last_over_time(controlfeed_latest_mended_rows_total{app="controlfeed"}[15m]) > 0
+              and ignoring (source)
+              time() - last_over_time(process_start_time_seconds{app="controlfeed"}[15m]) < 900
+            )
+            or increase(controlfeed_latest_mended_rows_total{app="controlfeed"}[15m]) > 0
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: Rows of latest were damaged in the {{ $labels.source }} database
+          description: None was served, and they have been rebuilt from the journal. Something else writes to the engine's tables.
+          runbook: docs/runbooks.md#controlfeedlatestmended
+
+      - alert: ControlfeedReplicasUnlisted
+        expr: |
+          max by (namespace, source) (controlfeed_source_replicas_unlisted{app="controlfeed"}) == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: More replicas follow {{ $labels.source }} than can be listed
+          description: Those past the limit work, and are not audited.
+          runbook: docs/runbooks.md#controlfeedreplicasunlisted
 
   # While no copy is ready these rules keep to the last figures, so that a database restart does not
   # resolve an alert and then raise it again.

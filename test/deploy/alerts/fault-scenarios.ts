@@ -1,4 +1,5 @@
 /** Faults, each with all that it raises and no more. */
+import { DATABASE_FAULTS } from './database-scenarios.js';
 import { ageing, always, during, events, except, MINUTES, since } from './installation.js';
 import {
   bootstrapping,
@@ -6,6 +7,7 @@ import {
   connecting,
   everyPod,
   failing,
+  firesAt,
   gateways,
   notReady,
   publishers,
@@ -33,9 +35,6 @@ const COMMITS = 'LakeCommitsFailing source=security';
 const BEHIND = 'LakeBehind source=security';
 const UPKEEP = 'LakeUpkeepFailing source=security';
 const WRITER_SILENT = 'LakeWriterSilent';
-
-/** The alerts are firing at this minute, nothing else ever does, and they have resolved by the end. */
-const firesAt = (minute: number, ...fires: string[]) => ({ fires, at: { [minute]: fires } });
 
 const REPLICAS: Scenario[] = [
   { name: 'a quarantine that heals', pods: gateways(quarantined(20, 20.5)), ...firesAt(21, GAP) },
@@ -387,6 +386,7 @@ export const FAULTS = [
   ...REPLICAS,
   ...SOURCES,
   ...RECONCILER,
+  ...DATABASE_FAULTS,
   ...TARGETS,
   ...LAKE_FAULTS,
   ...BESIDE_THE_LAKE,

@@ -59,6 +59,15 @@ const SOURCE = {
   'frontier_lag_seconds store=replica': always(0),
   'frontier_lag_seconds store=lake': always(0),
   reconciler_halted_repairs: always(0),
+  'source_superseded database=a:5432/d successor=b:5432/d': always(0),
+  source_other_primary: always(0),
+  source_replicas_unlisted: always(0),
+  database_standby_wait_seconds: always(0),
+  'database_table_lock_seconds holder=dump': always(0),
+  'database_old_snapshot_seconds holder=report': always(0),
+  snapshot_spool_failing: always(0),
+  latest_unmendable: always(0),
+  latest_mended_rows_total: always(0),
   reconciler_last_success_timestamp_seconds: (minute: number) => Math.floor(minute) * 60,
 };
 const REPLICA = {
@@ -68,6 +77,7 @@ const REPLICA = {
   replica_staleness_seconds: always(1),
   replica_source_watermark: always(100),
   replica_withheld_records: always(0),
+  replica_stale_keys: always(0),
   replica_bootstraps_total: always(1),
   'replica_quarantine_total reason=gap': always(0),
   'replica_quarantine_total reason=fork': always(0),
@@ -91,7 +101,10 @@ function of(source: string, curves: Record<string, Curve>) {
 const HEALTH = {
   account: of('account', SOURCE),
   refdata: of('security', SOURCE),
-  subscriber: [...of('account', REPLICA), ...of('security', REPLICA)],
+  subscriber: [
+    ...of('account', REPLICA),
+    ...of('security', { ...REPLICA, gateway_source_optional: always(0) }),
+  ],
   'lake-writer': [...of('account', REPLICA), ...of('security', { ...REPLICA, ...LAKE })],
   console: [],
 };

@@ -21,6 +21,9 @@ export interface Scenario {
 
 type Series = Record<string, Curve>;
 
+/** The alerts are firing at this minute, nothing else ever does, and they have resolved by the end. */
+export const firesAt = (minute: number, ...fires: string[]) => ({ fires, at: { [minute]: fires } });
+
 export const publishers = (series: Series) => ({ refdata1: { series }, refdata2: { series } });
 export const gateways = (series: Series) => ({ gateway1: { series }, gateway2: { series } });
 export const everyPod = (pod: Partial<Pod>) =>
