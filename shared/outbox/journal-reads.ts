@@ -40,12 +40,14 @@ export class ReadOnlyError extends ControlfeedError {}
 
 export async function readStatus(session: Session, tables: Tables): Promise<JournalStatus> {
   const { isReadOnly, databaseName } = session.dialect;
+  // Going backwards, InnoDB steps over deleted rows past the floor too, unless it first meets one that is not.
+  const waiting = sql`SELECT id FROM ${tables.outbox} WHERE id > outbox_floor`;
   const [row] = await session.query(sql`
     SELECT epoch, version, hash, epoch_start, origin,
       ${databaseName} AS database_name,
       ${isReadOnly} AS is_read_only,
       (SELECT hash FROM ${tables.journal} ORDER BY version DESC LIMIT 1) AS last_hash,
-      (SELECT id FROM ${tables.outbox} WHERE id > outbox_floor ORDER BY id DESC LIMIT 1) AS last_outbox_id,
+      CASE WHEN (${waiting} ORDER BY id LIMIT 1) > 0 THEN (${waiting} ORDER BY id DESC LIMIT 1) END AS last_outbox_id,
       (SELECT COUNT(*) FROM ${tables.firstStart} WHERE finished) AS finished
     FROM ${tables.head} WHERE singleton = 1`);
   if (row === undefined) throw inconsistent('the head row is missing');

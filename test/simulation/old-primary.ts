@@ -14,7 +14,7 @@ const RECOVERY_MS = 12_000;
 export class OldPrimary {
   private isRunning = true;
   private noticeByMs: number;
-  /** As when it began an epoch before the new side could begin its term. It takes an operator to end that. */
+  /** As when it began an epoch, or was bumped, before the new side could begin its term. It takes an operator to end that. */
   private hasOutranked = false;
   private readonly stranded: Follower;
   /** Its load balancer has both sides. */
@@ -58,7 +58,7 @@ export class OldPrimary {
       const [old, own] = [this.database, promoted].map(
         ({ tables, head }) => [tables.term, head.epoch] as const,
       );
-      this.hasOutranked ||= old![0] === own![0] && old![1] > own![1];
+      this.hasOutranked ||= (old![0] - own![0] || old![1] - own![1]) > 0;
       this.noticeByMs = Math.max(this.noticeByMs, disturbedMs + RECOVERY_MS);
       if (this.hasOutranked || timeline.nowMs < this.noticeByMs) return;
       this.ledger.untilMs = timeline.nowMs;
