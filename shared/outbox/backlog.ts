@@ -1,6 +1,6 @@
 import type { Clock } from '../feed/index.js';
 import { read, sql, type Database } from '../sql/index.js';
-import { isAboveFloor } from './outbox-reads.js';
+import { isAboveFloor } from './above-floor.js';
 import type { Tables } from './tables.js';
 
 /** Measures what has been committed and is not on the stream yet: outbox rows, and entries. */

@@ -8,6 +8,7 @@ import {
   type Session,
   type Statement,
 } from '../sql/index.js';
+import { isAboveFloor } from './above-floor.js';
 import type { JournalStatus } from './journal.js';
 import { readRecordPage } from './record-page.js';
 import type { Tables } from './tables.js';
@@ -41,7 +42,7 @@ export class ReadOnlyError extends ControlfeedError {}
 export async function readStatus(session: Session, tables: Tables): Promise<JournalStatus> {
   const { isReadOnly, databaseName } = session.dialect;
   // Going backwards, InnoDB steps over deleted rows past the floor too, unless it first meets one that is not.
-  const waiting = sql`SELECT id FROM ${tables.outbox} WHERE id > outbox_floor`;
+  const waiting = sql`SELECT id FROM ${tables.outbox} WHERE ${isAboveFloor(tables, sql`outbox_floor`)}`;
   const [row] = await session.query(sql`
     SELECT epoch, version, hash, epoch_start, origin,
       ${databaseName} AS database_name,

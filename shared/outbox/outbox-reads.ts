@@ -1,5 +1,6 @@
 import { MAX_PENDING_KEYS } from '../feed/index.js';
-import { read, sql, type Database, type Session, type Statement } from '../sql/index.js';
+import { read, sql, type Database, type Session } from '../sql/index.js';
+import { isAboveFloor } from './above-floor.js';
 import { readStatus } from './journal-reads.js';
 import type { Unsequenced } from './journal.js';
 import { readRecordPage, type RecordPage } from './record-page.js';
@@ -7,11 +8,6 @@ import type { Tables } from './tables.js';
 
 /** The keys of more rows than this are not looked at, however few they may be. */
 const MAX_LISTED_ROWS = 10_000;
-
-/** True of every row of the outbox. It spares a scan the deleted ones that the server still keeps. */
-export function isAboveFloor(tables: Tables): Statement {
-  return sql`id > (SELECT outbox_floor FROM ${tables.head} WHERE singleton = 1)`;
-}
 
 export function readOutboxPage(
   session: Session,
@@ -43,7 +39,7 @@ export function readUnsequenced(database: Database, tables: Tables): Promise<Uns
 
     const rows = await session.query(sql`
       SELECT DISTINCT ${session.dialect.exact(sql`LEFT(record_key, 256)`)} AS record_key
-      FROM ${tables.outbox} WHERE id >= ${firstOutboxId} LIMIT ${MAX_PENDING_KEYS + 1}`);
+      FROM ${tables.outbox} WHERE ${isAboveFloor(tables, firstOutboxId - 1)} LIMIT ${MAX_PENDING_KEYS + 1}`);
     const keys = rows.map((row) => read.optionalText(row, 'record_key') ?? '');
     return { ...status, firstOutboxId, keys: keys.length > MAX_PENDING_KEYS ? undefined : keys };
   });

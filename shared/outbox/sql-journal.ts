@@ -8,6 +8,7 @@ import {
 } from '../feed/index.js';
 import { together } from '../runtime/together.js';
 import { list, read, sql, type Database, type Row, type Session } from '../sql/index.js';
+import { isAboveFloor } from './above-floor.js';
 import {
   inconsistent,
   positionIn,
@@ -70,7 +71,7 @@ export class SqlJournal implements Journal {
 
   async hasOutboxRows(): Promise<boolean> {
     // No lock: on MySQL one at the outbox's tail would block writers.
-    const poll = sql`SELECT id FROM ${this.tables.outbox} WHERE id > ${this.floor()} ORDER BY id LIMIT 1`;
+    const poll = sql`SELECT id FROM ${this.tables.outbox} WHERE ${isAboveFloor(this.tables, this.floor())} ORDER BY id LIMIT 1`;
     return (await this.sequencing.query(poll)).length > 0;
   }
 

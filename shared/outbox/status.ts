@@ -29,7 +29,7 @@ import { Rounds } from '../runtime/rounds.js';
 import { read, sql } from '../sql/index.js';
 import { causesOf } from '../table/index.js';
 import { countReasons, readStandingDeadLetters } from './dead-letters.js';
-import { isAboveFloor } from './outbox-reads.js';
+import { isAboveFloor } from './above-floor.js';
 import type { Books } from './reconciliation/books.js';
 import { SILENT_AFTER_MS } from './replica-registry.js';
 import type { Source } from './source.js';

@@ -29,7 +29,7 @@ export interface Server {
   /** The one that keeps deleted rows from being cleared away. */
   findOldestSnapshot(database: Database): Promise<OldestSnapshot | 'hidden' | undefined>;
   /**
-   * Begins a watch on the ids that a table has handed out so far. Once none of them can still turn up unseen,
+   * Begins a watch on the ids that an outbox has handed out so far. Once none of them can still turn up unseen,
    * it gives the lowest above a floor that has a row, committed or not, or else Infinity.
    */
   watchIds(database: Database, table: Statement): Promise<IdWatch>;

@@ -1,6 +1,13 @@
 import { hasCode, type Clock, type Position } from '../../feed/index.js';
 import { sleep } from '../../runtime/clock.js';
-import { read, serverOf, sql, type Database, type IdWatch, type Statement } from '../../sql/index.js';
+import {
+  read,
+  serverOf,
+  sql,
+  type Database,
+  type IdWatch,
+  type Statement,
+} from '../../sql/index.js';
 import { positionIn } from '../journal-reads.js';
 import type { Tables } from '../tables.js';
 
@@ -71,7 +78,7 @@ export class OutboxFloor {
     const { clock, tables } = this;
     const rows = await this.database.hold(async (session) => {
       const beforeMs = clock.nowMs();
-      await session.query(sql`SELECT id FROM ${tables.outbox} WHERE id < 0`);
+      await session.query(sql`SELECT 1`);
       const startMs = clock.nowMs();
       const found = await session
         .query(sql`SELECT id FROM ${tables.outbox} ORDER BY id LIMIT 1`)
@@ -85,7 +92,8 @@ export class OutboxFloor {
       this.scanMs = Math.max(0, clock.nowMs() - startMs - this.roundTripMs);
       return found;
     });
-    this.slowScans = this.scanMs < SLOW_SCAN_MS / (this.isScanSlow ? 2 : 1) ? 0 : this.slowScans + 1;
+    this.slowScans =
+      this.scanMs < SLOW_SCAN_MS / (this.isScanSlow ? 2 : 1) ? 0 : this.slowScans + 1;
     const restMs = this.isScanSlow ? Math.max(2 * INTERVAL_MS, SCAN_REST * this.scanMs) : 0;
     this.nextScanMs = clock.nowMs() + restMs;
     return rows[0] === undefined ? Infinity : read.integer(rows[0], 'id');
@@ -94,7 +102,9 @@ export class OutboxFloor {
   private async lower(sequencedId: Statement): Promise<void> {
     this.candidate = undefined;
     await this.database.transaction('write', (session) =>
-      session.execute(sql`UPDATE ${this.tables.head} SET outbox_floor = 0, sequenced_id = ${sequencedId}`),
+      session.execute(
+        sql`UPDATE ${this.tables.head} SET outbox_floor = 0, sequenced_id = ${sequencedId}`,
+      ),
     );
     this.value = 0;
   }

@@ -88,7 +88,7 @@ export function watchIds(database: Database, table: Statement): Promise<IdWatch>
     const [row] = await database.hold(async (session) => {
       await session.execute(sql`SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED`);
       return session.transaction('read', () =>
-        session.query(sql`SELECT id FROM ${table} WHERE id > ${floor} ORDER BY id LIMIT 1`),
+        session.query(sql`SELECT id, op FROM ${table} WHERE id > ${floor} ORDER BY id LIMIT 1`),
       );
     });
     return row === undefined ? Infinity : integer(row, 'id');
