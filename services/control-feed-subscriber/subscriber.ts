@@ -36,7 +36,6 @@ const MAX_BUFFER_BYTES = 32 * 1024 * 1024;
 /** For so long after an answer, a replica may say that the database which gave it is alive. */
 const CLAIM_LIFE_MS = 10_000;
 export const SYNC_TIMEOUT_MS = 5000;
-const WHOLE_SYNC_PATIENCE_MS = 1500;
 
 export interface SubscriberOptions<R extends JsonObject> {
   readonly definition: SourceDefinition<R>;
@@ -81,10 +80,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
   private snapshot: LoadedSnapshot<R> | undefined;
   private timer: { readonly atMs: number; cancel(): void } | undefined;
   private confirmedMs: number;
-  private vouched: Confirmation = {};
   private vouchedUntilMs = -Infinity;
-  /** Pending keys are closed at once, until this probe has been confirmed in whole. */
-  private owedProbeId = 0;
   private claim: { readonly text: string | undefined; readonly askedMs: number } | undefined;
 
   constructor(private readonly options: SubscriberOptions<R>) {
@@ -130,20 +126,6 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     const confirmed = this.barrier.wait(this.state.probe.nextId, timeoutMs, keys);
     this.dispatch({ type: 'sync' });
     await confirmed;
-  }
-
-  /**
-   * As `sync`, but where changes to other keys cannot be journalled, it closes those keys and goes on. Either
-   * way, no read from then on lacks what was committed before the call.
-   */
-  async syncOrClose(keys: readonly string[]): Promise<void> {
-    const probeId = this.state.probe.nextId;
-    await this.sync(WHOLE_SYNC_PATIENCE_MS).catch(async (error: unknown) => {
-      if (!hasCode(error, 'REPLICA_NOT_READY')) throw error;
-      await this.sync(SYNC_TIMEOUT_MS - WHOLE_SYNC_PATIENCE_MS, keys);
-      this.owedProbeId = Math.max(this.owedProbeId, probeId);
-      this.vouch(this.vouched);
-    });
   }
 
   /** Asks the source. The answer is not the machine's to hear, so it confirms nothing. */
@@ -235,8 +217,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     }
   }
 
-  private vouch(confirmed: Confirmation): void {
-    const { whole, partial } = (this.vouched = confirmed);
+  private vouch({ whole, partial }: Confirmation): void {
     const { apply, maxStalenessMs } = this.options;
     const endOf = (probe?: SentProbe): number => (probe?.sentMs ?? -Infinity) + maxStalenessMs;
     const newest = partial?.probe ?? whole;
@@ -244,11 +225,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
       this.confirmedMs = newest.sentMs;
       this.fault = undefined;
     }
-    const isOwed = (whole?.id ?? 0) < this.owedProbeId;
-    const doubt = partial && {
-      keys: new Set(partial.keys),
-      untilMs: isOwed ? -Infinity : endOf(whole),
-    };
+    const doubt = partial && { keys: new Set(partial.keys), untilMs: endOf(whole) };
     this.vouchedUntilMs = endOf(newest);
     apply({ type: 'vouch', untilMs: this.vouchedUntilMs, doubt });
   }

@@ -60,20 +60,3 @@ test('a halt whose key is withheld survives a restore to before it', async () =>
   await database.restore(dump);
   await settlesOn('IBM', 'SECURITY_DISABLED');
 });
-
-test('a sync read gets past a change to another key that cannot be journalled, and closes that key', async () => {
-  const site = await Site.create('postgres', { env: { MAX_STALENESS_MS: '600000' } });
-  const { refdata, gateway } = await site.startAll();
-  const headLock = await site.database.begin();
-  await headLock.query('SELECT * FROM stocks_source_epoch FOR UPDATE');
-  await refdata.ok('DELETE', '/stocks/MSFT');
-  expect(await gateway.admit('MSFT')).toBe('ACCEPTED');
-
-  await gateway.ok('GET', '/replica/security/IBM?sync=true');
-  expect([await gateway.admit('MSFT'), await gateway.admit('IBM')]).toEqual([
-    'CONTROL_STATE_STALE',
-    'ACCEPTED',
-  ]);
-  await headLock.query('ROLLBACK');
-  await eventually(async () => expect(await gateway.admit('MSFT')).toBe('UNKNOWN_SECURITY'));
-});

@@ -9,6 +9,7 @@ import {
 import { errorResponses } from '../../../shared/runtime/http-errors.js';
 import type { App } from '../../../shared/runtime/http.js';
 import type { Feed } from '../replica-metrics.js';
+import { SYNC_TIMEOUT_MS } from '../subscriber.js';
 
 const statusSchema = z.object({
   state: z.enum(REPLICA_STATES),
@@ -34,7 +35,10 @@ const readSchema = z.object({
 });
 
 const readQuery = z.object({
-  sync: z.stringbool().default(false).describe('First wait for all that was committed before'),
+  sync: z
+    .union([z.stringbool(), z.literal('key')], { error: 'expected true, false or key' })
+    .default(false)
+    .describe('First wait for all that was committed before, or with `key` for all of this key'),
 });
 
 export function addReplicaRoutes(app: App, feeds: readonly Feed[], isReady: () => boolean): void {
@@ -60,13 +64,14 @@ export function addReplicaRoutes(app: App, feeds: readonly Feed[], isReady: () =
     },
   );
 
-  const read = async (source: string, key: string, sync: boolean): Promise<Read> => {
+  const read = async (source: string, key: string, sync: boolean | 'key'): Promise<Read> => {
     const feed = feeds.find(({ replica }) => replica.source === source);
     if (feed === undefined) {
       throw new ControlfeedError('NOT_FOUND', `there is no source ${quote(source)}`);
     }
     const { subscriber } = feed;
-    if (sync) await subscriber.syncOrClose([key, subscriber.spellKey(key)]);
+    const keys = sync === 'key' ? [key, subscriber.spellKey(key)] : undefined;
+    if (sync !== false) await subscriber.sync(SYNC_TIMEOUT_MS, keys);
     return readKey(feed, key);
   };
   const schema = {

@@ -178,11 +178,15 @@ describe.each(DATABASES)('on %s', (kind) => {
         'ACCEPTED',
         'CONTROL_STATE_STALE',
       ]);
-      expect((await one.get('/replica/security/IBM?sync=true')).status).toBe(200);
+      expect((await one.get('/replica/security/IBM?sync=key')).status).toBe(200);
       expect((await one.get('/replica/security/MSFT')).body.code).toBe('REPLICA_NOT_READY');
       expect((await one.stocks()).has('MSFT')).toBe(false);
       expect(await one.metric('replica_stale_keys', { source: 'security' })).toBe(1);
     }
+    const waits = ['IBM?sync=true', 'MSFT?sync=key'].map((read) =>
+      gateway.get(`/replica/security/${read}`),
+    );
+    expect((await Promise.all(waits)).map(({ status }) => status)).toEqual([503, 503]);
     expect(await database.count('stocks_control_outbox')).toBe(1);
     expect((await stopAdmittingDeleted()).since(deletedMs + BOUND_MS)).toEqual(
       new Set(['CONTROL_STATE_STALE']),

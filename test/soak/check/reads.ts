@@ -5,8 +5,8 @@ import type { Rule } from './violation.js';
 
 type Truths = Record<Source, Truth>;
 
-/** What an answer says about one source: a test of the version that the replica was at. */
-type Claim = [source: Source, holdsAt: (version: number) => boolean];
+/** What an answer says about some keys of one source: a test of the version that the replica was at. */
+type Claim = [source: Source, keys: string[], holdsAt: (version: number) => boolean];
 
 /** The rule that a served read breaks, if any. */
 export function judgeRead(read: Read, truths: Truths): Rule | undefined {
@@ -14,7 +14,11 @@ export function judgeRead(read: Read, truths: Truths): Rule | undefined {
   const truth = truths[read.source];
   if (read.found !== undefined) return judgeRecord(read, read.found, truth);
   if (read.status !== 404) return 'wrong-answer';
-  return judgeClaims(read, [[read.source, (version) => !truth.at(version, read.key)]], truths);
+  return judgeClaims(
+    read,
+    [[read.source, [read.key], (version) => !truth.at(version, read.key)]],
+    truths,
+  );
 }
 
 function judgeRecord(read: Lookup, found: NonNullable<Lookup['found']>, truth: Truth) {
@@ -25,7 +29,7 @@ function judgeRecord(read: Lookup, found: NonNullable<Lookup['found']>, truth: T
   if (!isDeepStrictEqual(found, expected)) return 'wrong-answer';
   const excludes = ({ lowest = 0, highest = Infinity }: Limit) =>
     watermark < lowest || watermark > highest;
-  return truth.limitsOf(read).find(excludes)?.rule;
+  return truth.limitsOf(read, [read.key]).find(excludes)?.rule;
 }
 
 /**
@@ -34,12 +38,12 @@ function judgeRecord(read: Lookup, found: NonNullable<Lookup['found']>, truth: T
  */
 function judgeClaims(read: Read, claims: Claim[] | undefined, truths: Truths): Rule | undefined {
   if (claims === undefined) return 'wrong-answer';
-  for (const [source, holdsAt] of claims) {
+  for (const [source, keys, holdsAt] of claims) {
     const truth = truths[source];
     const limits: Limit[] = [
       { rule: 'wrong-answer' },
       { rule: 'backwards', highest: truth.nextWatermark(read) },
-      ...truth.limitsOf(read),
+      ...truth.limitsOf(read, keys),
     ];
     const isPossible = (within: Limit[]) => {
       const lowest = Math.max(...within.map((limit) => limit.lowest ?? 0));
@@ -63,24 +67,28 @@ function claimsOf(admission: Admission, truths: Truths): Claim[] | undefined {
     const control = truths.risk.at(version, key)?.record;
     return control !== undefined && (!control.enabled || control.halted === true);
   };
-  const isDisabled = restricted(`account:${accountId}`);
-  const isHalted = restricted(`security:${ticker}`);
+  const [id, ofAccount, ofSecurity] = [
+    String(accountId),
+    `account:${accountId}`,
+    `security:${ticker}`,
+  ];
+  const [isDisabled, isHalted] = [restricted(ofAccount), restricted(ofSecurity)];
 
   switch (decision) {
     case 'ACCEPTED':
       return [
-        ['account', hasAccount],
-        ['security', hasSecurity],
-        ['risk', (version) => !isDisabled(version) && !isHalted(version)],
+        ['account', [id], hasAccount],
+        ['security', [ticker], hasSecurity],
+        ['risk', [ofAccount, ofSecurity], (version) => !isDisabled(version) && !isHalted(version)],
       ];
     case 'UNKNOWN_ACCOUNT':
-      return [['account', (version) => !hasAccount(version)]];
+      return [['account', [id], (version) => !hasAccount(version)]];
     case 'UNKNOWN_SECURITY':
-      return [['security', (version) => !hasSecurity(version)]];
+      return [['security', [ticker], (version) => !hasSecurity(version)]];
     case 'ACCOUNT_DISABLED':
-      return [['risk', isDisabled]];
+      return [['risk', [ofAccount], isDisabled]];
     case 'SECURITY_DISABLED':
-      return [['risk', isHalted]];
+      return [['risk', [ofSecurity], isHalted]];
     default:
       return undefined;
   }

@@ -16,12 +16,9 @@ export interface Limit {
 export class Truth {
   private readonly entriesOf: Map<string, JournalRow[]>;
   private readonly sent: Timeline;
-  private readonly acknowledged: Timeline;
-  private readonly gateways = new Map<
-    string,
-    Record<'controls' | 'asked' | 'answered', Timeline>
-  >();
-  private readonly placed: [Write, number][];
+  private readonly gateways = new Map<string, Record<'asked' | 'answered', Timeline>>();
+  private readonly acknowledgements = new Map<string, Timeline>();
+  private readonly placedOf: Map<string, [Write, number][]>;
 
   constructor(
     readonly journal: JournalRow[],
@@ -29,9 +26,8 @@ export class Truth {
     private readonly lookups: Lookup[],
   ) {
     this.entriesOf = groupBy(journal, ({ key }) => key);
-    this.placed = [...entered, ...unchanged];
+    this.placedOf = groupBy([...entered, ...unchanged], ([{ key }]) => key);
     this.sent = new Timeline([...entered].map(([w, version]) => ({ atMs: w.startMs, version })));
-    this.acknowledged = acknowledgements(this.placed);
   }
 
   /** The put that is in force for a key at a version, if any is. */
@@ -41,18 +37,23 @@ export class Truth {
     return entry?.op === 'put' ? entry : undefined;
   }
 
-  /** The promises that hold for a read, with the weakest first. */
-  limitsOf({ kind, gateway, startMs, endMs }: Read): Limit[] {
-    const { controls, answered } = this.seenAt(gateway);
+  /**
+   * The promises that hold for a read, with the weakest first. They are about the keys that it rests on: a
+   * replica may lack a change to another, so long as it refuses that one. `sync` is about all.
+   */
+  limitsOf({ kind, gateway, startMs, endMs }: Read, keys: readonly string[]): Limit[] {
+    const { answered } = this.seenAt(gateway);
+    const acknowledgedBy = (timeMs: number, at?: string) =>
+      Math.max(...keys.map((key) => this.acknowledged(key, at).highestBefore(timeMs)));
     const limits: Limit[] = [
       { rule: 'from-the-future', highest: this.sent.lowestAfter(endMs) - 1 },
-      { rule: 'stale', lowest: this.acknowledged.highestBefore(startMs - STALENESS_BOUND_MS) },
+      { rule: 'stale', lowest: acknowledgedBy(startMs - STALENESS_BOUND_MS) },
     ];
     if (kind === 'sync') {
-      limits.push({ rule: 'unsynced', lowest: this.acknowledged.highestBefore(startMs) });
+      limits.push({ rule: 'unsynced', lowest: this.acknowledged().highestBefore(startMs) });
     }
     if (kind === 'admit') {
-      limits.push({ rule: 'against-control', lowest: controls.highestBefore(startMs) });
+      limits.push({ rule: 'against-control', lowest: acknowledgedBy(startMs, gateway) });
     }
     return [...limits, { rule: 'backwards', lowest: answered.highestBefore(startMs) }];
   }
@@ -68,19 +69,24 @@ export class Truth {
       const watermarks = (edge: 'startMs' | 'endMs') =>
         new Timeline(found.map((read) => ({ atMs: read[edge], version: read.found!.watermark })));
       this.gateways.set(gateway, {
-        controls: acknowledgements(this.placed.filter(([write]) => write.gateway === gateway)),
         asked: watermarks('startMs'),
         answered: watermarks('endMs'),
       });
     }
     return this.gateways.get(gateway)!;
   }
-}
 
-function acknowledgements(placed: [Write, number][]) {
-  return new Timeline(
-    placed
-      .filter(([{ outcome }]) => outcome === 'acknowledged')
-      .map(([{ endMs }, version]) => ({ atMs: endMs, version })),
-  );
+  /** Of one key or all, and by one gateway or anyone. */
+  private acknowledged(key?: string, gateway?: string) {
+    const name = JSON.stringify([key, gateway]);
+    if (!this.acknowledgements.has(name)) {
+      const marks = (
+        key === undefined ? [...this.placedOf.values()].flat() : (this.placedOf.get(key) ?? [])
+      )
+        .filter(([w]) => w.outcome === 'acknowledged' && (gateway ?? w.gateway) === w.gateway)
+        .map(([{ endMs }, version]) => ({ atMs: endMs, version }));
+      this.acknowledgements.set(name, new Timeline(marks));
+    }
+    return this.acknowledgements.get(name)!;
+  }
 }
