@@ -5,7 +5,8 @@ export { localReader } from './local-reader.js';
 export { readMixedFleet } from './mixed-fleet.js';
 export { addFeedRoutes } from './routes.js';
 export { sourceService } from './service.js';
-export { Source, type SourceSetup, type Write } from './source.js';
+export { Source, type SourceSetup } from './source.js';
+export type { Write } from './writes.js';
 export { MAX_MERGED_CHANGES } from './writer.js';
 
 // Taking a source over from TraderX, and giving it back.

@@ -1,12 +1,8 @@
 import {
-  checkRecord,
   ControlfeedError,
   encodeDelta,
-  errorOf,
-  hasCode,
   positionOf,
   writeSnapshot,
-  type CheckedRecord,
   type JsonObject,
   type Peers,
   type Position,
@@ -22,7 +18,7 @@ import type { Step } from '../runtime/supervisor.js';
 import { isSourceMigrated, migrateSource, type Database } from '../sql/index.js';
 import { FirstStart, type AfterSeed, type TableKeeper, type TableRow } from '../table/index.js';
 import { Backlog } from './backlog.js';
-import { ChangeSet, type Change, type Outcome, type Written } from './changes.js';
+import type { Change, Outcome, Written } from './changes.js';
 import { readEntries, ReadOnlyError, type JournalQuery } from './journal-reads.js';
 import { contains, type Journal, type JournalStatus } from './journal.js';
 import { lanesBeside, type Lanes } from './lanes.js';
@@ -43,7 +39,7 @@ import { TableGate } from './table-gate.js';
 import { tablesOf, type Tables } from './tables.js';
 import { OutboxFloor } from './vitals/outbox-floor.js';
 import { Vitals } from './vitals/vitals.js';
-import { Writer } from './writer.js';
+import { Writes, type Write } from './writes.js';
 
 const WATCH_INTERVAL_MS = 500;
 /** How long bulk work waits for the sequencer before it gives up. */
@@ -64,12 +60,6 @@ export interface SourceSetup<R extends JsonObject> {
   /** Set while some subscribers could not see a delete. */
   readonly refusesDeletes?: boolean;
 }
-
-/** `create` leaves an existing row alone. `amend` works the record out from the row, under its lock. */
-export type Write<R> =
-  | { readonly op: 'put' | 'create'; readonly record: R }
-  | { readonly op: 'amend'; readonly key: string; amend(row: JsonObject | undefined): R }
-  | { readonly op: 'delete'; readonly key: string };
 
 /** One source, running: its parts, wired together, and the loops that drive them. */
 export class Source<R extends JsonObject = JsonObject> {
@@ -101,8 +91,7 @@ export class Source<R extends JsonObject = JsonObject> {
   /** On the probes' own lane. */
   private readonly probed: Journal;
   private readonly headProbe: HeadProbe;
-  private readonly writer: Writer<Written>;
-  private readonly rehearser: Writer<Written>;
+  private readonly writes: Writes<R>;
   private readonly firstStart: FirstStart<Change>;
   private readonly loops: Loops;
 
@@ -125,7 +114,8 @@ export class Source<R extends JsonObject = JsonObject> {
     this.definition = definition;
     this.database = database;
     const refusesDeletes = (this.refusesDeletes = setup.refusesDeletes ?? false);
-    const load = (changes: readonly Change[]): Promise<void> => this.load(changes);
+    const load = (changes: readonly Change[]): Promise<void> =>
+      this.writes.load(changes).then(() => this.drain());
     const keeper = (this.keeper = keeperOf({
       definition,
       database,
@@ -160,22 +150,20 @@ export class Source<R extends JsonObject = JsonObject> {
     this.replicas = new ReplicaRegistry(database, tables, clock);
     this.backlog = new Backlog(lanes.reading, database, tables, clock);
 
-    const changeSet = new ChangeSet(tables, keeper);
-    this.writer = new Writer(async (changes, wait) => {
-      this.primacy.assert();
-      const outcomes = await changeSet.commit(wait ? database : lanes.writing, changes, wait);
-      this.sequencer.wake();
-      return outcomes;
-    }, clock);
-    this.rehearser = new Writer(
-      (changes, wait) => changeSet.rehearse(database, changes, wait),
+    this.writes = new Writes({
+      definition,
+      binding: keeper,
+      general: database,
+      lane: lanes.writing,
+      assertPrimary: () => this.primacy.assert(),
+      onCommitted: () => this.sequencer.wake(),
       clock,
-    );
-
+      log,
+    });
     const seed = setup.seed.map((record): Change => ({
       op: 'seed',
       actor: 'seed',
-      ...this.check(record),
+      ...this.writes.check(record),
     }));
     this.firstStart = new FirstStart<Change>({
       database,
@@ -241,7 +229,10 @@ export class Source<R extends JsonObject = JsonObject> {
     actor: string,
   ): Promise<{ outcome: Outcome; record: R }> {
     const { outcome, record = write.record } = await this.submit(write, actor, false);
-    return { outcome, record: record === write.record ? write.record : this.check(record).record };
+    return {
+      outcome,
+      record: record === write.record ? write.record : this.writes.check(record).record,
+    };
   }
 
   /** Bulk writers call this between batches, so that a probe never finds a long outbox ahead of it. */
@@ -317,50 +308,7 @@ export class Source<R extends JsonObject = JsonObject> {
   private submit(write: Write<R>, actor: string, dryRun: boolean): Promise<Written> {
     if (write.op === 'delete' && this.refusesDeletes) throw deleteRefused();
     this.assertWritable();
-    return (dryRun ? this.rehearser : this.writer).write(this.changeOf(write, actor));
-  }
-
-  private changeOf(write: Write<R>, actor: string): Change {
-    const { spell } = this.keeper.table.keys;
-    if (write.op === 'delete') return { ...write, key: spell(write.key), actor };
-    if (write.op === 'amend')
-      return {
-        ...write,
-        key: spell(write.key),
-        actor,
-        amend: (row) => this.check(write.amend(row)),
-      };
-    const checked = this.check(write.record);
-    return { op: write.op, actor, ...checked, key: spell(checked.key) };
-  }
-
-  private check(record: JsonObject): CheckedRecord<R> {
-    const absent = this.definition.keyFields.find((field) => (record[field] ?? null) === null);
-    const checked = checkRecord(this.definition, record);
-    if (checked.ok && absent !== undefined) {
-      throw new ControlfeedError(
-        'INVALID_INPUT',
-        `${absent}: a record needs its whole key, even one that the table would generate`,
-      );
-    }
-    if (!checked.ok) throw errorOf(checked);
-    return checked.value;
-  }
-
-  private async load(changes: readonly Change[]): Promise<void> {
-    const { spell } = this.keeper.table.keys;
-    const writes = changes.map((change) =>
-      this.writer
-        .write(change.op === 'seed' ? { ...change, key: spell(change.key) } : change)
-        .catch((error: unknown) => {
-          // A table that was there before may be too narrow for a seed row. No retry would help.
-          if (change.op !== 'seed' || !hasCode(error, 'VALUE_REFUSED', 'DUPLICATE_ROW'))
-            throw error;
-          this.log.warn({ key: change.key, error }, 'the table refused a row of the seed');
-        }),
-    );
-    await Promise.all(writes);
-    await this.drain();
+    return this.writes.submit(write, actor, dryRun);
   }
 
   /** Only at start: creating tables that have gone missing later would collide with a restore. */
@@ -382,49 +330,30 @@ export class Source<R extends JsonObject = JsonObject> {
 
   /** Readiness depends on reads alone: a database that takes no writes still confirms replicas. */
   private startLoops(): void {
-    const { loops, primacy, relay } = this;
-    const { clock } = this.setup.runtime;
+    const { loops, primacy, relay, backlog } = this;
     const paced =
       (work: () => Promise<unknown>): Step =>
       async (signal) => {
         await work();
-        await sleep(clock, WATCH_INTERVAL_MS, signal);
+        await sleep(this.setup.runtime.clock, WATCH_INTERVAL_MS, signal);
       };
-    const asPrimary = (step: Step): Step => primacy.whilePrimary(step);
-
+    const steps: Record<string, Step> = {
+      primacy: (signal) => primacy.step(signal),
+      term: paced(() => primacy.record()),
+      table: primacy.whilePrimary((signal) => this.keeper.step(signal)),
+      sequencer: primacy.whilePrimary((signal) => this.sequencer.step(signal)),
+      relay: primacy.whilePrimary((signal) => this.relayStep(signal)),
+      'replica registry': (signal) => this.replicas.step(signal),
+      backlog: paced(() =>
+        backlog.measure(this.status?.head.version ?? 0, relay.published?.version),
+      ),
+      'backlog note': paced(() => backlog.leaveNote(relay.published?.version)),
+      'outbox floor': (signal) => this.floor.step(signal),
+      vitals: (signal) => this.vitals.step(signal),
+      spool: paced(() => this.spoolFolder.recheck()),
+    };
     loops.runVital('watch', (signal) => this.watch(signal));
-    loops.run('primacy', (signal) => primacy.step(signal));
-    loops.run(
-      'term',
-      paced(() => primacy.record()),
-    );
-    loops.run(
-      'table',
-      asPrimary((signal) => this.keeper.step(signal)),
-    );
-    loops.run(
-      'sequencer',
-      asPrimary((signal) => this.sequencer.step(signal)),
-    );
-    loops.run(
-      'relay',
-      asPrimary((signal) => this.relayStep(signal)),
-    );
-    loops.run('replica registry', (signal) => this.replicas.step(signal));
-    loops.run(
-      'backlog',
-      paced(() => this.backlog.measure(this.status?.head.version ?? 0, relay.published?.version)),
-    );
-    loops.run(
-      'backlog note',
-      paced(() => this.backlog.leaveNote(relay.published?.version)),
-    );
-    loops.run('outbox floor', (signal) => this.floor.step(signal));
-    loops.run('vitals', (signal) => this.vitals.step(signal));
-    loops.run(
-      'spool',
-      paced(() => this.spoolFolder.recheck()),
-    );
+    for (const [name, step] of Object.entries(steps)) loops.run(name, step);
     loops.runLong('latest', (signal) => this.latestGuard.step(signal));
   }
 

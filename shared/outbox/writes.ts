@@ -1,0 +1,101 @@
+import {
+  checkRecord,
+  ControlfeedError,
+  errorOf,
+  hasCode,
+  type CheckedRecord,
+  type JsonObject,
+  type SourceDefinition,
+} from '../feed/index.js';
+import type { Runtime } from '../runtime/host.js';
+import type { Database } from '../sql/index.js';
+import { ChangeSet, type Binding, type Change, type Written } from './changes.js';
+import { tablesOf } from './tables.js';
+import { Writer } from './writer.js';
+
+/** `create` leaves an existing row alone. `amend` works the record out from the row, under its lock. */
+export type Write<R> =
+  | { readonly op: 'put' | 'create'; readonly record: R }
+  | { readonly op: 'amend'; readonly key: string; amend(row: JsonObject | undefined): R }
+  | { readonly op: 'delete'; readonly key: string };
+
+export interface WritesOptions<R extends JsonObject> extends Pick<Runtime, 'clock' | 'log'> {
+  readonly definition: SourceDefinition<R>;
+  readonly binding: Binding;
+  /** For writes that wait for a lock, and for dry runs. */
+  readonly general: Database;
+  readonly lane: Database;
+  /** Asked again at each commit, since a write may have queued for seconds. */
+  readonly assertPrimary: () => void;
+  readonly onCommitted: () => void;
+}
+
+/** A source's way in: it checks what it is given, and hands it to a `Writer`. */
+export class Writes<R extends JsonObject> {
+  private readonly writer: Writer<Written>;
+  private readonly rehearser: Writer<Written>;
+
+  constructor(private readonly options: WritesOptions<R>) {
+    const { definition, binding, general, lane, assertPrimary, onCommitted, clock } = options;
+    const changeSet = new ChangeSet(tablesOf(definition), binding);
+    this.writer = new Writer(async (changes, wait) => {
+      assertPrimary();
+      const outcomes = await changeSet.commit(wait ? general : lane, changes, wait);
+      onCommitted();
+      return outcomes;
+    }, clock);
+    this.rehearser = new Writer(
+      (changes, wait) => changeSet.rehearse(general, changes, wait),
+      clock,
+    );
+  }
+
+  submit(write: Write<R>, actor: string, dryRun: boolean): Promise<Written> {
+    return (dryRun ? this.rehearser : this.writer).write(this.changeOf(write, actor));
+  }
+
+  private changeOf(write: Write<R>, actor: string): Change {
+    const { spell } = this.options.binding.table.keys;
+    if (write.op === 'delete') return { ...write, key: spell(write.key), actor };
+    if (write.op === 'amend')
+      return {
+        ...write,
+        key: spell(write.key),
+        actor,
+        amend: (row) => this.check(write.amend(row)),
+      };
+    const checked = this.check(write.record);
+    return { op: write.op, actor, ...checked, key: spell(checked.key) };
+  }
+
+  check(record: JsonObject): CheckedRecord<R> {
+    const absent = this.options.definition.keyFields.find(
+      (field) => (record[field] ?? null) === null,
+    );
+    const checked = checkRecord(this.options.definition, record);
+    if (checked.ok && absent !== undefined) {
+      throw new ControlfeedError(
+        'INVALID_INPUT',
+        `${absent}: a record needs its whole key, even one that the table would generate`,
+      );
+    }
+    if (!checked.ok) throw errorOf(checked);
+    return checked.value;
+  }
+
+  /** For the first start and resyncs. */
+  async load(changes: readonly Change[]): Promise<void> {
+    const { spell } = this.options.binding.table.keys;
+    const writes = changes.map((change) =>
+      this.writer
+        .write(change.op === 'seed' ? { ...change, key: spell(change.key) } : change)
+        .catch((error: unknown) => {
+          // A table that was there before may be too narrow for a seed row. No retry would help.
+          if (change.op !== 'seed' || !hasCode(error, 'VALUE_REFUSED', 'DUPLICATE_ROW'))
+            throw error;
+          this.options.log.warn({ key: change.key, error }, 'the table refused a row of the seed');
+        }),
+    );
+    await Promise.all(writes);
+  }
+}
