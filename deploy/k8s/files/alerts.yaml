@@ -275,7 +275,7 @@ groups:
           severity: critical
         annotations:
           summary: Commits to {{ $labels.source }} wait for a synchronous standby
-          description: Writes time out. Halts are acknowledged on the primary alone.
+          description: Writes time out, and may still take effect. Admission goes on.
           runbook: docs/runbooks.md#controlfeedstandbymissing
 
       - alert: ControlfeedTableLocked

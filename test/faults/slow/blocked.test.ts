@@ -9,6 +9,7 @@ import type { Endpoint } from '../../support/endpoint.js';
 import { startFaultSite } from '../../support/fault-site.js';
 import { commit, deleteStock } from '../../support/plain-writer.js';
 import { replicatedPair } from '../../support/standby.js';
+import { isMySql } from '../../support/table-rig.js';
 import { eventually, keepBusy, range } from '../../support/wait.js';
 
 const ACCEPTED = new Set(['ACCEPTED']);
@@ -99,6 +100,8 @@ describe.each(DATABASES)('on %s', (kind) => {
     });
     const second = await site.gateway();
     await site.database.query('CREATE TABLE witness (n int)');
+    // Nothing but its own timeout ends that wait on MySQL, so no commit at all can be made.
+    const waitCanBeEnded = !(await isMySql(stocks));
     await pair.makeSynchronous();
     await refdata.putStock('BEFORE', 'x');
     await standby.kill();
@@ -113,10 +116,17 @@ describe.each(DATABASES)('on %s', (kind) => {
     ];
     const [writes] = await Promise.all([
       barrage(10, (n) => refdata.put(`/stocks/N${n}`, { companyName: 'x' })),
-      sleep(BOUND_MS).then(() => expectHaltWorks(gateway)),
+      sleep(BOUND_MS).then(async () => {
+        if (waitCanBeEnded) {
+          await expectHaltWorks(gateway);
+          await eventually(async () => expect(await second.admit('MS')).toBe('SECURITY_DISABLED'));
+        } else {
+          const halt = await gateway.post('/risk/control/halt', { ticker: 'MS', halted: true });
+          expect(halt.body.code).toBe('DATABASE_UNAVAILABLE');
+        }
+      }),
     ]);
     expect(writes).toEqual(new Set(['503 DATABASE_UNAVAILABLE']));
-    await eventually(async () => expect(await second.admit('MS')).toBe('SECURITY_DISABLED'));
     await untilDiagnosed(site.env, 'standby-missing');
     expect(await refdata.metric('database_standby_wait_seconds')).toBeGreaterThan(0);
     expect(await mostConnections()).toBeLessThanOrEqual(POOL_SIZE);
