@@ -36,7 +36,10 @@ export function addAccountRoutes(app: App, source: Source<Account>): void {
     source.assertStarted();
     for (let attempt = 0; attempt < MAX_ID_ATTEMPTS; attempt++) {
       const wanted = { accountId: await ids.next(), displayName };
-      const { outcome, record } = await source.store({ op: 'create', record: wanted }, actor);
+      const { outcome, record } = await source.store(
+        { op: 'create', refusesCuts: true, record: wanted },
+        actor,
+      );
       if (outcome === 'created') return { id: record.accountId, displayName: record.displayName };
     }
     throw new ControlfeedError('DATABASE_BUSY', 'other writers keep taking the next free id');
@@ -82,7 +85,7 @@ export function addAccountRoutes(app: App, source: Source<Account>): void {
     async handler({ body: { id, displayName }, actor }) {
       if (typeof id !== 'number' || id <= 0) return create(displayName, actor);
       const { record } = await source.store(
-        { op: 'put', record: { accountId: id, displayName } },
+        { op: 'put', refusesCuts: true, record: { accountId: id, displayName } },
         actor,
       );
       return { id, displayName: record.displayName };

@@ -37,6 +37,7 @@ export function declareReplicaMetrics(metrics: Metrics, { replica, subscriber }:
     () => replica.staleKeys.size,
   );
   declare('bootstraps_total', 'Snapshots that it accepted', () => counts.bootstraps);
+  declare('resumes_total', 'Consumers that it replaced with no snapshot', () => counts.resumes);
   declare('refused_records_total', 'Records that its schema refused', () => counts.refusedRecords);
   for (const reason of QUARANTINE_REASONS) {
     declare('quarantine_total', 'Quarantines', () => counts.quarantines[reason], { reason });

@@ -61,6 +61,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
   spellKey = keySpellerOf([]);
   readonly counts = {
     bootstraps: 0,
+    resumes: 0,
     quarantines: { gap: 0, 'epoch-change': 0, fork: 0, malformed: 0, 'snapshot-invalid': 0 },
     deltas: { stream: 0, journal: 0 },
     refusedRecords: 0,
@@ -149,6 +150,8 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     for (let next: Event | undefined = event; next !== undefined; next = this.inbox[0]) {
       const moment = { nowMs: clock.nowMs(), random: clock.random() };
       const { state, effects } = transition(this.state, next, moment);
+      if (this.state.bootstrap.step === 'resuming' && state.bootstrap.step === 'streaming')
+        this.counts.resumes += 1;
       this.state = state;
       for (const effect of effects) this.perform(effect);
       this.inbox.shift();

@@ -101,8 +101,13 @@ export class StoreRun {
     const from = cursor?.position ?? (contents?.ownsData ? GENESIS : position);
     const to = position.version > from.version ? position : from;
     if (stale !== undefined) this.note(stale);
-    if (contents !== undefined)
+    if (contents !== undefined) {
       await this.compareAll(contents, this.pages(contents, open, from, to), to.version);
+      // Only afterwards, so that the sweep knows every key that has been met.
+      const walked = { after: this.verifiesHistory ? 0 : from.version, through: to.version };
+      if (this.earlier === undefined)
+        await this.compareAll(contents, this.sweeps(contents, walked), to.version);
+    }
 
     return {
       store: store.name,
@@ -125,7 +130,7 @@ export class StoreRun {
     };
   }
 
-  /** The keys to compare: those of earlier findings, those with new entries, and a slice of all others. */
+  /** The keys to compare: those of earlier findings, and those with new entries. */
   private async *pages(
     contents: Contents,
     open: readonly Finding[],
@@ -133,14 +138,12 @@ export class StoreRun {
     to: Position,
   ): AsyncGenerator<Page> {
     const { authority, books, cursor, options } = this;
-    const pagesOf = (keys: readonly string[]): Page[] =>
-      Array.from(batchesOf(keys, options.pageSize), (batch) => ({ keys: batch }));
     for (const finding of open) {
       if (finding.key !== '') this.unchecked.add(finding.key);
       // A dead letter with an unusable key can be looked for nowhere. It stands until an operator acts.
       else if (finding.class === 'dead-lettered') this.note(finding);
     }
-    yield* pagesOf([
+    yield* this.pagesOf([
       ...this.unchecked,
       ...((await contents.suspects?.()) ?? []),
       ...(this.earlier?.observations ?? []).map(({ key }) => key),
@@ -166,10 +169,10 @@ export class StoreRun {
       this.count('entries', entries.length);
       yield { entries };
     }
+  }
 
-    if (this.earlier !== undefined) return;
-    const walked = { after: this.verifiesHistory ? 0 : from.version, through: to.version };
-    for await (const keys of this.sweeps(contents, walked)) yield* pagesOf(keys);
+  private pagesOf(keys: readonly string[]): Page[] {
+    return Array.from(batchesOf(keys, this.options.pageSize), (batch) => ({ keys: batch }));
   }
 
   /**
@@ -177,7 +180,7 @@ export class StoreRun {
    * its own, so each side is swept with its own cursor. When there are too many keys to remember, the
    * database is asked which have been compared already, which costs less than comparing them again.
    */
-  private async *sweeps(contents: Contents, walked: Walked): AsyncGenerator<readonly string[]> {
+  private async *sweeps(contents: Contents, walked: Walked): AsyncGenerator<Page> {
     const { authority, met, options } = this;
     const slice = options.full ? Infinity : options.sweepKeys;
     const beganAtStart = this.sweep.journal === undefined;
@@ -189,7 +192,7 @@ export class StoreRun {
       );
       this.sweep = { ...this.sweep, journal: next };
       left -= count;
-      yield items;
+      yield* this.pagesOf(items);
       if (next === undefined) break;
     }
 
@@ -201,7 +204,9 @@ export class StoreRun {
       );
       this.sweep = { ...this.sweep, store: next };
       left -= items.length;
-      yield asksDatabase ? await authority.unsettledAmong(items, walked.through) : items;
+      yield* this.pagesOf(
+        asksDatabase ? await authority.unsettledAmong(items, walked.through) : items,
+      );
       if (next === undefined) break;
     }
   }

@@ -30,7 +30,7 @@ export async function* importStocks(
 ): AsyncGenerator<ImportProgress, ImportReport> {
   const puts = list.stocks.map(({ line, ticker, companyName }): Row => ({
     line,
-    write: { op: 'put', record: { ticker, companyName } },
+    write: { op: 'put', refusesCuts: true, record: { ticker, companyName } },
   }));
   if (!options.replace) return yield* writeRows(source, list, puts, options);
 

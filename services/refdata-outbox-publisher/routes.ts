@@ -39,7 +39,10 @@ export function addStockRoutes(app: App, source: Source<Security>): void {
       },
     },
     async ({ body, actor }, reply) => {
-      const { outcome, record } = await source.store({ op: 'create', record: body }, actor);
+      const { outcome, record } = await source.store(
+        { op: 'create', refusesCuts: true, record: body },
+        actor,
+      );
       if (outcome === 'conflict') {
         const message = `the stock ${record.ticker} has another companyName; use PUT to rename it`;
         throw new ControlfeedError('CONFLICT', message);
@@ -88,7 +91,10 @@ function addOneStockRoutes(app: App, source: Source<Security>, parameter: ':tick
         const message = `ticker: the body says ${body.ticker}, and the path ${quote(record.ticker)}`;
         throw new ControlfeedError('INVALID_INPUT', message);
       }
-      return sendJson(reply, present((await source.store({ op: 'put', record }, actor)).record));
+      return sendJson(
+        reply,
+        present((await source.store({ op: 'put', refusesCuts: true, record }, actor)).record),
+      );
     },
   );
 

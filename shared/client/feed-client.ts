@@ -27,7 +27,11 @@ export class FeedClient implements FeedReader {
   }
 
   async snapshot(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
-    const call = { path: `${this.path}/snapshot`, query: { sync: false }, signal };
+    const call = {
+      path: `${this.path}/snapshot`,
+      headers: { 'cache-control': 'max-stale' },
+      signal,
+    };
     return oneEachTurn(await this.service.open(call));
   }
 

@@ -3,6 +3,7 @@ import {
   checkRecord,
   conform,
   ControlfeedError,
+  quote,
   type JsonObject,
 } from '../feed/index.js';
 import { together } from '../runtime/together.js';
@@ -51,7 +52,8 @@ interface Keyed {
  * `put` writes the row, `create` only if there is none, and `seed` only if there is none and the journal
  * has never heard of the key.
  */
-type Put = Keyed & Content & { readonly op: 'put' | 'create' | 'seed' };
+type Put = Keyed &
+  Content & { readonly op: 'put' | 'create' | 'seed'; readonly refusesCuts?: boolean };
 
 type PlainChange = Put | (Keyed & { readonly op: 'delete' }) | Reread;
 
@@ -368,10 +370,29 @@ function conclude(
 
 function asStored({ definition, mapping }: BusinessTable, row: TableRow, put: Put): Content {
   const refused = (reason: string): Error =>
-    new ControlfeedError(
-      'VALUE_REFUSED',
-      `the table would hold what cannot be a record: ${reason}`,
+    row.key === put.key
+      ? new ControlfeedError(
+          'VALUE_REFUSED',
+          `the table would hold what cannot be a record: ${reason}`,
+        )
+      : new ControlfeedError(
+          'DUPLICATE_ROW',
+          `the table has that key as ${quote(row.key)}, which cannot be a record's: ${reason}`,
+        );
+  const isCut = ({ field }: { field: string }): boolean => {
+    const [given, kept] = [valueIn(put.record, field), valueIn(row.record, field)];
+    return (
+      typeof given === 'string' &&
+      typeof kept === 'string' &&
+      given !== kept &&
+      given.trimEnd() === kept.trimEnd()
     );
+  };
+  const cut = put.refusesCuts === true ? mapping.fields.find(isCut) : undefined;
+  if (cut !== undefined) {
+    const message = `${cut.field}: the column ${cut.column.name} would drop spaces from its end`;
+    throw new ControlfeedError('VALUE_REFUSED', message);
+  }
   const unfit = whyUnfit(row);
   if (unfit !== undefined) throw refused(unfit);
   const record = mapping.asStored(row, put.record);

@@ -71,19 +71,18 @@ export function addFeedRoutes(app: App, source: Source): void {
       schema: {
         tags,
         summary: 'Every record at one position, as NDJSON with a checksum',
-        querystring: z.object({
-          sync: z
-            .stringbool()
-            .default(true)
-            .describe('First journal all that was committed before'),
-        }),
+        description:
+          'It covers all that was committed before, unless the request has `Cache-Control: max-stale`',
         response: {
           200: { content: { 'application/x-ndjson': { schema: z.string() } } },
           ...errorResponses,
         },
       },
     },
-    ({ query }, reply) => sendSnapshot(reply, source.snapshots, 'application/x-ndjson', query),
+    ({ headers }, reply) =>
+      sendSnapshot(reply, source.snapshots, 'application/x-ndjson', {
+        sync: headers['cache-control']?.includes('max-stale') !== true,
+      }),
   );
 
   app.get(

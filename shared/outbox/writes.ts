@@ -13,9 +13,12 @@ import { ChangeSet, type Binding, type Change, type Written } from './changes.js
 import { tablesOf } from './tables.js';
 import { Writer } from './writer.js';
 
-/** `create` leaves an existing row alone. `amend` works the record out from the row, under its lock. */
+/**
+ * `create` leaves an existing row alone. `amend` works the record out from the row, under its lock. A
+ * database drops spaces that do not fit from the end of a text, and `refusesCuts` makes that an error.
+ */
 export type Write<R> =
-  | { readonly op: 'put' | 'create'; readonly record: R }
+  | { readonly op: 'put' | 'create'; readonly record: R; readonly refusesCuts?: boolean }
   | { readonly op: 'amend'; readonly key: string; amend(row: JsonObject | undefined): R }
   | { readonly op: 'delete'; readonly key: string };
 
@@ -65,7 +68,7 @@ export class Writes<R extends JsonObject> {
         amend: (row) => this.check(write.amend(row)),
       };
     const checked = this.check(write.record);
-    return { op: write.op, actor, ...checked, key: spell(checked.key) };
+    return { ...write, actor, ...checked, key: spell(checked.key) };
   }
 
   check(record: JsonObject): CheckedRecord<R> {

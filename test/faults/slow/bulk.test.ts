@@ -100,7 +100,7 @@ describe.each(DATABASES)('on %s', (kind) => {
       expect(await gateway.replica()).toMatchObject({ withheld: rows });
       expect(bad).toBeLessThan(2 * good);
       const direct = { REFDATA_DATABASE_URL: database.url };
-    for (let run = 0; run < 3; run++) {
+      for (let run = 0; run < 3; run++) {
         const reconciling = await tripsFor(async () =>
           expect((await reconcileStocks(site, [], direct)).findings.length).toBeGreaterThan(9000),
         );
@@ -156,7 +156,7 @@ describe.each(DATABASES)('on %s', (kind) => {
     LONG,
     async () => {
       // InnoDB steps over a deleted row several times as fast.
-    const rows = kind === 'postgres' ? 60_000 : 200_000;
+      const rows = kind === 'postgres' ? 60_000 : 200_000;
       const server = await ownServer(kind);
       const site = await faultSite(kind, { databaseServerUrl: server.url });
       const { database } = site;
@@ -279,6 +279,7 @@ test(
       }),
     );
     expect(await gateway.replica()).toMatchObject({ bootstraps: 1, quarantines: 0 });
+    expect((await gateway.replica()).resumes).toBeGreaterThanOrEqual(3);
     expect(await refdata.metric('snapshots_served_total')).toBe(served);
   },
 );

@@ -33,7 +33,7 @@ test('fault 19: replicas that flap leave no consumer, socket or table behind', a
     });
     made.push(new WeakRef(subscriber));
     await subscriber.sync(30_000);
-    // Every third round they also lose their consumers, and bootstrap again before they go.
+    // Every third round they also lose their consumers, and make new ones before they go.
     if (round % 3 === 0) {
       const own = (await stream.consumers()).filter(({ config }) =>
         config.description?.endsWith(`-${id}`),
@@ -41,13 +41,13 @@ test('fault 19: replicas that flap leave no consumer, socket or table behind', a
       await Promise.allSettled(
         own.map(({ name }) => stream.manager.consumers.delete(stream.name, name)),
       );
-      await eventually(() => expect(subscriber.counts.bootstraps).toBeGreaterThan(1));
+      await eventually(() => expect(subscriber.counts.resumes).toBeGreaterThan(0));
     }
     await stop();
   };
   for (const round of range(30)) await Promise.all(range(20).map((id) => flap(id, round)));
 
-  expect(made.length).toBeGreaterThanOrEqual(20 * (2 * 30 + 10));
+  expect(made.length).toBeGreaterThanOrEqual(20 * 2 * 30);
   await eventually(async () => {
     expect(await stream.consumers()).toEqual([]);
     expect(await refdata.metric('process_open_fds')).toBeLessThanOrEqual(files + POOL_SIZE);

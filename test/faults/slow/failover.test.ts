@@ -44,7 +44,7 @@ async function expectFenced(refdata: Endpoint) {
     refdata.get('/feeds/security/head'),
     refdata.post('/feeds/security/head', { id: 'r', acceptsPending: true }),
     refdata.get('/feeds/security/snapshot'),
-    refdata.get('/feeds/security/snapshot?sync=false'),
+    refdata.get('/feeds/security/snapshot', { 'cache-control': 'max-stale' }),
     refdata.get('/stocks/control-snapshot'),
     refdata.put('/stocks/LATE', { companyName: 'x' }),
     refdata.delete('/stocks/MSFT'),

@@ -224,8 +224,7 @@ describe.each(DATABASES)('spans on %s', (kind) => {
       "DELETE FROM stocks WHERE ticker = 'T9'; INSERT INTO stocks VALUES ('ZZ', 'z')",
     );
     for (const full of [false, true, false]) {
-      // One worker, so that the sweep is planned after the walk has filled the memory.
-      const { spans } = await run({ full, maxMetSlots: 4, workers: 1, dryRun: true });
+      const { spans } = await run({ full, maxMetSlots: 4, dryRun: true });
       expect(spans[0]!.keys).toBe(101);
       expect(await find({ full, maxMetSlots: 4 })).toEqual(['table missing T9', 'table orphan ZZ']);
     }

@@ -59,11 +59,11 @@ test('fault 10: a live replica converges after its stream or consumer is taken a
   };
 
   for (const [name, inject] of Object.entries(faults)) {
-    const { bootstraps } = await gateway.replica();
+    const { resumes } = await gateway.replica();
     await inject();
     if (name !== 'purge') {
       await eventually(async () =>
-        expect((await gateway.replica()).bootstraps).toBeGreaterThan(bootstraps),
+        expect((await gateway.replica()).resumes).toBeGreaterThan(resumes),
       );
     }
     await eventually(async () =>
@@ -74,7 +74,7 @@ test('fault 10: a live replica converges after its stream or consumer is taken a
     await site.converged(refdata, gateway);
   }
   expect(await refdata.metric('relay_refills_total')).toBeGreaterThanOrEqual(3);
-  expect(await gateway.replica()).toMatchObject({ epoch: 1, quarantines: 0 });
+  expect(await gateway.replica()).toMatchObject({ epoch: 1, quarantines: 0, bootstraps: 1 });
 });
 
 test('fault 11: the probe notices that the last delta was lost', async () => {
