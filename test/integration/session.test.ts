@@ -85,6 +85,29 @@ describe.for(DATABASES)('a transaction on %s', (kind) => {
     expect(await ids()).toEqual([]);
   });
 
+  test('ends on the server when it is given up on, and costs the pool no other connection', async () => {
+    const { outside, database } = await open();
+    const isPostgres = kind === 'postgres';
+    const whoAmI = isPostgres
+      ? sql`SELECT pg_backend_pid() AS id`
+      : sql`SELECT CONNECTION_ID() AS id`;
+    const sleeping = isPostgres
+      ? "pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"
+      : "information_schema.processlist WHERE db = DATABASE() AND state = 'User sleep'";
+    const slow = database
+      .hold(
+        (session) => session.query(isPostgres ? sql`SELECT pg_sleep(600)` : sql`SELECT SLEEP(600)`),
+        3000,
+      )
+      .catch(codeOf);
+    await eventually(async () => expect(await outside.count(sleeping)).toBe(1));
+    const bystander = await database.query(whoAmI);
+
+    expect(await slow).toBe('DATABASE_UNAVAILABLE');
+    await eventually(async () => expect(await outside.count(sleeping)).toBe(0));
+    expect(await database.query(whoAmI)).toEqual(bystander);
+  });
+
   test.for([
     ['NULL', 'null', '', '{a,b}', '"', '\\', '\\"', "'); DROP TABLE notes; --", 'é😀\u2028', null],
     ['a\nb', '\t', '\\n', '\x7f\x01', null],

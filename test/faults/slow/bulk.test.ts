@@ -156,7 +156,7 @@ describe.each(DATABASES)('on %s', (kind) => {
     LONG,
     async () => {
       // InnoDB steps over a deleted row several times as fast.
-      const rows = kind === 'postgres' ? 60_000 : 200_000;
+      const rows = kind === 'postgres' ? 60_000 : 300_000;
       const server = await ownServer(kind);
       const site = await faultSite(kind, { databaseServerUrl: server.url });
       const { database } = site;
