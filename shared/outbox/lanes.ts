@@ -4,7 +4,7 @@ import type { Database, DatabaseOptions } from '../sql/index.js';
 const STANDBY_PATIENCE_MS = 500;
 
 /**
- * For all that has no lane. With the lanes, and one to end overdue statements on MySQL, that makes
+ * For all that has no lane. With the lanes, and the spare connection, that makes
  * `POOL_SIZE`. An urgent write is better made on the primary alone than not at all.
  */
 export function generalPool(isUrgent: boolean): DatabaseOptions {

@@ -27,6 +27,7 @@ import { SqlLatestStore } from './latest/sql-store.js';
 import { Loops } from './loops.js';
 import { deleteRefused } from './mixed-fleet.js';
 import { Primacy } from './primacy/primacy.js';
+import { UrlWatch } from './primacy/url-watch.js';
 import { firstStartUnfinished, HeadProbe } from './probe.js';
 import { Relay } from './relay.js';
 import { ReplicaRegistry } from './replica-registry.js';
@@ -331,6 +332,7 @@ export class Source<R extends JsonObject = JsonObject> {
   /** Readiness depends on reads alone: a database that takes no writes still confirms replicas. */
   private startLoops(): void {
     const { loops, primacy, relay, backlog } = this;
+    const urlWatch = new UrlWatch(this.lanes.probing, this.setup.runtime.clock, this.log);
     const paced =
       (work: () => Promise<unknown>): Step =>
       async (signal) => {
@@ -339,6 +341,7 @@ export class Source<R extends JsonObject = JsonObject> {
       };
     const steps: Record<string, Step> = {
       primacy: (signal) => primacy.step(signal),
+      url: (signal) => urlWatch.step(signal),
       term: paced(() => primacy.record()),
       table: primacy.whilePrimary((signal) => this.keeper.step(signal)),
       sequencer: primacy.whilePrimary((signal) => this.sequencer.step(signal)),

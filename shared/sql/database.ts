@@ -3,6 +3,7 @@ import { withDeadline } from '../runtime/clock.js';
 import { invalidSetting, urlOf, type Settings } from '../runtime/settings.js';
 import {
   CONNECT_TIMEOUT_MS,
+  INTERRUPT_TIMEOUT_MS,
   POOL_SIZE,
   type Connection,
   type Dialect,
@@ -15,6 +16,7 @@ import { postgres } from './postgres/dialect.js';
 import { schemaIn } from './postgres/pool.js';
 import type { Row, Texts } from './row.js';
 import { HeldSession, type Loss, type Patience, type Session } from './session.js';
+import { onSpareConnection } from './spare-connection.js';
 import type { Statement } from './statement.js';
 
 export const STATEMENT_TIMEOUT_MS = 4500;
@@ -86,6 +88,18 @@ export class Database implements Session {
   /** Makes every pool dial again, since the URL may lead to another server by now. */
   reconnect(): void {
     this.family.generation += 1;
+  }
+
+  /** Asks something brief of wherever the URL leads now. Its failure touches no pool. */
+  visit<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    return onSpareConnection(async () => {
+      const visitor = new Database(this.url, { size: 1 });
+      try {
+        return await visitor.hold(work, INTERRUPT_TIMEOUT_MS);
+      } finally {
+        await visitor.close();
+      }
+    });
   }
 
   query(statement: Statement): Promise<Row[]> {

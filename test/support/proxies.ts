@@ -21,7 +21,7 @@ export class TcpProxy {
   private readonly links = new Set<{ client: Socket; upstream: Socket; dead: boolean }>();
   private readonly server: Server;
 
-  private constructor(target: URL) {
+  private constructor(private readonly target: URL) {
     this.server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
       const upstream = connect({ host: target.hostname, port: Number(target.port), noDelay: true });
       const link = { client, upstream, dead: this.frozen };
@@ -63,6 +63,11 @@ export class TcpProxy {
   /** New connections work again. */
   thaw() {
     this.frozen = false;
+  }
+
+  /** New connections lead to another of the test's servers. Those that are open stay as they are. */
+  moveTo(targetUrl: string) {
+    this.target.port = new URL(targetUrl).port;
   }
 
   cut() {

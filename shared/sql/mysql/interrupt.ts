@@ -1,7 +1,7 @@
 import mysql from 'mysql2/promise';
-import pLimit from 'p-limit';
 import { withDeadline } from '../../runtime/clock.js';
 import { INTERRUPT_TIMEOUT_MS, type Interruption } from '../dialect.js';
+import { onSpareConnection } from '../spare-connection.js';
 
 /** An id alone could be a stranger's, once the server has restarted or the URL leads to another. */
 export interface Thread {
@@ -14,9 +14,6 @@ const STATES: Readonly<Record<Interruption, string>> = {
   statement: '%',
   'wait-for-standby': '%semi-sync%',
 };
-
-/** So that a process spends one connection on this, however many of its statements are overdue. */
-const inTurn = pLimit(1);
 
 export async function identifyThread(connection: mysql.Connection): Promise<Thread> {
   const [[row]] = await connection.query<mysql.RowDataPacket[]>(
@@ -40,7 +37,7 @@ export function interrupt(
     if (running.length > 0) await connection.query('KILL QUERY ?', [id]);
     return running.length > 0;
   };
-  return inTurn(async () => {
+  return onSpareConnection(async () => {
     const connection = await mysql.createConnection({
       ...options,
       connectTimeout: INTERRUPT_TIMEOUT_MS,
