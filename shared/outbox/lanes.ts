@@ -1,7 +1,11 @@
-import type { Database, DatabaseOptions } from '../sql/index.js';
+import { hasCode, type Clock } from '../feed/index.js';
+import { sleep } from '../runtime/clock.js';
+import type { Step } from '../runtime/supervisor.js';
+import { sql, type Database, type DatabaseOptions } from '../sql/index.js';
 
 /** Far longer than a standby that is there takes to answer. */
 const STANDBY_PATIENCE_MS = 500;
+const KEEP_OPEN_INTERVAL_MS = 2000;
 
 /**
  * For all that has no lane. With the lanes, and the spare connection, that makes
@@ -29,5 +33,16 @@ export function lanesBeside(general: Database): Lanes {
     // Entries that a failover loses are made again from their outbox rows, or go with them.
     sequencing: general.beside({ size: 1, isReserved: true, standbyMs: STANDBY_PATIENCE_MS }),
     reading: general.beside({ size: 3 }),
+  };
+}
+
+/** A lane connects when it is used. One that may go unused for days would by then find the server full. */
+export function keepOpen(lane: Database, clock: Clock): Step {
+  return async (signal) => {
+    await lane.query(sql`SELECT 1`).catch((error: unknown) => {
+      // Other loops say so, and a backoff would only leave the lane closed for longer.
+      if (!hasCode(error, 'DATABASE_UNAVAILABLE')) throw error;
+    });
+    await sleep(clock, KEEP_OPEN_INTERVAL_MS, signal);
   };
 }

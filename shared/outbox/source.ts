@@ -21,7 +21,7 @@ import { Backlog } from './backlog.js';
 import type { Change, Outcome, Written } from './changes.js';
 import { readEntries, ReadOnlyError, type JournalQuery } from './journal-reads.js';
 import { contains, type Journal, type JournalStatus } from './journal.js';
-import { lanesBeside, type Lanes } from './lanes.js';
+import { keepOpen, lanesBeside, type Lanes } from './lanes.js';
 import { LatestGuard, type SnapshotFormat } from './latest/guard.js';
 import { SqlLatestStore } from './latest/sql-store.js';
 import { Loops } from './loops.js';
@@ -332,12 +332,13 @@ export class Source<R extends JsonObject = JsonObject> {
   /** Readiness depends on reads alone: a database that takes no writes still confirms replicas. */
   private startLoops(): void {
     const { loops, primacy, relay, backlog } = this;
-    const urlWatch = new UrlWatch(this.lanes.probing, this.setup.runtime.clock, this.log);
+    const { clock } = this.setup.runtime;
+    const urlWatch = new UrlWatch(this.lanes.probing, clock, this.log);
     const paced =
       (work: () => Promise<unknown>): Step =>
       async (signal) => {
         await work();
-        await sleep(this.setup.runtime.clock, WATCH_INTERVAL_MS, signal);
+        await sleep(clock, WATCH_INTERVAL_MS, signal);
       };
     const steps: Record<string, Step> = {
       primacy: (signal) => primacy.step(signal),
@@ -351,6 +352,7 @@ export class Source<R extends JsonObject = JsonObject> {
         backlog.measure(this.status?.head.version ?? 0, relay.published?.version),
       ),
       'backlog note': paced(() => backlog.leaveNote(relay.published?.version)),
+      'writing lane': keepOpen(this.lanes.writing, clock),
       'outbox floor': (signal) => this.floor.step(signal),
       vitals: (signal) => this.vitals.step(signal),
       spool: paced(() => this.spoolFolder.recheck()),

@@ -40,7 +40,7 @@ export interface Connection {
   end(how: 'COMMIT' | 'ROLLBACK'): Promise<void>;
   /**
    * Asks the server, over another connection, to end what this one is running. It may land late, so this
-   * one must never be used again. Resolves to true if the server is known to have been at work on it.
+   * one must never be used again. Resolves to true if the server was at work on it, or is too full to say.
    */
   interrupt(what: Interruption): Promise<boolean>;
   release(): void;

@@ -15,6 +15,9 @@ const STATES: Readonly<Record<Interruption, string>> = {
   'wait-for-standby': '%semi-sync%',
 };
 
+/** The server has no connection left: for anyone, or for this login. */
+const FULL = [1040, 1203, 1226];
+
 export async function identifyThread(connection: mysql.Connection): Promise<Thread> {
   const [[row]] = await connection.query<mysql.RowDataPacket[]>(
     'SELECT id AS id, host AS host FROM information_schema.processlist WHERE id = CONNECTION_ID()',
@@ -22,7 +25,7 @@ export async function identifyThread(connection: mysql.Connection): Promise<Thre
   return { id: Number(row?.id ?? 0), host: String(row?.host) };
 }
 
-/** Any user may see and end the statements of its own threads. Says whether there was one. */
+/** Any user may see and end the statements of its own threads. Says whether there may be one. */
 export function interrupt(
   options: mysql.ConnectionOptions,
   { id, host }: Thread,
@@ -48,5 +51,10 @@ export function interrupt(
     } finally {
       connection.destroy();
     }
+  }).catch((error: unknown) => {
+    // It is alive. To take it for gone would give up every open connection, with none to be had in its place.
+    if (error instanceof Error && 'errno' in error && FULL.includes(Number(error.errno)))
+      return true;
+    throw error;
   });
 }

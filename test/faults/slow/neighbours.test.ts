@@ -1,7 +1,10 @@
 /** Days that are like those of the other files here, and not quite the same. */
-import { describe, expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { Database } from '../../../shared/sql/database.js';
+import { sql } from '../../../shared/sql/index.js';
 import { BOUND } from '../../support/bad-day.js';
-import { DATABASES, TestDatabase, type DatabaseKind } from '../../support/databases.js';
+import { DATABASES, openClient, TestDatabase, type DatabaseKind } from '../../support/databases.js';
 import { startFaultSite } from '../../support/fault-site.js';
 import { commit, deleteStock } from '../../support/plain-writer.js';
 import { tcpProxy } from '../../support/proxies.js';
@@ -23,6 +26,26 @@ async function behindOneAddress(kind: DatabaseKind) {
   return { ...pair, ...rig, database, promoted, proxy };
 }
 
+/** A database with a login that has no right beyond it. After `fill`, the login gets no new connection. */
+async function withOwnLogin(kind: DatabaseKind) {
+  const database = await TestDatabase.create(kind);
+  const username = `login_${database.name}`;
+  const [create, grant, limit] =
+    kind === 'postgres'
+      ? ['LOGIN PASSWORD', 'SCHEMA public', 'CONNECTION LIMIT']
+      : ['IDENTIFIED BY', `${database.name}.*`, 'WITH MAX_USER_CONNECTIONS'];
+  await database.query(`CREATE USER ${username} ${create} 'secret'`);
+  await database.query(`GRANT ALL ON ${grant} TO ${username}`);
+  // MariaDB counts only the connections that were made under a limit.
+  await database.query(`ALTER USER ${username} ${limit} 50`);
+  const url = Object.assign(new URL(database.url), { username, password: 'secret' }).href;
+  async function fill() {
+    await database.query(`ALTER USER ${username} ${limit} 1`);
+    await expect(openClient(url)).rejects.toThrow(/too many connections|max_user_connections/);
+  }
+  return { database, url, fill };
+}
+
 describe.each(DATABASES)('on %s', (kind) => {
   test('running services follow their URL to a promoted standby, though the old primary lives on', async () => {
     const { refdata, gateway, database, promoted, proxy, promote } = await behindOneAddress(kind);
@@ -38,5 +61,27 @@ describe.each(DATABASES)('on %s', (kind) => {
     await refdata.putStock('AFTER', 'x');
     const after = "stocks WHERE ticker = 'AFTER'";
     expect([await database.count(after), await promoted.count(after)]).toEqual([0, 1]);
+  });
+
+  test("a gateway's first halt is made though the server has no connection left", async () => {
+    const { url, fill } = await withOwnLogin(kind);
+    const { gateway } = await startFaultSite(kind, { env: { RISK_DATABASE_URL: url, ...BOUND } });
+    await fill();
+    await gateway.ok('POST', '/risk/control/halt', { ticker: 'MS', halted: true });
+    await eventually(async () => expect(await gateway.admit('MS')).toBe('SECURITY_DISABLED'));
+    expect(await gateway.admit('IBM')).toBe('ACCEPTED');
+  });
+
+  test('a slow statement on a full server costs no other connection', async () => {
+    const { url, fill } = await withOwnLogin(kind);
+    const general = new Database(new URL(url));
+    onTestFinished(() => general.close());
+    const reserved = general.beside({ size: 1, isReserved: true });
+    await Promise.all([general, reserved].map((pool) => pool.query(sql`SELECT 1`)));
+    await fill();
+    const slow = kind === 'postgres' ? sql`SELECT pg_sleep(5)` : sql`SELECT SLEEP(5)`;
+    await expect(general.hold((session) => session.query(slow), 200)).rejects.toThrow('no answer');
+    await sleep(1500);
+    expect(await reserved.query(sql`SELECT 1`)).toHaveLength(1);
   });
 });
