@@ -92,7 +92,7 @@ export class Database implements Session {
 
   /** Asks something brief of wherever the URL leads now. Its failure touches no pool. */
   visit<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    return onSpareConnection(async () => {
+    return onSpareConnection(this.url, async () => {
       const visitor = new Database(this.url, { size: 1 });
       try {
         return await visitor.hold(work, INTERRUPT_TIMEOUT_MS);

@@ -1,4 +1,13 @@
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 
-/** For brief work on a connection that is in no pool. A process spends one on all of it, however much there is. */
-export const onSpareConnection = pLimit(1);
+const turns = new WeakMap<URL, LimitFunction>();
+
+/**
+ * For brief work on a connection that is in no pool. The pools that were made from one URL object spend one on
+ * all of it, and a database that hangs holds up no other's.
+ */
+export function onSpareConnection<T>(url: URL, work: () => Promise<T>): Promise<T> {
+  const inTurn = turns.get(url) ?? pLimit(1);
+  turns.set(url, inTurn);
+  return inTurn(work);
+}

@@ -27,6 +27,7 @@ export async function identifyThread(connection: mysql.Connection): Promise<Thre
 
 /** Any user may see and end the statements of its own threads. Says whether there may be one. */
 export function interrupt(
+  url: URL,
   options: mysql.ConnectionOptions,
   { id, host }: Thread,
   what: Interruption,
@@ -40,7 +41,7 @@ export function interrupt(
     if (running.length > 0) await connection.query('KILL QUERY ?', [id]);
     return running.length > 0;
   };
-  return onSpareConnection(async () => {
+  return onSpareConnection(url, async () => {
     const connection = await mysql.createConnection({
       ...options,
       connectTimeout: INTERRUPT_TIMEOUT_MS,

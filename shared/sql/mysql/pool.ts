@@ -88,7 +88,7 @@ export function createPool(url: URL, { size }: PoolOptions): Pool {
 
   return {
     acquire: async () =>
-      wrap(await pool.getConnection(), (thread, what) => interrupt(options, thread, what)),
+      wrap(await pool.getConnection(), (thread, what) => interrupt(url, options, thread, what)),
     async close() {
       await pool.end();
       for (const socket of sockets) socket.destroy();
