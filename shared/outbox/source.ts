@@ -110,7 +110,14 @@ export class Source<R extends JsonObject = JsonObject> {
     this.probed = journal;
     this.gate = new TableGate(database);
     this.vitals = new Vitals(database, definition, floor, clock);
-    this.primacy = new Primacy({ source: definition.name, journal, peers, clock, log });
+    this.primacy = new Primacy({
+      source: definition.name,
+      journal,
+      dials: () => lanes.probing.dials,
+      peers,
+      clock,
+      log,
+    });
     this.loops = new Loops(definition.name, runtime.supervisor);
     this.definition = definition;
     this.database = database;
@@ -244,16 +251,17 @@ export class Source<R extends JsonObject = JsonObject> {
   /** Covers everything committed before the call. */
   async head(): Promise<Position> {
     await this.confirm();
-    return positionOf(await this.headProbe.answer());
+    const head = positionOf(await this.headProbe.answer());
+    await this.confirm();
+    return head;
   }
 
   async probe(probe: Probe): Promise<ProbeAnswer> {
-    const claim = await this.confirm(probe.claim);
+    await this.confirm(probe.claim);
     this.replicas.note(probe);
-    const answer = {
-      ...(await this.headProbe.answer(probe.position, probe.acceptsPending)),
-      claim,
-    };
+    const found = await this.headProbe.answer(probe.position, probe.acceptsPending);
+    // Again, since the read may have been the first on a new connection, to another copy.
+    const answer = { ...found, claim: await this.confirm(probe.claim) };
     const { spellings } = this.keeper.lastBound.keys;
     return spellings.every((name) => name === 'text')
       ? answer

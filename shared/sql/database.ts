@@ -60,6 +60,8 @@ export class Database implements Session {
   readonly schema: string | undefined;
   /** The URL's host, port and database. */
   readonly address: string;
+  /** How many connections it has made. Each may have led to another server. */
+  dials = 0;
   private readonly pool: Pool;
   private isClosed = false;
   private readonly generations = new WeakMap<object, number>();
@@ -180,6 +182,7 @@ export class Database implements Session {
         );
         throw hasCode(error, 'DATABASE_UNAVAILABLE') ? error : this.unavailable(error);
       });
+      if (!this.generations.has(connection.identity)) this.dials += 1;
       const generation = this.generations.get(connection.identity) ?? this.family.generation;
       this.generations.set(connection.identity, generation);
       if (generation === this.family.generation) return connection;

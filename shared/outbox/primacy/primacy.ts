@@ -19,6 +19,8 @@ const ACTOR = 'publisher';
 export interface PrimacyOptions {
   readonly source: string;
   readonly journal: Journal;
+  /** Changes with each new connection of the journal's, which may be to another copy. */
+  readonly dials?: () => number;
   readonly peers: Peers;
   readonly clock: Clock;
   readonly log: Log;
@@ -35,6 +37,7 @@ export interface PrimacyOptions {
  */
 export class Primacy {
   private tenure: Tenure | undefined;
+  private tenureDials: number | undefined;
   /** Kept here too, since it must hold even while the database takes no write. */
   private met: Claim | undefined;
   private heard: { address: string; isSuperseded: boolean; atMs: number } | undefined;
@@ -46,7 +49,10 @@ export class Primacy {
   private readonly wakeup: Wakeup;
   private readonly reads = new Rounds<void, Tenure>('reads of the term', MAX_WAITING, async () => {
     const tenure = await this.options.journal.tenure();
+    // What was asked on behalf of another server says nothing of this one.
+    if (tenure.claim.instance !== this.tenure?.claim.instance) this.askedMs = -Infinity;
     this.tenure = tenure;
+    this.tenureDials = this.options.dials?.();
     this.signed = sign({ claim: tenure.claim }, tenure.secret);
     if (this.met !== undefined && !outranks(this.met, tenure.claim)) this.met = undefined;
     return () => tenure;
@@ -98,6 +104,7 @@ export class Primacy {
    * given moments ago. Returns this copy's own, for the replica to carry on.
    */
   async confirm(carried?: string): Promise<string | undefined> {
+    if (this.tenureDials !== this.options.dials?.()) await this.reads.ask();
     await this.askUnlessLately();
     if (carried !== undefined && carried !== this.signed) await this.hearCarried(carried);
     this.assert();
@@ -186,7 +193,7 @@ export class Primacy {
           this.meet(answer.claim, now);
       }
     }
-    this.askedMs = startedMs;
+    if (this.tenure?.claim.instance === claim.instance) this.askedMs = startedMs;
     // Not before, or the first question would wait for this process's own silence.
     if (!this.isListening) peers.listen((question) => this.answer(question));
     this.isListening = true;

@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Database } from '../../../shared/sql/database.js';
 import { sql } from '../../../shared/sql/index.js';
-import { BOUND } from '../../support/bad-day.js';
+import { BOUND, keepAdmitting } from '../../support/bad-day.js';
+import { runCommand } from '../../support/command.js';
 import { DATABASES, openClient, TestDatabase, type DatabaseKind } from '../../support/databases.js';
 import { startFaultSite } from '../../support/fault-site.js';
 import { commit, deleteStock } from '../../support/plain-writer.js';
@@ -47,8 +48,9 @@ async function withOwnLogin(kind: DatabaseKind) {
 }
 
 describe.each(DATABASES)('on %s', (kind) => {
-  test('running services follow their URL to a promoted standby, though the old primary lives on', async () => {
-    const { refdata, gateway, database, promoted, proxy, promote } = await behindOneAddress(kind);
+  test('running services follow their URL to a promoted standby, and back only with an epoch bump', async () => {
+    const { site, refdata, gateway, database, promoted, proxy, promote } =
+      await behindOneAddress(kind);
     await promote();
     await gateway.ok('POST', '/risk/control/halt', { ticker: 'MS', halted: true });
     expect(await promoted.count('risk_controls')).toBe(0);
@@ -61,6 +63,26 @@ describe.each(DATABASES)('on %s', (kind) => {
     await refdata.putStock('AFTER', 'x');
     const after = "stocks WHERE ticker = 'AFTER'";
     expect([await database.count(after), await promoted.count(after)]).toEqual([0, 1]);
+
+    await eventually(async () => {
+      expect(await promoted.count('stocks_source_epoch WHERE term > 0')).toBe(1);
+      expect(await gateway.admit('AFTER')).toBe('ACCEPTED');
+    });
+    // Time for the replica to have been given a claim of the new term.
+    await sleep(1500);
+    const stopAdmitting = keepAdmitting(gateway, 'IBM');
+    proxy.moveTo(database.url);
+    proxy.cut();
+    await eventually(async () => expect((await gateway.replica()).fault?.code).toBe('SUPERSEDED'));
+    expect((await stopAdmitting()).all).not.toContain('ACCEPTED');
+    expect(await refdata.metric('source_superseded')).toBe(1);
+
+    for (const source of ['security', 'risk'])
+      expect((await runCommand(['epoch', 'bump', source, '--reason', 'back'], site.env)).code).toBe(
+        0,
+      );
+    await eventually(async () => expect(await gateway.admit('IBM')).toBe('ACCEPTED'));
+    expect(await gateway.admit('MS')).toBe('SECURITY_DISABLED');
   });
 
   test("a gateway's first halt is made though the server has no connection left", async () => {
