@@ -73,7 +73,7 @@ export function declareSourceMetrics(metrics: Metrics, source: Source): void {
     () => ({
       ...labels,
       database: source.database.address,
-      successor: primacy.successor?.address ?? '',
+      successor: primacy.successor?.address ?? 'none',
     }),
     () => Number(primacy.successor !== undefined),
   );
@@ -92,7 +92,7 @@ export function declareSourceMetrics(metrics: Metrics, source: Source): void {
     metrics.declare(
       name,
       help,
-      () => ({ ...labels, holder: vitals.report[vital]?.holder ?? '' }),
+      () => ({ ...labels, holder: vitals.report[vital]?.holder ?? 'none' }),
       () => vitals.report[vital]?.seconds ?? 0,
     );
   }
