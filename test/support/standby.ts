@@ -21,7 +21,7 @@ export function replicatedPair(kind: DatabaseKind) {
   return kind === 'postgres' ? postgresPair() : mariadbPair();
 }
 
-async function copyOf(primary: OwnServer, dataDir: string) {
+export async function copyOf(primary: OwnServer, dataDir: string) {
   for (const name of ['store', 'password'])
     await cp(join(primary.dataDir, name), join(dataDir, name), { recursive: true });
 }

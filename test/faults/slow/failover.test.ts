@@ -14,7 +14,8 @@ import { DATABASES, type DatabaseKind } from '../../support/databases.js';
 import { testBroker } from '../../support/embedded.js';
 import type { Endpoint } from '../../support/endpoint.js';
 import { faultSite, startFaultSite } from '../../support/fault-site.js';
-import { replicatedPair } from '../../support/standby.js';
+import { ownServer } from '../../support/servers.js';
+import { copyOf, replicatedPair } from '../../support/standby.js';
 import { eventually } from '../../support/wait.js';
 
 const SUPERSEDED = { status: 503, body: { code: 'SUPERSEDED' } };
@@ -186,4 +187,25 @@ test('an answer that is forged, or is an echo, supersedes no one', async () => {
   await eventually(() => expect(asked).toBeGreaterThan(forgeries.length));
   await refdata.putStock('A', 'x');
   expect(await refdata.metric('source_superseded')).toBe(0);
+});
+
+test('a copy of the files that was never promoted is named, until an operator chooses', async () => {
+  const real = await ownServer('postgres');
+  const site = await faultSite('postgres', { databaseServerUrl: real.url });
+  const refdata = await site.start('refdata');
+  await eventually(async () =>
+    expect(await site.database.count('stocks_source_epoch WHERE lineage IS NOT NULL')).toBe(1),
+  );
+  await real.stop();
+  const clone = await ownServer('postgres', { prepare: (dataDir) => copyOf(real, dataDir) });
+  await real.start();
+  const twin = await site.start('refdata', {
+    REFDATA_DATABASE_URL: site.database.on(clone.url).url,
+  });
+
+  expect((await untilDiagnosed(site.env, 'two-primaries')).what).toContain(String(clone.port));
+  expect(await refdata.metric('source_other_primary')).toBe(1);
+  await refdata.ok('POST', '/feeds/security/epoch', { reason: 'this is the real one' });
+  await eventually(() => expectFenced(twin));
+  await eventually(async () => expect(await refdata.metric('source_other_primary')).toBe(0));
 });
