@@ -1,6 +1,6 @@
-import { describe, test } from 'vitest';
+import { test } from 'vitest';
 import { z } from 'zod';
-import { DATABASES, TestDatabase } from '../../support/databases.js';
+import { TestDatabase, type DatabaseKind } from '../../support/databases.js';
 import { isMySql } from '../../support/table-rig.js';
 import { range } from '../../support/wait.js';
 import { exercise } from './exercise.js';
@@ -12,7 +12,8 @@ const counter = (length: number): Specimen => ({
   values: range(length).map((n) => [String(n), n]),
 });
 
-describe.each(DATABASES)('on %s', (kind) => {
+/** Each database has a file of its own, so that the two run side by side. */
+export function testEachType(kind: DatabaseKind) {
   const titled = specimensFor(kind, false).map(
     (specimen, at) => [`${at}, ${specimen.type}`, specimen] as const,
   );
@@ -36,4 +37,4 @@ describe.each(DATABASES)('on %s', (kind) => {
       rows: range(length).map((n) => [n, n]),
     });
   });
-});
+}
