@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { asError, ControlfeedError } from '../feed/index.js';
 import { SumMismatch, type LatestGuard, type SnapshotFormat } from './latest/guard.js';
 import type { LatestStore } from './latest/store.js';
@@ -10,9 +11,15 @@ const MAX_SPOOLS = 8;
 
 interface Reader {
   readonly signal: AbortSignal;
-  readonly sync: boolean;
   resolve(chunks: AsyncIterable<Uint8Array>): void;
   reject(error: Error): void;
+}
+
+/** Readers who have the same thing to wait for before a read. */
+interface Queue {
+  readonly sync: boolean;
+  readonly waiting: Set<Reader>;
+  isServed: boolean;
 }
 
 export interface SnapshotsOptions {
@@ -30,10 +37,12 @@ export interface SnapshotsOptions {
  */
 export class Snapshots {
   readonly counts = { reads: 0, served: 0 };
-  private readonly waiting = new Set<Reader>();
+  /** Apart, so that an outbox that cannot be drained holds up only those who asked for that. */
+  private readonly synced: Queue = { sync: true, waiting: new Set(), isServed: false };
+  private readonly prompt: Queue = { sync: false, waiting: new Set(), isServed: false };
+  private readonly inTurn = pLimit(1);
   private readonly spools = new Set<Spool>();
   private readers = 0;
-  private reading = false;
 
   constructor(private readonly options: SnapshotsOptions) {}
 
@@ -45,45 +54,32 @@ export class Snapshots {
         const message = `${MAX_READERS} snapshots are being sent already; try again shortly`;
         throw new ControlfeedError('TOO_MANY_REQUESTS', message);
       }
-      const reader = { signal, sync, resolve, reject };
+      const reader = { signal, resolve, reject };
+      const queue = sync ? this.synced : this.prompt;
       this.readers += 1;
-      this.waiting.add(reader);
+      queue.waiting.add(reader);
       signal.addEventListener('abort', () => {
         this.readers -= 1;
-        this.waiting.delete(reader);
+        queue.waiting.delete(reader);
         reject(new ControlfeedError('STOPPING', 'the reader of the snapshot has gone'));
       });
-      if (!this.reading) void this.serve();
+      if (!queue.isServed) void this.serve(queue);
     });
   }
 
-  private async serve(): Promise<void> {
-    this.reading = true;
-    while (this.waiting.size > 0) {
-      const arrived = [...this.waiting];
-      this.waiting.clear();
-      const readers = await this.prepare(arrived);
-      if (readers.length === 0) continue;
-      await this.read(readers).catch((error: unknown) => {
-        for (const reader of readers) reader.reject(asError(error));
-      });
-    }
-    this.reading = false;
-  }
-
-  /** Returns those that can be served. An outbox that cannot be drained turns away only those who asked for that. */
-  private async prepare(readers: readonly Reader[]): Promise<Reader[]> {
-    const kinds = [true, false].map(async (sync) => {
-      const some = readers.filter((reader) => reader.sync === sync);
+  private async serve(queue: Queue): Promise<void> {
+    queue.isServed = true;
+    while (queue.waiting.size > 0) {
+      const readers = [...queue.waiting];
+      queue.waiting.clear();
       try {
-        if (some.length > 0) await this.options.prepare(sync);
-        return some;
+        await this.options.prepare(queue.sync);
+        await this.inTurn(() => this.read(readers));
       } catch (error) {
-        for (const reader of some) reader.reject(asError(error));
-        return [];
+        for (const reader of readers) reader.reject(asError(error));
       }
-    });
-    return (await Promise.all(kinds)).flat();
+    }
+    queue.isServed = false;
   }
 
   private async read(readers: readonly Reader[]): Promise<void> {

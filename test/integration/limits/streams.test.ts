@@ -61,6 +61,22 @@ describe('a snapshot', () => {
     expect(snapshots.counts.reads).toBe(2);
   });
 
+  test('is not kept from a replica by a reader who waits for the outbox', async () => {
+    const { source } = await publisher();
+    const drained = gate();
+    const head = source.head.bind(source);
+    vi.spyOn(source, 'head').mockImplementation(() => drained.opened.then(head));
+    const reading = new AbortController();
+    onTestFinished(() => reading.abort());
+
+    const strict = source.snapshots.open(reading.signal);
+    const prompt = await source.snapshots.open(reading.signal, { sync: false });
+    expect(await text(prompt)).toContain('"checksum"');
+    expect(source.snapshots.counts.served).toBe(1);
+    drained.open();
+    expect(await text(await strict)).toContain('"checksum"');
+  });
+
   test('cuts off the slowest reader when eight files are open', async () => {
     const { source } = await publisher();
     const openFiles = watchSpools();
