@@ -21,7 +21,10 @@ export function untilDiagnosed(env: Env, cause: string, source = 'security') {
   });
 }
 
-/** Asks for admission again and again. Stopping gives each answer, with when it was asked for. */
+/**
+ * Asks for admission again and again. Stopping gives each answer, with when it was asked for. Given an
+ * answer and a moment, it first goes on until a question after that moment has had that answer.
+ */
 export function keepAdmitting(gateway: Endpoint, ticker: string) {
   const answers: { askedMs: number; answer: string }[] = [];
   const stop = keepBusy(1, async () => {
@@ -29,10 +32,14 @@ export function keepAdmitting(gateway: Endpoint, ticker: string) {
     answers.push({ askedMs, answer: await gateway.admit(ticker) });
     await sleep(50);
   });
-  return async () => {
-    await stop();
-    const since = (fromMs: number) =>
-      new Set(answers.filter(({ askedMs }) => askedMs > fromMs).map(({ answer }) => answer));
+  const since = (fromMs: number) =>
+    new Set(answers.filter(({ askedMs }) => askedMs > fromMs).map(({ answer }) => answer));
+  return async (until?: { answer: string; afterMs: number }) => {
+    try {
+      if (until) await eventually(() => expect(since(until.afterMs)).toContain(until.answer));
+    } finally {
+      await stop();
+    }
     return { all: since(-Infinity), since };
   };
 }

@@ -144,8 +144,10 @@ describe.each(DATABASES)('on %s', (kind) => {
       lag.committed(SEEDED_STOCKS + rows + 1);
 
       await untilHeld(gateway, SEEDED_STOCKS + rows + 1);
-      await sleep(Math.max(200, deletedMs + BOUND_MS + 200 - performance.now()));
-      const late = (await stopAdmitting()).since(deletedMs + BOUND_MS);
+      // A replica that catches up just inside its bound may still lapse until its next probe.
+      const afterMs = Math.max(deletedMs + BOUND_MS, performance.now());
+      const answers = await stopAdmitting({ answer: 'UNKNOWN_SECURITY', afterMs });
+      const late = answers.since(deletedMs + BOUND_MS);
       expect([late.has('UNKNOWN_SECURITY'), late.has('ACCEPTED')]).toEqual([true, false]);
       await lag.expectNoNeedlessRefusal();
     },

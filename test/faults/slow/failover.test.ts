@@ -83,7 +83,8 @@ describe.each(DATABASES)('a failover of %s', (kind) => {
       await eventually(() => expectFenced(refdata));
       await eventually(async () => expect(await newGateway.admit('IBM')).toBe('UNKNOWN_SECURITY'));
       await sleep(deletedMs + BOUND_MS + 500 - performance.now());
-      expect((await stopAdmitting()).since(deletedMs + BOUND_MS)).toEqual(
+      const refused = { answer: 'CONTROL_STATE_STALE', afterMs: deletedMs + BOUND_MS };
+      expect((await stopAdmitting(refused)).since(deletedMs + BOUND_MS)).toEqual(
         new Set(['CONTROL_STATE_STALE']),
       );
 
