@@ -74,7 +74,8 @@ function* rowsOf(view: SourceView): Generator<[label: string, text: string]> {
     return;
   }
   if ('fault' in view) {
-    yield ['database', `DOWN: ${view.fault.message}`];
+    const { code, message } = view.fault;
+    yield ['database', `${code === 'SUPERSEDED' ? code : 'DOWN'}: ${message}`];
     yield ['stream', describeStream(view.stream, undefined)];
     return;
   }
