@@ -1,4 +1,4 @@
-export type { Outcome } from './changes.js';
+export type { Outcome } from './change.js';
 export { hostSource } from './host.js';
 export { addListRoutes } from './list-routes.js';
 export { localReader } from './local-reader.js';

@@ -40,7 +40,6 @@ type ProbeRounds = Rounds<Position | undefined, ProbeAnswer>;
 export class HeadProbe {
   private readonly whole: ProbeRounds;
   private readonly prompt: ProbeRounds;
-  private waiting = 0;
   /** The last row that the previous prompt round left pending. */
   private behindId: number | undefined;
 
@@ -50,17 +49,8 @@ export class HeadProbe {
   }
 
   /** With `acceptsPending` it needs no write to succeed. Without, it fails if the outbox cannot be drained. */
-  async answer(position?: Position, acceptsPending = false): Promise<ProbeAnswer> {
-    if (this.waiting > MAX_WAITING_PROBES) {
-      const message = `${MAX_WAITING_PROBES} probes are waiting already; try again shortly`;
-      throw new ControlfeedError('TOO_MANY_REQUESTS', message);
-    }
-    this.waiting += 1;
-    try {
-      return await (acceptsPending ? this.prompt : this.whole).ask(position);
-    } finally {
-      this.waiting -= 1;
-    }
+  answer(position?: Position, acceptsPending = false): Promise<ProbeAnswer> {
+    return (acceptsPending ? this.prompt : this.whole).ask(position);
   }
 
   private roundsOf(read: () => Promise<Reading>): ProbeRounds {

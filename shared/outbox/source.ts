@@ -18,7 +18,7 @@ import type { Step } from '../runtime/supervisor.js';
 import { isSourceMigrated, migrateSource, type Database } from '../sql/index.js';
 import { FirstStart, type AfterSeed, type TableKeeper, type TableRow } from '../table/index.js';
 import { Backlog } from './backlog.js';
-import type { Change, Outcome, Written } from './changes.js';
+import type { Change, Outcome, Written } from './change.js';
 import { readEntries, ReadOnlyError, type JournalQuery } from './journal-reads.js';
 import { contains, type Journal, type JournalStatus } from './journal.js';
 import { keepOpen, lanesBeside, type Lanes } from './lanes.js';

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ControlfeedError, type ErrorCode } from '../feed/index.js';
 import { systemClock } from '../runtime/clock.js';
-import type { Change } from './changes.js';
+import type { Change } from './change.js';
 import { Writer } from './writer.js';
 
 const failure = (code: ErrorCode) => new ControlfeedError(code, code);

@@ -7,7 +7,7 @@ import {
   InvariantError,
   type Clock,
 } from '../feed/index.js';
-import type { Change } from './changes.js';
+import type { Change } from './change.js';
 
 export const MAX_MERGED_CHANGES = 500;
 const MAX_MERGED_BYTES = 1024 * 1024;

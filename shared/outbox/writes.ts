@@ -9,7 +9,8 @@ import {
 } from '../feed/index.js';
 import type { Runtime } from '../runtime/host.js';
 import type { Database } from '../sql/index.js';
-import { ChangeSet, type Binding, type Change, type Written } from './changes.js';
+import { ChangeSet, type Binding } from './change-set.js';
+import type { Change, Written } from './change.js';
 import { tablesOf } from './tables.js';
 import { Writer } from './writer.js';
 

@@ -20,7 +20,7 @@ import {
 import type { Log } from '../../runtime/log.js';
 import type { Database, Session } from '../../sql/index.js';
 import { BusinessTable, readStored, Standing } from '../../table/index.js';
-import type { Binding } from '../changes.js';
+import type { Binding } from '../change-set.js';
 import { lookUp, type Journal, type LockedJournal } from '../journal.js';
 import type { KeyRules } from '../outbox-row.js';
 import { lockHead } from '../sql-journal.js';

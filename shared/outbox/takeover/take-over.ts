@@ -8,7 +8,8 @@ import {
   type Database,
 } from '../../sql/index.js';
 import { FirstStart } from '../../table/index.js';
-import { ChangeSet, type Change, type Written } from '../changes.js';
+import { ChangeSet } from '../change-set.js';
+import type { Change, Written } from '../change.js';
 import { raiseEpoch } from '../epoch.js';
 import { Sequencer } from '../sequencer.js';
 import { SqlJournal } from '../sql-journal.js';

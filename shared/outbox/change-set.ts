@@ -1,11 +1,4 @@
-import {
-  batchesOf,
-  checkRecord,
-  conform,
-  ControlfeedError,
-  quote,
-  type JsonObject,
-} from '../feed/index.js';
+import { batchesOf, ControlfeedError } from '../feed/index.js';
 import { together } from '../runtime/together.js';
 import { sql, type Database, type Session } from '../sql/index.js';
 import {
@@ -15,71 +8,25 @@ import {
   deleteRows,
   fieldsToPut,
   insertRows,
-  keyRefused,
   lockReached,
   runDeferred,
-  sameJson,
   updateRows,
-  valueIn,
-  whyUnfit,
   type BusinessTable,
   type Cells,
   type Known,
   type Lock,
-  type Reread,
   type RowsByKey,
   type Standing,
   type TableRow,
   type Update,
 } from '../table/index.js';
 import { appendToOutbox, changeAnnouncing, type OutboxChange } from './append.js';
+import { holds, isPut, type Change, type Put, type Step, type Written } from './change.js';
 import { readKnown } from './known.js';
+import { conclude, isAsBefore } from './outcome.js';
 import type { Tables } from './tables.js';
 
 const REACHED_AT_ONCE = 500;
-
-interface Content {
-  readonly record: JsonObject;
-  readonly canonical: string;
-}
-
-interface Keyed {
-  readonly key: string;
-  readonly actor: string;
-}
-
-/**
- * `put` writes the row, `create` only if there is none, and `seed` only if there is none and the journal
- * has never heard of the key.
- */
-type Put = Keyed &
-  Content & { readonly op: 'put' | 'create' | 'seed'; readonly refusesCuts?: boolean };
-
-type PlainChange = Put | (Keyed & { readonly op: 'delete' }) | Reread;
-
-export type Change =
-  | PlainChange
-  /** A `put` of what is worked out from the row, under its lock. */
-  | (Keyed & { readonly op: 'amend'; amend(row: JsonObject | undefined): Content });
-
-/** What a change did to the business row. `conflict` is a `create` that met other content. */
-export type Outcome = 'created' | 'updated' | 'unchanged' | 'conflict' | 'deleted' | 'absent';
-
-export interface Written {
-  readonly outcome: Outcome;
-  /** Of a put or a create that succeeded: what replicas will have. */
-  readonly record?: JsonObject;
-}
-
-/** A change, with what was found for it under the row locks. */
-interface Step<C = PlainChange> {
-  readonly change: C;
-  /** The row's own, if there is one. */
-  readonly key: string;
-  readonly rows: readonly TableRow[];
-  /** They could be read and not locked, so a writer may be changing them. */
-  readonly isBarred?: boolean;
-}
 
 /** The table as it is bound just now. */
 export interface Binding {
@@ -215,21 +162,6 @@ async function lockRows(
   throw new ControlfeedError('DUPLICATE_ROW', 'two writes are to one row, and must take turns');
 }
 
-function isPut(step: Step): step is Step<Put> {
-  return 'record' in step.change;
-}
-
-function holds(
-  table: BusinessTable,
-  { change: { record }, rows }: Step<Put>,
-  fields = fieldsToPut(table, record),
-): boolean {
-  return (
-    rows.length > 0 &&
-    rows.every((row) => table.mapping.differing(row, record, fields).length === 0)
-  );
-}
-
 function needsHistory(table: BusinessTable, standing: Standing, step: Step): boolean {
   if (!isPut(step)) return step.change.op === 'reread';
   return (
@@ -257,7 +189,7 @@ function cellsFor(
     : cellsToPut(table, { key, record: change.record }, fields, row);
 }
 
-interface Writes {
+interface RowWrites {
   readonly inserts: readonly Cells[];
   readonly updates: readonly Update[];
   readonly deleted: readonly TableRow[];
@@ -265,7 +197,7 @@ interface Writes {
   readonly keys: readonly string[];
 }
 
-function writesOf(steps: readonly Step[], cells: ReadonlyMap<Step, Cells>): Writes {
+function writesOf(steps: readonly Step[], cells: ReadonlyMap<Step, Cells>): RowWrites {
   const puts = [...cells];
   const deletes = steps.filter(({ change, rows }) => change.op === 'delete' && rows.length > 0);
   return {
@@ -281,7 +213,7 @@ async function lockOthers(
   session: Session,
   table: BusinessTable,
   steps: readonly Step[],
-  writes: Writes,
+  writes: RowWrites,
   lock: Lock,
 ): Promise<RowsByKey> {
   const reached = await lockReached(session, table, writes, lock);
@@ -298,7 +230,7 @@ async function lockOthers(
 async function writeRows(
   session: Session,
   table: BusinessTable,
-  { inserts, updates, deleted, keys }: Writes,
+  { inserts, updates, deleted, keys }: RowWrites,
 ): Promise<RowsByKey> {
   if (keys.length === 0) return new Map();
   const [, , , , stored] = await together([
@@ -314,112 +246,6 @@ async function writeRows(
   throw new ControlfeedError(
     'VALUE_REFUSED',
     'the table would still have the row: a trigger, a rule or row-level security keeps it',
-  );
-}
-
-function isAsBefore(
-  { rows: [before] }: Pick<Step, 'rows'>,
-  [after]: readonly TableRow[] = [],
-): boolean {
-  return before !== undefined && before.texts.every((text, at) => text === after?.texts[at]);
-}
-
-/** `stored` is given if the row was written. */
-function conclude(
-  table: BusinessTable,
-  step: Step,
-  known: Known | undefined,
-  stored: readonly TableRow[] | undefined,
-): Written & { readonly announce?: OutboxChange } {
-  const { change, key, rows } = step;
-  const { actor } = change;
-  if (change.op === 'reread') {
-    const announcement = change.judge(rows, known);
-    return {
-      outcome: 'unchanged',
-      announce:
-        announcement &&
-        changeAnnouncing(key, actor, { ...announcement, ...(step.isBarred && { reason: BARRED }) }),
-    };
-  }
-  if (!isPut(step)) {
-    // With no row there is no lock, and an outbox row could land after a concurrent insert's.
-    return rows.length === 0
-      ? { outcome: 'absent' }
-      : { outcome: 'deleted', announce: { op: 'delete', key, actor } };
-  }
-  if (stored === undefined && change.op === 'seed') return { outcome: 'unchanged' };
-  if (stored === undefined && change.op === 'create' && !holds(table, step))
-    return { outcome: 'conflict' };
-
-  const [row] = stored ?? rows;
-  if (row === undefined) throw keyRefused(table, key);
-  const { record, canonical } = asStored(table, row, step.change);
-  const announce = { op: 'put', key: row.key, record: canonical, actor } as const;
-  if (!isAsBefore(step, [row]))
-    return { outcome: rows.length === 0 ? 'created' : 'updated', record, announce };
-  // The row is right already, but replicas may lack it: its key is withheld, or it was edited by hand.
-  const replicated =
-    known?.record !== undefined && says(table, known.record, row, record)
-      ? known.record
-      : undefined;
-  return replicated === undefined
-    ? { outcome: 'unchanged', record, announce }
-    : { outcome: 'unchanged', record: replicated };
-}
-
-function asStored({ definition, mapping }: BusinessTable, row: TableRow, put: Put): Content {
-  const refused = (reason: string): Error =>
-    row.key === put.key
-      ? new ControlfeedError(
-          'VALUE_REFUSED',
-          `the table would hold what cannot be a record: ${reason}`,
-        )
-      : new ControlfeedError(
-          'DUPLICATE_ROW',
-          `the table has that key as ${quote(row.key)}, which cannot be a record's: ${reason}`,
-        );
-  const isCut = ({ field }: { field: string }): boolean => {
-    const [given, kept] = [valueIn(put.record, field), valueIn(row.record, field)];
-    return (
-      typeof given === 'string' &&
-      typeof kept === 'string' &&
-      given !== kept &&
-      given.trimEnd() === kept.trimEnd()
-    );
-  };
-  const cut = put.refusesCuts === true ? mapping.fields.find(isCut) : undefined;
-  if (cut !== undefined) {
-    const message = `${cut.field}: the column ${cut.column.name} would drop spaces from its end`;
-    throw new ControlfeedError('VALUE_REFUSED', message);
-  }
-  const unfit = whyUnfit(row);
-  if (unfit !== undefined) throw refused(unfit);
-  const record = mapping.asStored(row, put.record);
-  const checked = record === put.record ? undefined : checkRecord(definition, record);
-  if (checked?.ok === false) throw refused(checked.reason);
-  if ((checked?.value.key ?? definition.keyOf(record)) !== row.key)
-    throw refused("its key is not its row's");
-  return checked?.value ?? put;
-}
-
-/** Whether the journalled record says all that this one does. Another writer's extra fields may stay. */
-function says(
-  table: BusinessTable,
-  journalled: JsonObject,
-  row: TableRow,
-  record: JsonObject,
-): boolean {
-  const { definition, mapping } = table;
-  const unmapped = [...Object.keys(record), ...definition.fields.map(({ field }) => field)].filter(
-    (name) => !mapping.fields.some(({ field }) => field === name),
-  );
-  const only = (of: JsonObject): JsonObject =>
-    Object.fromEntries(unmapped.map((name) => [name, valueIn(of, name)]));
-  return (
-    mapping.misstated(row, journalled).length === 0 &&
-    sameJson(only(record), only(journalled)) &&
-    conform(definition, journalled).ok
   );
 }
 
