@@ -1,4 +1,5 @@
-import { ControlfeedError, type Clock } from '../../shared/feed/index.js';
+import { ControlfeedError } from '../../shared/feed/index.js';
+import type { Clock } from '../../shared/runtime/clock.js';
 import type { Confirmation } from './subscription/confirmation.js';
 
 const MAX_WAITERS = 5000;

@@ -1,10 +1,10 @@
 import {
   ControlfeedError,
   quote,
-  type Clock,
   type JsonObject,
   type Position,
 } from '../../shared/feed/index.js';
+import type { Clock } from '../../shared/runtime/clock.js';
 import { RangeMap } from './range-map.js';
 
 /** What a replica holds for a key that is present or withheld. */

@@ -1,13 +1,12 @@
 import {
-  keySpellerOf,
   ControlfeedError,
   decodeDelta,
   faultOf,
   hasCode,
   invariant,
+  keySpellerOf,
   MAX_EVIDENCE_CHARACTERS,
   positionOf,
-  type Clock,
   type Delta,
   type Fault,
   type FeedReader,
@@ -20,6 +19,7 @@ import {
   type SourceDefinition,
   type StreamReader,
 } from '../../shared/feed/index.js';
+import type { Clock } from '../../shared/runtime/clock.js';
 import type { Log } from '../../shared/runtime/log.js';
 import { Warnings } from '../../shared/runtime/warnings.js';
 import { Barrier } from './barrier.js';

@@ -1,5 +1,5 @@
-import { GENESIS, type Clock, type Observation, type Position } from '../../shared/feed/index.js';
-import { sleep } from '../../shared/runtime/clock.js';
+import { GENESIS, type Observation, type Position } from '../../shared/feed/index.js';
+import { sleep, type Clock } from '../../shared/runtime/clock.js';
 import type { Authority } from './authority.js';
 import type { Store } from './store.js';
 

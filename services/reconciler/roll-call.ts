@@ -1,6 +1,5 @@
-import type { Clock } from '../../shared/feed/index.js';
 import { isLakeWriter, SILENT_AFTER_MS, type Tables } from '../../shared/outbox/index.js';
-import { sleep } from '../../shared/runtime/clock.js';
+import { sleep, type Clock } from '../../shared/runtime/clock.js';
 import { read, sql, type Session } from '../../shared/sql/index.js';
 
 const NOTE_DELAY_MS = 2000;

@@ -5,7 +5,6 @@ import {
   GENESIS,
   MAX_FINDINGS_PER_RUN,
   Seal,
-  type Clock,
   type Cursor,
   type Finding,
   type Observation,
@@ -14,6 +13,7 @@ import {
   type Sweep,
 } from '../../shared/feed/index.js';
 import type { Books } from '../../shared/outbox/index.js';
+import type { Clock } from '../../shared/runtime/clock.js';
 import { together } from '../../shared/runtime/together.js';
 import { broken, type Authority, type Walked } from './authority.js';
 import { Comparison, type Page } from './comparison.js';

@@ -21,6 +21,10 @@ export interface Delta extends Link, Position {
   readonly bytes: number;
 }
 
+/** Why a message on a source's stream may not be in its journal. */
+export const FOREIGN_CAUSES = ['junk', 'other-database', 'other-history'] as const;
+export type ForeignCause = (typeof FOREIGN_CAUSES)[number];
+
 export const hashSchema = z.string().regex(/^[0-9a-f]{64}$/, 'must be 64 lower-case hex digits');
 
 export const positionSchema = z.object({

@@ -1,7 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { canonicalJson, decodeUtf8, deepFreeze, parseExactJson } from './json.js';
-import { MAX_NESTING_DEPTH } from './limits.js';
+import {
+  canonicalJson,
+  decodeUtf8,
+  deepFreeze,
+  MAX_NESTING_DEPTH,
+  parseExactJson,
+} from './json.js';
 import type { Parsed } from './parsed.js';
 
 const RUNS = { seed: 8785, numRuns: 1000 };

@@ -1,6 +1,7 @@
 import { ControlfeedError, messageOf } from './error.js';
-import { MAX_NESTING_DEPTH } from './limits.js';
 import { accept, quote, refuse, type Parsed, type Refusal } from './parsed.js';
+
+export const MAX_NESTING_DEPTH = 32;
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 

@@ -2,15 +2,6 @@
 import type { Delta } from './delta.js';
 import type { Probe, ProbeAnswer } from './probe.js';
 
-export interface Clock {
-  /** Monotonic, from any starting point. */
-  nowMs(): number;
-  /** Calls back once after the delay. Returns a function that cancels the call. */
-  after(delayMs: number, callback: () => void): () => void;
-  /** From 0 up to 1. */
-  random(): number;
-}
-
 /** A source as a subscriber sees it. Every call has a deadline. */
 export interface FeedReader {
   /** It may be behind the outbox. The caller aborts the signal when it has finished reading. */

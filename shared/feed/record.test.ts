@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { security } from '../sources/index.js';
-import { errorOf } from './json.js';
-import { MAX_NESTING_DEPTH, MAX_RECORD_BYTES } from './limits.js';
+import { errorOf, MAX_NESTING_DEPTH } from './json.js';
+import { MAX_RECORD_BYTES } from './limits.js';
 import { checkRecord, conform, parseRecord } from './record.js';
 
 const ibm = { companyName: 'IBM', ticker: 'IBM' };

@@ -1,13 +1,10 @@
 /** Where one source stands, from its outbox to its replicas. */
 import { z } from 'zod';
-import { positionSchema } from './delta.js';
+import { FOREIGN_CAUSES, positionSchema } from './delta.js';
 import { faultSchema } from './error.js';
 import { cursorSchema, findingSchema, uncoveredSchema } from './finding.js';
 import { quarantineSchema, replicaReportSchema } from './probe.js';
 import { tableStatusSchema } from './resync.js';
-
-export const FOREIGN_CAUSES = ['junk', 'other-database', 'other-history'] as const;
-export type ForeignCause = (typeof FOREIGN_CAUSES)[number];
 
 export const deadLetterSchema = z.object({
   version: z.int().describe('Of the skip entry that stands in its place'),

@@ -1,4 +1,4 @@
-import type { Clock } from '../feed/index.js';
+import type { Clock } from '../runtime/clock.js';
 import { read, sql, type Database } from '../sql/index.js';
 import { isAboveFloor } from './above-floor.js';
 import type { Tables } from './tables.js';

@@ -1,5 +1,5 @@
-import { hasCode, type Clock } from '../feed/index.js';
-import { sleep } from '../runtime/clock.js';
+import { hasCode } from '../feed/index.js';
+import { sleep, type Clock } from '../runtime/clock.js';
 import type { Step } from '../runtime/supervisor.js';
 import { sql, type Database, type DatabaseOptions } from '../sql/index.js';
 

@@ -2,11 +2,11 @@ import {
   ControlfeedError,
   keyFault,
   samePosition,
-  type Clock,
   type Pending,
   type Position,
   type ProbeAnswer,
 } from '../feed/index.js';
+import type { Clock } from '../runtime/clock.js';
 import { Rounds } from '../runtime/rounds.js';
 import { lookUp, type Journal, type JournalStatus, type Unsequenced } from './journal.js';
 import type { Sequencer } from './sequencer.js';

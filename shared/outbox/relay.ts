@@ -8,7 +8,6 @@ import {
   positionOf,
   samePosition,
   STREAM_RETENTION,
-  type Clock,
   type Delta,
   type Entry,
   type ForeignCause,
@@ -16,7 +15,7 @@ import {
   type SourceDefinition,
   type StreamWriter,
 } from '../feed/index.js';
-import { Wakeup } from '../runtime/clock.js';
+import { Wakeup, type Clock } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { raiseEpoch } from './epoch.js';
 import { contains, lookUp, type Journal, type JournalStatus } from './journal.js';

@@ -4,11 +4,10 @@ import {
   parseJson,
   quarantineSchema,
   replicaReportSchema,
-  type Clock,
   type KnownReplica,
   type Probe,
 } from '../feed/index.js';
-import { sleep } from '../runtime/clock.js';
+import { sleep, type Clock } from '../runtime/clock.js';
 import { list, read, sql, type Database, type Row, type Session } from '../sql/index.js';
 import type { Tables } from './tables.js';
 

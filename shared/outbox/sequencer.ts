@@ -5,13 +5,12 @@ import {
   keyFault,
   nextEntry,
   positionOf,
-  type Clock,
   type Entry,
   type Parsed,
   type Position,
   type SourceDefinition,
 } from '../feed/index.js';
-import { Wakeup } from '../runtime/clock.js';
+import { Wakeup, type Clock } from '../runtime/clock.js';
 import type { Log } from '../runtime/log.js';
 import { Rounds } from '../runtime/rounds.js';
 import { together } from '../runtime/together.js';

@@ -6,11 +6,10 @@ import {
   faultOf,
   hasCode,
   sourceStatusSchema,
-  type Clock,
   type Cursor,
   type Fault,
-  type LakeStatus,
   type KnownReplica,
+  type LakeStatus,
   type ReadableSourceStatus,
   type ReplicaStatus,
   type SourceStatus,
@@ -22,14 +21,14 @@ import {
   readLastMessage,
   type Broker,
 } from '../jetstream/index.js';
-import { withDeadline } from '../runtime/clock.js';
+import { withDeadline, type Clock } from '../runtime/clock.js';
 import { errorResponses } from '../runtime/http-errors.js';
 import type { App } from '../runtime/http.js';
 import { Rounds } from '../runtime/rounds.js';
 import { read, sql } from '../sql/index.js';
 import { causesOf } from '../table/index.js';
-import { countReasons, readStandingDeadLetters } from './dead-letters.js';
 import { isAboveFloor } from './above-floor.js';
+import { countReasons, readStandingDeadLetters } from './dead-letters.js';
 import type { Books } from './reconciliation/books.js';
 import { SILENT_AFTER_MS } from './replica-registry.js';
 import type { Source } from './source.js';

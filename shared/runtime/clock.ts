@@ -1,4 +1,11 @@
-import type { Clock } from '../feed/index.js';
+export interface Clock {
+  /** Monotonic, from any starting point. */
+  nowMs(): number;
+  /** Calls back once after the delay. Returns a function that cancels the call. */
+  after(delayMs: number, callback: () => void): () => void;
+  /** From 0 up to 1. */
+  random(): number;
+}
 
 export const systemClock: Clock = {
   nowMs: () => performance.now(),

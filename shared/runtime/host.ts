@@ -1,5 +1,4 @@
-import type { Clock } from '../feed/index.js';
-import { systemClock } from './clock.js';
+import { systemClock, type Clock } from './clock.js';
 import type { Log } from './log.js';
 import { Metrics } from './metrics.js';
 import type { Settings } from './settings.js';

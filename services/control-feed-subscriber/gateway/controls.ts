@@ -3,11 +3,10 @@ import {
   conform,
   ControlfeedError,
   isJsonObject,
-  type Clock,
   type JsonObject,
 } from '../../../shared/feed/index.js';
 import { MAX_MERGED_CHANGES, type Source, type Write } from '../../../shared/outbox/index.js';
-import { Wakeup } from '../../../shared/runtime/clock.js';
+import { Wakeup, type Clock } from '../../../shared/runtime/clock.js';
 import type { Log } from '../../../shared/runtime/log.js';
 import { risk, securityControlKey, type Control } from '../../../shared/sources/index.js';
 import type { Held, ReadonlyTable } from '../index.js';

@@ -1,4 +1,4 @@
-import type { Clock } from '../../../shared/feed/index.js';
+import type { Clock } from '../../../shared/runtime/clock.js';
 import {
   account,
   accountControlKey,

@@ -3,7 +3,6 @@ import {
   describePosition,
   faultOf,
   samePosition,
-  type Clock,
   type Fault,
   type JsonObject,
   type LakeReport,
@@ -21,7 +20,7 @@ import {
   type Properties,
   type Storage,
 } from '../../../shared/lake/index.js';
-import { Wakeup } from '../../../shared/runtime/clock.js';
+import { Wakeup, type Clock } from '../../../shared/runtime/clock.js';
 import type { Log } from '../../../shared/runtime/log.js';
 import { Warnings } from '../../../shared/runtime/warnings.js';
 import { Replica, type ReplicaUpdate } from '../index.js';

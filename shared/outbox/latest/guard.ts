@@ -1,12 +1,5 @@
-import {
-  ControlfeedError,
-  faultOf,
-  hasCode,
-  type Clock,
-  type Fault,
-  type Position,
-} from '../../feed/index.js';
-import { Wakeup } from '../../runtime/clock.js';
+import { ControlfeedError, faultOf, hasCode, type Fault, type Position } from '../../feed/index.js';
+import { Wakeup, type Clock } from '../../runtime/clock.js';
 import type { Log } from '../../runtime/log.js';
 import type { LatestPages, LatestStore, LatestView } from './store.js';
 import { addUp, sumOf } from './sum.js';

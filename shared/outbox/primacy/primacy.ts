@@ -1,5 +1,5 @@
-import { ControlfeedError, type Clock, type Entry, type Peers } from '../../feed/index.js';
-import { sleep, Wakeup } from '../../runtime/clock.js';
+import { ControlfeedError, type Entry, type Peers } from '../../feed/index.js';
+import { sleep, Wakeup, type Clock } from '../../runtime/clock.js';
 import type { Log } from '../../runtime/log.js';
 import { Rounds } from '../../runtime/rounds.js';
 import type { Step } from '../../runtime/supervisor.js';

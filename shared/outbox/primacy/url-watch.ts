@@ -1,5 +1,5 @@
-import { hasCode, type Clock } from '../../feed/index.js';
-import { sleep } from '../../runtime/clock.js';
+import { hasCode } from '../../feed/index.js';
+import { sleep, type Clock } from '../../runtime/clock.js';
 import type { Log } from '../../runtime/log.js';
 import { read, serverOf, sql, type Database, type Session } from '../../sql/index.js';
 

@@ -1,5 +1,5 @@
-import { hasCode, type Clock, type Position } from '../../feed/index.js';
-import { sleep } from '../../runtime/clock.js';
+import { hasCode, type Position } from '../../feed/index.js';
+import { sleep, type Clock } from '../../runtime/clock.js';
 import {
   read,
   serverOf,

@@ -1,5 +1,5 @@
-import type { Clock, DatabaseVitals, SourceDefinition } from '../../feed/index.js';
-import { sleep } from '../../runtime/clock.js';
+import type { DatabaseVitals, SourceDefinition } from '../../feed/index.js';
+import { sleep, type Clock } from '../../runtime/clock.js';
 import { serverOf, tableName, type Database, type Statement } from '../../sql/index.js';
 import { tablesOf } from '../tables.js';
 import type { OutboxFloor } from './outbox-floor.js';

@@ -4,13 +4,12 @@ import {
   ControlfeedError,
   hasCode,
   resyncSchema,
-  type Clock,
   type Evidence,
   type Resync,
   type SourceDefinition,
   type TableStatus,
 } from '../../feed/index.js';
-import { Wakeup } from '../../runtime/clock.js';
+import { Wakeup, type Clock } from '../../runtime/clock.js';
 import type { Log } from '../../runtime/log.js';
 import {
   findVeiledTable,
