@@ -10,17 +10,43 @@ const services = [
   'console',
 ];
 
-/** What each folder of `shared` may import from the others. Imports run toward `feed`. */
+/** What each folder of `shared` may import, besides `base`. Imports run one way, up this list. */
 const sharedLayers = {
+  base: [],
   feed: [],
-  sources: ['feed'],
-  runtime: ['feed'],
+  evidence: ['feed'],
+  runtime: [],
   sql: ['feed', 'runtime'],
   jetstream: ['feed', 'runtime'],
   client: ['feed', 'runtime'],
   lake: ['feed', 'runtime'],
-  table: ['feed', 'runtime', 'sql'],
-  outbox: ['feed', 'runtime', 'sql', 'table', 'jetstream'],
+  schema: ['feed', 'sql', 'traderx'],
+  table: ['feed', 'evidence', 'runtime', 'sql'],
+  journal: ['feed', 'evidence', 'runtime', 'sql', 'schema'],
+  outbox: [
+    'feed',
+    'evidence',
+    'runtime',
+    'sql',
+    'schema',
+    'table',
+    'journal',
+    'traderx',
+    'publisher',
+  ],
+  publisher: [
+    'feed',
+    'evidence',
+    'runtime',
+    'sql',
+    'schema',
+    'table',
+    'journal',
+    'outbox',
+    'jetstream',
+  ],
+  traderx: ['feed', 'runtime', 'sql', 'schema', 'table', 'journal', 'outbox', 'publisher'],
+  sources: ['feed', 'traderx'],
 };
 
 const folders = (names, message) => ({ regex: `^\\.\\./(.*/)?(${names.join('|')})/`, message });
@@ -28,7 +54,7 @@ const nats = { regex: '^nats(/|$)', message: 'Only shared/jetstream imports nats
 const drivers = { regex: '^(pg|mysql2)(/|$)', message: 'Only shared/sql imports a driver.' };
 const io = { regex: '^node:(?!crypto$|buffer$)', message: 'This code is pure: it does no I/O.' };
 const engineInternals = {
-  regex: '/shared/(feed|outbox|table|sql|jetstream|client|lake|sources)/(?!(index|public)\\.js$)',
+  regex: '/shared/(?!runtime/)\\w+/(?!(index|public)\\.js$)',
   message: 'Use the engine through its index files.',
 };
 
@@ -47,23 +73,27 @@ const serviceRules = (name) => [
 
 const importRules = [
   ...Object.entries(sharedLayers).map(([name, allowed]) => {
-    const others = Object.keys(sharedLayers).filter((n) => n !== name && !allowed.includes(n));
+    const may = [...new Set([name, 'base', ...allowed])];
+    const others = Object.keys(sharedLayers).filter((other) => !may.includes(other));
     return restrict(
       [`shared/${name}/**`],
       [
-        folders(['cli', 'services', ...others], `shared/${name} may import: ${allowed}.`),
+        folders(['cli', 'services', ...others], `shared/${name} may import: ${may}.`),
         ...(name === 'jetstream' ? [] : [nats]),
         ...(name === 'sql' ? [] : [drivers]),
-        ...(name === 'feed' ? [io] : []),
+        ...(['feed', 'evidence'].includes(name) ? [io] : []),
       ],
     );
   }),
   ...services.map((name) => restrict([`services/${name}/**`], serviceRules(name))),
   restrict(
-    ['services/control-feed-subscriber/*.ts', 'services/control-feed-subscriber/subscription/**'],
+    ['services/control-feed-subscriber/{*.ts,subscription/**,replica/**}'],
     [
       ...serviceRules('control-feed-subscriber'),
-      folders(['sql', 'table', 'outbox', 'gateway'], 'A subscriber loads no database code.'),
+      folders(
+        ['sql', 'schema', 'table', 'journal', 'outbox', 'publisher', 'traderx', 'gateway'],
+        'A subscriber loads no database code.',
+      ),
       { regex: '^\\./gateway/', message: 'A subscriber loads no database code.' },
     ],
   ),

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { ControlfeedError, hasCode } from '../shared/feed/index.js';
+import { ControlfeedError, hasCode } from '../shared/base/index.js';
 import { risk, security } from '../shared/sources/index.js';
 import { say } from './terminal.js';
 import { withClient } from './with-client.js';

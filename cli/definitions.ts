@@ -1,12 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import {
-  ControlfeedError,
-  isSourceDefinition,
-  messageOf,
-  quote,
-  type SourceDefinition,
-} from '../shared/feed/index.js';
+import { ControlfeedError, messageOf, quote } from '../shared/base/index.js';
+import { isSourceDefinition, type SourceDefinition } from '../shared/feed/index.js';
 import { invalidSetting, optionalText, type Settings } from '../shared/runtime/settings.js';
 import { account, risk, security } from '../shared/sources/index.js';
 

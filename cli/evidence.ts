@@ -7,13 +7,9 @@ import {
   verifyReport,
   type ReportSummary,
 } from '../services/reconciler/evidence-report.js';
+import { ControlfeedError, messageOf } from '../shared/base/index.js';
 import type { ServiceClient } from '../shared/client/index.js';
-import {
-  ControlfeedError,
-  messageOf,
-  sealedEvidenceSchema,
-  type SealedEvidence,
-} from '../shared/feed/index.js';
+import { sealedEvidenceSchema, type SealedEvidence } from '../shared/evidence/index.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { definitionNamed, loadDefinitions } from './definitions.js';
 import { say } from './terminal.js';

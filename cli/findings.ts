@@ -1,13 +1,8 @@
 import { z } from 'zod';
 import type { ReportedFinding } from '../services/reconciler/reconcile.js';
+import { ControlfeedError, hasCode } from '../shared/base/index.js';
 import type { Call } from '../shared/client/index.js';
-import {
-  ControlfeedError,
-  findingSchema,
-  hasCode,
-  overwrittenSchema,
-  type Finding,
-} from '../shared/feed/index.js';
+import { findingSchema, overwrittenSchema, type Finding } from '../shared/evidence/index.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { definitionNamed, loadDefinitions } from './definitions.js';
 import { complain, say } from './terminal.js';

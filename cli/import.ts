@@ -4,8 +4,8 @@ import {
   type ImportReport,
 } from '../services/refdata-outbox-publisher/import-report.js';
 import { MAX_STOCK_LIST_BYTES } from '../services/refdata-outbox-publisher/stock-list/index.js';
+import { ControlfeedError, errorFrom, linesIn, messageOf } from '../shared/base/index.js';
 import type { ServiceClient } from '../shared/client/index.js';
-import { ControlfeedError, errorFrom, linesIn, messageOf } from '../shared/feed/index.js';
 import { security } from '../shared/sources/index.js';
 import { complain, Progress, say } from './terminal.js';
 import { withClient } from './with-client.js';

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { fileURLToPath } from 'node:url';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { ControlfeedError, hasCode } from '../shared/feed/index.js';
+import { ControlfeedError, hasCode } from '../shared/base/index.js';
 import { VERSION } from '../shared/runtime/version.js';
 import type { FindingsFlags } from './findings.js';
 import type { ImportFlags } from './import.js';

@@ -1,6 +1,8 @@
-import { ControlfeedError, type SourceDefinition } from '../shared/feed/index.js';
+import { ControlfeedError } from '../shared/base/index.js';
+import type { SourceDefinition } from '../shared/feed/index.js';
 import { Settings } from '../shared/runtime/settings.js';
-import { grantReader, migrateSource, openDatabase, type Database } from '../shared/sql/index.js';
+import { grantReader, migrateSource } from '../shared/schema/index.js';
+import { openDatabase, type Database } from '../shared/sql/index.js';
 import { loadDefinitions, withDatabase } from './definitions.js';
 import { say } from './terminal.js';
 import { fromTraderx, toTraderx } from './traderx.js';

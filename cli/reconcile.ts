@@ -1,9 +1,9 @@
 import { reconcile, type Reconciliation, type Target } from '../services/reconciler/reconcile.js';
+import { sleep } from '../shared/base/index.js';
 import { clientFor } from '../shared/client/index.js';
 import { MAX_AUDIT_KEYS, type SourceDefinition } from '../shared/feed/index.js';
 import { connectBroker } from '../shared/jetstream/index.js';
 import { readCommitIntervalMs, readLake } from '../shared/lake/index.js';
-import { sleep } from '../shared/runtime/clock.js';
 import { createHost } from '../shared/runtime/host.js';
 import { silentLog } from '../shared/runtime/log.js';
 import { readMaxStalenessMs, Settings, wholeNumber } from '../shared/runtime/settings.js';

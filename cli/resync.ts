@@ -1,17 +1,16 @@
 import { z } from 'zod';
 import { describeProgress } from '../services/console/diagnosis/table.js';
-import type { ServiceClient } from '../shared/client/index.js';
 import {
   ControlfeedError,
   ERROR_STATUS,
   errorFrom,
   faultSchema,
   linesIn,
-  resyncSchema,
-  tableStatusSchema,
-  type Resync,
-} from '../shared/feed/index.js';
-import { sleep, systemClock as clock } from '../shared/runtime/clock.js';
+  sleep,
+  systemClock as clock,
+} from '../shared/base/index.js';
+import type { ServiceClient } from '../shared/client/index.js';
+import { resyncSchema, tableStatusSchema, type Resync } from '../shared/evidence/index.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { definitionNamed, loadDefinitions } from './definitions.js';
 import { complain, Progress, say } from './terminal.js';

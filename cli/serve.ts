@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
-import { ControlfeedError, quote, type SourceDefinition } from '../shared/feed/index.js';
+import { ControlfeedError, quote } from '../shared/base/index.js';
+import type { SourceDefinition } from '../shared/feed/index.js';
 import { startService, type Service } from '../shared/runtime/service.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { DEFINITIONS, loadDefinitions } from './definitions.js';
@@ -29,7 +30,7 @@ function serviceNamed(name: string, definitions: readonly SourceDefinition[]): P
   const services = new Map(Object.entries(BUILT_IN));
   for (const own of definitions.filter((definition) => !DEFINITIONS.includes(definition))) {
     services.set(own.name, async () =>
-      (await import('../shared/outbox/index.js')).sourceService(own),
+      (await import('../shared/publisher/index.js')).sourceService(own),
     );
   }
   const load = services.get(name);

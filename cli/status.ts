@@ -2,7 +2,7 @@ import { diagnose, type Picture, type Problem } from '../services/console/diagno
 import { describeProgress } from '../services/console/diagnosis/table.js';
 import { Surveyor, type SourceView } from '../services/console/survey.js';
 import { ago, behind, counted, duration } from '../services/console/words.js';
-import type { ReplicaStatus, StreamStatus } from '../shared/feed/index.js';
+import type { ReplicaStatus, StreamStatus } from '../shared/evidence/index.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { loadDefinitions } from './definitions.js';
 import { say } from './terminal.js';

@@ -1,5 +1,9 @@
 import { moveSequencePastUsedIds } from '../services/account-outbox-publisher/account-sequence.js';
-import { ControlfeedError, quote, type SourceDefinition } from '../shared/feed/index.js';
+import { ControlfeedError, quote } from '../shared/base/index.js';
+import type { SourceDefinition } from '../shared/feed/index.js';
+import { isSourceMigrated } from '../shared/schema/index.js';
+import { account, security } from '../shared/sources/index.js';
+import type { Database } from '../shared/sql/index.js';
 import {
   assertCanHandBack,
   handBack,
@@ -7,9 +11,7 @@ import {
   takeOver,
   type Inspection,
   type TraderxSide,
-} from '../shared/outbox/index.js';
-import { account, security } from '../shared/sources/index.js';
-import { isSourceMigrated, type Database } from '../shared/sql/index.js';
+} from '../shared/traderx/index.js';
 import { complain, say } from './terminal.js';
 
 export const TRADERX_SIDES: readonly TraderxSide[] = [

@@ -2,7 +2,7 @@ import { ok, strictEqual } from 'node:assert';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Pool } from 'undici';
 import { subscribe } from '../../services/control-feed-subscriber/public.js';
-import { batchesOf } from '../../shared/feed/index.js';
+import { batchesOf } from '../../shared/base/index.js';
 import { security } from '../../shared/sources/public.js';
 import type { Plan } from '../plan.js';
 import { median, percentile, row, stock, until, watchSteal } from '../rig/figures.js';

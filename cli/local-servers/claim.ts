@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { invariant, messageOf } from '../../shared/feed/index.js';
+import { invariant, messageOf } from '../../shared/base/index.js';
 import { failure } from './failure.js';
 import { identify, isAlive, pidOf } from './process/table.js';
 

@@ -1,4 +1,4 @@
-import { ControlfeedError } from '../../shared/feed/index.js';
+import { ControlfeedError } from '../../shared/base/index.js';
 
 export function failure(message: string, cause?: unknown): ControlfeedError {
   return new ControlfeedError('LOCAL_SERVER_FAILED', message, { cause });

@@ -1,4 +1,4 @@
-import { hasCode, messageOf } from '../../shared/feed/index.js';
+import { hasCode, messageOf } from '../../shared/base/index.js';
 import { Settings } from '../../shared/runtime/settings.js';
 import { DEFINITIONS, loadDefinitions } from '../definitions.js';
 import { claimFolder } from '../local-servers/index.js';

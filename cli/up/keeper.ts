@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { backoffMs } from '../../shared/runtime/backoff.js';
+import { backoffMs } from '../../shared/base/index.js';
 import type { Exit } from '../local-servers/index.js';
 
 /** A process that lived this long was healthy, so the backoff starts again from its first step. */

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
-import { messageOf } from '../../shared/feed/index.js';
+import { messageOf } from '../../shared/base/index.js';
 import { failure } from '../local-servers/index.js';
 import type { PlannedService } from './plan.js';
 

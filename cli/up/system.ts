@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { ControlfeedError, messageOf } from '../../shared/feed/index.js';
+import { ControlfeedError, messageOf } from '../../shared/base/index.js';
 import { SOURCES_SETTING } from '../definitions.js';
 import {
   Child,
@@ -16,7 +16,7 @@ import {
   type Exit,
   type LocalServer,
 } from '../local-servers/index.js';
-import { Keeper, type Kept, type KeeperOptions } from './keeper.js';
+import { Keeper, type KeeperOptions, type Kept } from './keeper.js';
 import { describeLogLine } from './log-line.js';
 import { movedTo, type Plan, type PlannedServer, type PlannedService } from './plan.js';
 import { untilReady } from './readiness.js';

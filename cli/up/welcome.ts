@@ -1,4 +1,4 @@
-import { messageOf } from '../../shared/feed/index.js';
+import { messageOf } from '../../shared/base/index.js';
 import { clientCommand, type LocalServer } from '../local-servers/index.js';
 import type { Plan, PlannedServer } from './plan.js';
 

@@ -1,5 +1,4 @@
-import { invariant } from '../../shared/feed/index.js';
-import { Rounds } from '../../shared/runtime/rounds.js';
+import { invariant, Rounds } from '../../shared/base/index.js';
 import { list, read, sql, type Database, type Session } from '../../shared/sql/index.js';
 import { drawFromSequence, hasSequence } from './account-sequence.js';
 

@@ -1,5 +1,6 @@
 /** TraderX takes new ids from a MariaDB sequence. Where there is one, it stays the only dispenser. */
-import { hasTable, identifier, list, read, sql, type Session } from '../../shared/sql/index.js';
+import { identifier, list, read, sql, type Session } from '../../shared/sql/index.js';
+import { hasTable } from '../../shared/traderx/contested-tables.js';
 
 /** `accounts.id` has 32 bits there. Moving the sequence to an id this high would use it up. */
 const MAX_ID_TO_PASS = 2_000_000_000;

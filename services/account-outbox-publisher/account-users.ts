@@ -1,5 +1,5 @@
-import { hasCode } from '../../shared/feed/index.js';
-import type { Source } from '../../shared/outbox/index.js';
+import { hasCode } from '../../shared/base/index.js';
+import type { Source } from '../../shared/publisher/index.js';
 import { read, sql, type Session, type Statement } from '../../shared/sql/index.js';
 
 const PAGE_ROWS = 1000;

@@ -1,5 +1,5 @@
 import { Agent, request } from 'undici';
-import { ControlfeedError, messageOf } from '../../shared/feed/index.js';
+import { ControlfeedError, messageOf } from '../../shared/base/index.js';
 import type { Host } from '../../shared/runtime/host.js';
 import { urlOf } from '../../shared/runtime/settings.js';
 

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { ControlfeedError, type JsonObject } from '../../shared/feed/index.js';
-import { addListRoutes, type Source } from '../../shared/outbox/index.js';
+import { ControlfeedError, type JsonObject } from '../../shared/base/index.js';
+import type { Source } from '../../shared/publisher/index.js';
 import { errorResponses } from '../../shared/runtime/http-errors.js';
 import { sendJson, type App } from '../../shared/runtime/http.js';
 import { fields, type Account } from '../../shared/sources/index.js';
+import { addListRoutes } from '../../shared/traderx/index.js';
 import { AccountIds } from './account-ids.js';
 import { AccountUsers } from './account-users.js';
 

@@ -1,4 +1,4 @@
-import { sourceService } from '../../shared/outbox/index.js';
+import { sourceService } from '../../shared/publisher/index.js';
 import type { Service } from '../../shared/runtime/service.js';
 import { account } from '../../shared/sources/index.js';
 import { connectPeople } from './people.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { ControlfeedError, quote } from '../../shared/feed/index.js';
-import type { Source } from '../../shared/outbox/index.js';
+import { ControlfeedError, quote } from '../../shared/base/index.js';
+import type { Source } from '../../shared/publisher/index.js';
 import { errorResponses } from '../../shared/runtime/http-errors.js';
 import { jsonArray, sendChunks, type App } from '../../shared/runtime/http.js';
 import type { Account } from '../../shared/sources/index.js';

@@ -2,11 +2,8 @@ import { readdir, readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import {
-  findingSchema,
-  journalEntrySchema,
-  type SourceDefinition,
-} from '../../shared/feed/index.js';
+import { findingSchema } from '../../shared/evidence/index.js';
+import { journalEntrySchema, type SourceDefinition } from '../../shared/feed/index.js';
 import { errorResponses } from '../../shared/runtime/http-errors.js';
 import type { App } from '../../shared/runtime/http.js';
 import type { Service } from '../../shared/runtime/service.js';

@@ -1,17 +1,15 @@
 import { z } from 'zod';
-import { clientFor, type Call, type ServiceClient } from '../../shared/client/index.js';
 import {
   ControlfeedError,
   faultOf,
   faultSchema,
   quote,
-  REPLICA_STATES,
-  sourceStatusSchema,
+  withDeadline,
   type Fault,
-  type SourceDefinition,
-  type SourceStatus,
-} from '../../shared/feed/index.js';
-import { withDeadline } from '../../shared/runtime/clock.js';
+} from '../../shared/base/index.js';
+import { clientFor, type Call, type ServiceClient } from '../../shared/client/index.js';
+import { sourceStatusSchema, type SourceStatus } from '../../shared/evidence/index.js';
+import { REPLICA_STATES, type SourceDefinition } from '../../shared/feed/index.js';
 import type { Settings } from '../../shared/runtime/settings.js';
 import { risk } from '../../shared/sources/index.js';
 

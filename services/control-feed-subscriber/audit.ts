@@ -1,12 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { canonicalJson } from '../../shared/base/index.js';
 import {
-  canonicalJson,
   compareKeys,
   digestOf,
   type AuditAnswer,
   type AuditQuestion,
 } from '../../shared/feed/index.js';
-import type { ReadonlyTable, Replica } from './replica.js';
+import type { ReadonlyTable, Replica } from './replica/replica.js';
 
 const MAX_LISTED_KEYS = 20_000;
 const MAX_LISTED_BYTES = 768 * 1024;

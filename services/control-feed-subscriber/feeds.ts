@@ -1,19 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import type { JsonObject } from '../../shared/base/index.js';
 import { clientFor, FeedClient } from '../../shared/client/index.js';
 import {
   replicaIdSchema,
   type FeedReader,
-  type JsonObject,
   type SourceDefinition,
 } from '../../shared/feed/index.js';
 import { answerAudits, JetStreamReader, type Broker } from '../../shared/jetstream/index.js';
 import type { Host } from '../../shared/runtime/host.js';
 import { readMaxStalenessMs } from '../../shared/runtime/settings.js';
 import { answerAudit } from './audit.js';
-import { declareReplicaMetrics, type Feed } from './replica-metrics.js';
-import type { Replica } from './replica.js';
-import { ControlFeedSubscriber, type SubscriberOptions } from './subscriber.js';
+import { declareReplicaMetrics, type Feed } from './replica/replica-metrics.js';
+import type { Replica } from './replica/replica.js';
+import { ControlFeedSubscriber, type SubscriberOptions } from './subscription/subscriber.js';
 
 export type FollowOptions<R extends JsonObject> = Partial<
   Pick<SubscriberOptions<R>, 'feed' | 'apply' | 'checkSnapshot' | 'lakeReport'>

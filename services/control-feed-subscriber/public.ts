@@ -1,5 +1,6 @@
 /** `controlfeed/subscriber`: a replica in the caller's own process. It loads no database code. */
-import { ControlfeedError, hasCode, keyText, timeoutOf } from '../../shared/feed/index.js';
+import { ControlfeedError, hasCode } from '../../shared/base/index.js';
+import { keyText, timeoutOf } from '../../shared/feed/index.js';
 import type {
   ConnectionOptions,
   DeepReadonly,
@@ -14,10 +15,10 @@ import { createHost, type OwnedHost } from '../../shared/runtime/host.js';
 import { embeddedLog } from '../../shared/runtime/log.js';
 import { overlay, Settings } from '../../shared/runtime/settings.js';
 import { Warnings } from '../../shared/runtime/warnings.js';
-import { Changes, type Transition } from './changes.js';
 import { Feeds } from './feeds.js';
-import { Replica as Records } from './replica.js';
-import { SYNC_TIMEOUT_MS, type ControlFeedSubscriber } from './subscriber.js';
+import { Changes, type Transition } from './replica/change-events.js';
+import { Replica as Records } from './replica/replica.js';
+import { SYNC_TIMEOUT_MS, type ControlFeedSubscriber } from './subscription/subscriber.js';
 
 const READY_TIMEOUT_MS = 30_000;
 

@@ -1,11 +1,6 @@
-import {
-  isJsonObject,
-  parseJson,
-  type ColumnDifference,
-  type Entry,
-  type FindingClass,
-  type JsonObject,
-} from '../../shared/feed/index.js';
+import { isJsonObject, parseJson, type JsonObject } from '../../shared/base/index.js';
+import type { ColumnDifference, FindingClass } from '../../shared/evidence/index.js';
+import type { Entry } from '../../shared/feed/index.js';
 
 /** Short enough that a run's worth of findings fits in one report. */
 const MAX_DETAIL_CHARACTERS = 300;

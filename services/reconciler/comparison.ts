@@ -1,8 +1,9 @@
-import type { Entry, Observation } from '../../shared/feed/index.js';
-import type { Authority } from './authority.js';
+import type { Observation } from '../../shared/evidence/index.js';
+import type { Entry } from '../../shared/feed/index.js';
 import { compare } from './compare.js';
 import type { MetKeys } from './met-keys.js';
 import type { Contents, Reading } from './store.js';
+import type { Authority } from './verified-journal.js';
 
 /** Keys to compare, or entries that have just been verified and whose keys are to be. */
 export type Page = { readonly keys: readonly string[] } | { readonly entries: readonly Entry[] };

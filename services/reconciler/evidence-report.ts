@@ -1,18 +1,14 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { ControlfeedError, linesIn, parseJson } from '../../shared/base/index.js';
 import {
   BEFORE_EVIDENCE,
   checkEvidence,
-  ControlfeedError,
-  hashSchema,
-  linesIn,
-  parseJson,
-  samePosition,
   sealedEvidenceSchema,
   type EvidenceLink,
-  type Position,
   type SealedEvidence,
-} from '../../shared/feed/index.js';
+} from '../../shared/evidence/index.js';
+import { hashSchema, samePosition, type Position } from '../../shared/feed/index.js';
 
 const headerSchema = z.object({
   report: z.literal('controlfeed evidence'),

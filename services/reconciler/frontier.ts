@@ -1,7 +1,8 @@
-import { GENESIS, type Observation, type Position } from '../../shared/feed/index.js';
-import { sleep, type Clock } from '../../shared/runtime/clock.js';
-import type { Authority } from './authority.js';
+import { sleep, type Clock } from '../../shared/base/index.js';
+import type { Observation } from '../../shared/evidence/index.js';
+import { GENESIS, type Position } from '../../shared/feed/index.js';
 import type { Store } from './store.js';
+import type { Authority } from './verified-journal.js';
 
 /** An entry's time is when it was written, so one that committed late looks old the moment it appears. */
 const GRACE_MS = 3000;

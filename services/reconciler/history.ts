@@ -1,14 +1,7 @@
-import {
-  BEFORE_EVIDENCE,
-  checkEvidence,
-  GENESIS,
-  samePosition,
-  Seal,
-  type Entry,
-  type Position,
-} from '../../shared/feed/index.js';
-import type { Books } from '../../shared/outbox/index.js';
-import { broken, type Authority } from './authority.js';
+import { BEFORE_EVIDENCE, checkEvidence, Seal } from '../../shared/evidence/index.js';
+import { GENESIS, samePosition, type Entry, type Position } from '../../shared/feed/index.js';
+import type { Books } from '../../shared/publisher/index.js';
+import { broken, type Authority } from './verified-journal.js';
 
 /**
  * Verifies again all that earlier runs verified: the evidence chain, and through its spans, which must

@@ -1,28 +1,28 @@
 import { z } from 'zod';
+import { ControlfeedError, hasCode } from '../../shared/base/index.js';
 import type { ServiceClient } from '../../shared/client/index.js';
 import {
-  ControlfeedError,
   findingId,
   findingSchema,
-  hasCode,
   MAX_FINDINGS_PER_RUN,
   type Finding,
   type RunReport,
-  type SourceDefinition,
   type Uncovered,
-} from '../../shared/feed/index.js';
+} from '../../shared/evidence/index.js';
+import type { SourceDefinition } from '../../shared/feed/index.js';
 import { askReplica, type Broker } from '../../shared/jetstream/index.js';
 import type { Storage } from '../../shared/lake/index.js';
-import { Books, tablesOf } from '../../shared/outbox/index.js';
-import { findVeiledTable, type Database } from '../../shared/sql/index.js';
-import { Authority } from './authority.js';
-import { RollCall } from './roll-call.js';
+import { Books } from '../../shared/publisher/index.js';
+import { findVeiledTable, tablesOf } from '../../shared/schema/index.js';
+import type { Database } from '../../shared/sql/index.js';
+import { RollCall } from './known-replicas.js';
 import { StoreRun, type Effort, type RunOptions } from './store-run.js';
 import type { Store } from './store.js';
 import { LakeStore } from './stores/lake.js';
 import { replicaStore } from './stores/replica.js';
 import { streamStore } from './stores/stream.js';
 import { TableStore } from './stores/table.js';
+import { Authority } from './verified-journal.js';
 
 /** How often a store's run begins again because another reconciler recorded first. */
 const MAX_TRIES = 5;

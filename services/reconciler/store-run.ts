@@ -1,26 +1,21 @@
+import { batchesOf, together, type Clock } from '../../shared/base/index.js';
 import {
-  batchesOf,
-  compareKeys,
-  describePosition,
-  GENESIS,
   MAX_FINDINGS_PER_RUN,
   Seal,
   type Cursor,
   type Finding,
   type Observation,
-  type Position,
   type RunReport,
   type Sweep,
-} from '../../shared/feed/index.js';
-import type { Books } from '../../shared/outbox/index.js';
-import type { Clock } from '../../shared/runtime/clock.js';
-import { together } from '../../shared/runtime/together.js';
-import { broken, type Authority, type Walked } from './authority.js';
+} from '../../shared/evidence/index.js';
+import { compareKeys, describePosition, GENESIS, type Position } from '../../shared/feed/index.js';
+import type { Books } from '../../shared/publisher/index.js';
 import { Comparison, type Page } from './comparison.js';
 import { readFrontier } from './frontier.js';
 import { walkHistory } from './history.js';
 import { MetKeys } from './met-keys.js';
 import type { Contents, Store } from './store.js';
+import { broken, type Authority, type Walked } from './verified-journal.js';
 
 /** How many keys a sweep asks for at once. They are compared a page at a time. */
 const LISTED_KEYS = 10_000;

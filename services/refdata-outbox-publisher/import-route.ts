@@ -1,7 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { ControlfeedError } from '../../shared/feed/index.js';
-import type { Source } from '../../shared/outbox/index.js';
+import { ControlfeedError } from '../../shared/base/index.js';
+import type { Source } from '../../shared/publisher/index.js';
 import { errorBody, errorResponses, errorSchema } from '../../shared/runtime/http-errors.js';
 import { closingOf, sendChunks, type App } from '../../shared/runtime/http.js';
 import type { Security } from '../../shared/sources/index.js';

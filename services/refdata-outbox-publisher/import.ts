@@ -1,5 +1,6 @@
-import { ControlfeedError, hasCode, quote } from '../../shared/feed/index.js';
-import { MAX_MERGED_CHANGES, type Source, type Write } from '../../shared/outbox/index.js';
+import { ControlfeedError, hasCode, quote } from '../../shared/base/index.js';
+import { MAX_MERGED_CHANGES, type Write } from '../../shared/outbox/index.js';
+import type { Source } from '../../shared/publisher/index.js';
 import type { Security } from '../../shared/sources/index.js';
 import type { ImportProgress, ImportReport } from './import-report.js';
 import type { StockList } from './stock-list/index.js';

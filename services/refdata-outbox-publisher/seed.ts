@@ -1,4 +1,4 @@
-import { messageOf } from '../../shared/feed/index.js';
+import { messageOf } from '../../shared/base/index.js';
 import type { Log } from '../../shared/runtime/log.js';
 import { invalidSetting, type Settings } from '../../shared/runtime/settings.js';
 import type { Security } from '../../shared/sources/index.js';

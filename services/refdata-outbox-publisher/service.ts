@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { sourceService } from '../../shared/outbox/index.js';
+import { sourceService } from '../../shared/publisher/index.js';
 import type { Service } from '../../shared/runtime/service.js';
 import { security } from '../../shared/sources/index.js';
 import { addImportRoute } from './import-route.js';

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
+import { ControlfeedError } from '../base/index.js';
 import {
-  ControlfeedError,
   probeAnswerSchema,
   readDelta,
   type Delta,

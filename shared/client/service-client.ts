@@ -7,9 +7,9 @@ import {
   messageOf,
   parseJson,
   quote,
-  type SourceDefinition,
-} from '../feed/index.js';
-import { withDeadline } from '../runtime/clock.js';
+  withDeadline,
+} from '../base/index.js';
+import type { SourceDefinition } from '../feed/index.js';
 import { urlOf, type Settings } from '../runtime/settings.js';
 
 const CONNECT_TIMEOUT_MS = 2000;

@@ -1,7 +1,7 @@
 /** What a reconciler asks a running replica, and what it answers. No record is sent, only digests. */
 import { z } from 'zod';
+import { faultSchema } from '../base/index.js';
 import { positionSchema } from './delta.js';
-import { faultSchema } from './error.js';
 
 /** So that a question and its answer each fit in one NATS message, with the longest keys. */
 export const MAX_AUDIT_KEYS = 1000;

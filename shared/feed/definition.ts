@@ -1,7 +1,6 @@
 import type { z } from 'zod';
-import { ControlfeedError } from './error.js';
+import { canonicalJson, ControlfeedError, isJsonObject, type JsonObject } from '../base/index.js';
 import { describeFields, typeOf, type FieldType } from './field-shape.js';
-import { canonicalJson, isJsonObject, type JsonObject } from './json.js';
 import { joinKey, partOf } from './key.js';
 
 export type DialectName = 'postgres' | 'mysql';

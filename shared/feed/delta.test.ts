@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { canonicalJson } from '../base/index.js';
 import { security } from '../sources/index.js';
 import { follows, GENESIS, nextEntry, OPS, type Op } from './chain.js';
 import { decodeDelta, encodeDelta } from './delta.js';
-import { canonicalJson } from './json.js';
 
 const RUNS = { seed: 506, numRuns: 1000 };
 

@@ -1,16 +1,19 @@
 import { z } from 'zod';
-import { digestOf, OPS, type Entry, type Link, type Position } from './chain.js';
-import type { SourceDefinition } from './definition.js';
 import {
+  accept,
   canonicalJson,
   decodeUtf8,
+  describeIssues,
   isJsonObject,
   jsonString,
   parseJson,
+  refuse,
   type JsonObject,
-} from './json.js';
+  type Parsed,
+} from '../base/index.js';
+import { digestOf, OPS, type Entry, type Link, type Position } from './chain.js';
+import type { SourceDefinition } from './definition.js';
 import { keyFault } from './key.js';
-import { accept, describeIssues, refuse, type Parsed } from './parsed.js';
 
 /** An entry as it was read from the wire. Its digest is worked out here, never taken on trust. */
 export interface Delta extends Link, Position {

@@ -1,6 +1,6 @@
 /** What a schema says of each of its fields, read from the JSON Schema that zod makes of it. */
 import { z } from 'zod';
-import { isJsonObject, type JsonObject } from './json.js';
+import { isJsonObject, type JsonObject } from '../base/index.js';
 
 export type FieldType = 'string' | 'integer' | 'number' | 'boolean' | 'json';
 

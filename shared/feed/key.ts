@@ -1,5 +1,5 @@
 import { Buffer } from 'node:buffer';
-import { canonicalJson } from './json.js';
+import { canonicalJson } from '../base/index.js';
 import { MAX_KEY_BYTES } from './limits.js';
 
 /** Why this text cannot be a key, or `undefined` if it can. */

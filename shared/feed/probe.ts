@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { faultSchema } from '../base/index.js';
 import { positionSchema } from './delta.js';
-import { faultSchema } from './error.js';
 
 /** The kinds of evidence that a feed is bad. */
 export const QUARANTINE_REASONS = [

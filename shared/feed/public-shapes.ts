@@ -1,5 +1,5 @@
+import { ControlfeedError } from '../base/index.js';
 import type { SourceDefinition } from './definition.js';
-import { ControlfeedError } from './error.js';
 
 export type RecordOf<Definition> = Definition extends SourceDefinition<infer R> ? R : never;
 

@@ -9,6 +9,6 @@ export {
   type SourceDefinition,
   type SourceOptions,
 } from './definition.js';
-export { ControlfeedError, type ErrorCode } from './error.js';
-export type { JsonObject } from './json.js';
+export { ControlfeedError, type ErrorCode } from '../base/error.js';
+export type { JsonObject } from '../base/json.js';
 export type { ConnectionOptions, DeepReadonly, RecordOf, WaitOptions } from './public-shapes.js';

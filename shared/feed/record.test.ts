@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { errorOf, MAX_NESTING_DEPTH } from '../base/index.js';
 import { security } from '../sources/index.js';
-import { errorOf, MAX_NESTING_DEPTH } from './json.js';
 import { MAX_RECORD_BYTES } from './limits.js';
 import { checkRecord, conform, parseRecord } from './record.js';
 

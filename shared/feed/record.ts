@@ -1,11 +1,21 @@
 import { Buffer } from 'node:buffer';
 import { z } from 'zod';
+import {
+  accept,
+  canonicalJson,
+  describeIssues,
+  isJsonObject,
+  messageOf,
+  overLimit,
+  parseExactJson,
+  quote,
+  refuse,
+  type JsonObject,
+  type Parsed,
+} from '../base/index.js';
 import type { SourceDefinition } from './definition.js';
-import { messageOf } from './error.js';
-import { canonicalJson, isJsonObject, overLimit, parseExactJson, type JsonObject } from './json.js';
 import { keyFault } from './key.js';
 import { MAX_RECORD_BYTES } from './limits.js';
-import { accept, describeIssues, quote, refuse, type Parsed } from './parsed.js';
 
 /** A record that a source accepts, ready for its journal. */
 export interface CheckedRecord<R> {

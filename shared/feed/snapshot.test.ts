@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MAX_NESTING_DEPTH } from './json.js';
+import { MAX_NESTING_DEPTH } from '../base/index.js';
 import { MAX_KEY_BYTES, MAX_RECORD_BYTES } from './limits.js';
 import { SnapshotReader, writeSnapshot, type SnapshotRow } from './snapshot.js';
 

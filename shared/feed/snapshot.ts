@@ -1,21 +1,23 @@
 import { Buffer } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import type { Position } from './chain.js';
-import { hashSchema } from './delta.js';
-import { ControlfeedError } from './error.js';
 import {
+  ControlfeedError,
   decodeUtf8,
+  describeIssues,
   isJsonObject,
   jsonString,
   nestsTooDeep,
   parseJson,
+  quote,
   TOO_DEEP,
   type JsonObject,
-} from './json.js';
+  type Parsed,
+} from '../base/index.js';
+import type { Position } from './chain.js';
+import { hashSchema } from './delta.js';
 import { compareKeys, keyFault } from './key.js';
 import { MAX_RECORD_BYTES } from './limits.js';
-import { describeIssues, quote, type Parsed } from './parsed.js';
 
 export const SNAPSHOT_SCHEMA_VERSION = 1;
 const MAX_LINE_BYTES = MAX_RECORD_BYTES + 4096;

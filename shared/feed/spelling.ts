@@ -3,7 +3,7 @@
  * so that a row has one key. A source names the spelling of each part of its key, and tells its replicas.
  */
 import { Buffer } from 'node:buffer';
-import { parseExactJson, survivesParsing } from './json.js';
+import { parseExactJson, survivesParsing } from '../base/index.js';
 import { joinKey, partOf, splitKey } from './key.js';
 import { spellDate, spellTimestamp } from './spelling-of-times.js';
 

@@ -1,17 +1,19 @@
 import { ErrorCode, NatsError } from 'nats';
 import { z } from 'zod';
 import {
-  auditAnswerSchema,
-  auditQuestionSchema,
   ControlfeedError,
   describeIssues,
   faultSchema,
   messageOf,
   parseJson,
+  type Fault,
+} from '../base/index.js';
+import {
+  auditAnswerSchema,
+  auditQuestionSchema,
   sha256,
   type AuditAnswer,
   type AuditQuestion,
-  type Fault,
 } from '../feed/index.js';
 import type { Broker } from './broker.js';
 

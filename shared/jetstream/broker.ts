@@ -6,8 +6,7 @@ import {
   type NatsConnection,
   type Subscription,
 } from 'nats';
-import { ControlfeedError, messageOf } from '../feed/index.js';
-import { sleep } from '../runtime/clock.js';
+import { ControlfeedError, messageOf, sleep } from '../base/index.js';
 import type { Host, Runtime } from '../runtime/host.js';
 import { dialOnce } from './dial.js';
 import { readBrokerSettings, type BrokerSettings } from './settings.js';

@@ -1,5 +1,6 @@
 import { DiscardPolicy, RetentionPolicy, StorageType, type StreamConfig } from 'nats';
-import { ControlfeedError, MAX_RECORD_BYTES, STREAM_RETENTION } from '../feed/index.js';
+import { ControlfeedError } from '../base/index.js';
+import { MAX_RECORD_BYTES, STREAM_RETENTION } from '../feed/index.js';
 import type { StreamAddress } from './broker.js';
 
 /** A record, the fields that are repeated beside it, and the envelope. */

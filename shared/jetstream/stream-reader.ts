@@ -6,7 +6,8 @@ import {
   type ConsumerInfo,
   type JsMsg,
 } from 'nats';
-import { messageOf, type Consumer, type StreamReader } from '../feed/index.js';
+import { messageOf } from '../base/index.js';
+import type { Consumer, StreamReader } from '../feed/index.js';
 import type { Broker, Link, StreamAddress } from './broker.js';
 import { REPLICA_DESCRIPTION } from './consumers.js';
 

@@ -1,12 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MsgHdrsImpl, type MsgHdrs, type StreamInfo } from 'nats';
 import { z } from 'zod';
-import {
-  ControlfeedError,
-  type PublishOutcome,
-  type StreamWriter,
-  type Tail,
-} from '../feed/index.js';
+import { ControlfeedError } from '../base/index.js';
+import type { PublishOutcome, StreamWriter, Tail } from '../feed/index.js';
 import {
   isApiError,
   NO_MESSAGE,

@@ -1,12 +1,5 @@
-import {
-  canonicalJson,
-  ControlfeedError,
-  quote,
-  type Field,
-  type FieldType,
-  type JsonObject,
-  type SourceDefinition,
-} from '../feed/index.js';
+import { canonicalJson, ControlfeedError, quote, type JsonObject } from '../base/index.js';
+import type { Field, FieldType, SourceDefinition } from '../feed/index.js';
 
 export const KEY_COLUMN = '_key';
 export const VERSION_COLUMN = '_version';

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { compareKeys, parseJson, refuse, type Parsed } from '../feed/index.js';
+import { parseJson, refuse, type Parsed } from '../base/index.js';
+import { compareKeys } from '../feed/index.js';
 import { KEY_COLUMN, type Columns } from './columns.js';
 import { DataFile, firstNotBelow } from './data-file.js';
 import { storagePath, type Add } from './delta/actions.js';

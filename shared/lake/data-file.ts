@@ -1,15 +1,7 @@
 import { parquetMetadata, parquetRead, parquetSchema, type DecodedArray } from 'hyparquet';
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
-import {
-  accept,
-  compareKeys,
-  messageOf,
-  quote,
-  refuse,
-  type FieldType,
-  type JsonObject,
-  type Parsed,
-} from '../feed/index.js';
+import { accept, messageOf, quote, refuse, type JsonObject, type Parsed } from '../base/index.js';
+import { compareKeys, type FieldType } from '../feed/index.js';
 import { cellOf, KEY_COLUMN, VERSION_COLUMN, type Cell, type Columns } from './columns.js';
 import { inMemory, type SchemaElement } from './parquet.js';
 

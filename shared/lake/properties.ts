@@ -3,7 +3,8 @@
  * checkpoint must carry, while `commitInfo` goes with its log entry and a file's tags with the file.
  */
 import { z } from 'zod';
-import { describeIssues, hashSchema, quote, type Position } from '../feed/index.js';
+import { describeIssues, quote } from '../base/index.js';
+import { hashSchema, type Position } from '../feed/index.js';
 import type { DeltaLog } from './delta/log.js';
 import { ownFile } from './layout.js';
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
-import { invariant } from '../feed/index.js';
+import { invariant } from '../base/index.js';
 import { VERSION } from '../runtime/version.js';
 import { KEY_COLUMN, type Columns } from './columns.js';
 import { encodeDataFile, SORTED_BY, type LakeRow } from './data-file.js';

@@ -1,6 +1,7 @@
 /** The keys that have no row, and why. They are in a file that the table's properties name. */
 import { z } from 'zod';
-import { accept, compareKeys, parseJson, refuse, type Parsed } from '../feed/index.js';
+import { accept, parseJson, refuse, type Parsed } from '../base/index.js';
+import { compareKeys } from '../feed/index.js';
 import { digestOfBytes, ownFile } from './layout.js';
 
 const setAsideSchema = z.object({

@@ -1,8 +1,8 @@
+import { together } from '../base/index.js';
 import { MAX_RECORD_BYTES, tooLarge } from '../feed/index.js';
-import { together } from '../runtime/together.js';
+import type { Tables } from '../schema/index.js';
 import { sql, type Session } from '../sql/index.js';
 import type { Announcement } from '../table/index.js';
-import type { Tables } from './tables.js';
 
 /** Well under the smallest usual limit on a MariaDB packet, however the text is encoded. */
 const MAX_STATEMENT_CHARACTERS = 2 * 1024 * 1024;

@@ -1,7 +1,7 @@
-import type { Clock } from '../runtime/clock.js';
+import type { Clock } from '../base/index.js';
+import { isAboveFloor } from '../journal/index.js';
+import type { Tables } from '../schema/index.js';
 import { read, sql, type Database } from '../sql/index.js';
-import { isAboveFloor } from './above-floor.js';
-import type { Tables } from './tables.js';
 
 /** Measures what has been committed and is not on the stream yet: outbox rows, and entries. */
 export class Backlog {

@@ -1,5 +1,5 @@
-import { batchesOf, ControlfeedError } from '../feed/index.js';
-import { together } from '../runtime/together.js';
+import { batchesOf, ControlfeedError, together } from '../base/index.js';
+import type { Tables } from '../schema/index.js';
 import { sql, type Database, type Session } from '../sql/index.js';
 import {
   announcementOf,
@@ -24,7 +24,6 @@ import { appendToOutbox, changeAnnouncing, type OutboxChange } from './append.js
 import { holds, isPut, type Change, type Put, type Step, type Written } from './change.js';
 import { readKnown } from './known.js';
 import { conclude, isAsBefore } from './outcome.js';
-import type { Tables } from './tables.js';
 
 const REACHED_AT_ONCE = 500;
 

@@ -1,5 +1,5 @@
 /** One change to one key of a business table, from what was asked for to what came of it. */
-import type { JsonObject } from '../feed/index.js';
+import type { JsonObject } from '../base/index.js';
 import { fieldsToPut, type BusinessTable, type Reread, type TableRow } from '../table/index.js';
 
 export interface Content {

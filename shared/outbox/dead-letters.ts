@@ -1,6 +1,6 @@
-import type { DeadLetterReport } from '../feed/index.js';
+import type { DeadLetterReport } from '../evidence/index.js';
+import type { Tables } from '../schema/index.js';
 import { read, sql, type Session, type Statement } from '../sql/index.js';
-import type { Tables } from './tables.js';
 
 const MAX_REASONS = 1000;
 

@@ -1,9 +1,10 @@
 /** What the feed has been told of some keys, whether or not it has reached the journal yet. */
-import { isJsonObject, MAX_RECORD_TEXT_BYTES, parseJson } from '../feed/index.js';
+import { isJsonObject, parseJson } from '../base/index.js';
+import { MAX_RECORD_TEXT_BYTES } from '../feed/index.js';
+import type { Tables } from '../schema/index.js';
 import { read, sql, type Session } from '../sql/index.js';
 import type { BusinessTable, Known } from '../table/index.js';
 import { readChange } from './outbox-row.js';
-import type { Tables } from './tables.js';
 
 const PAGE_ROWS = 10_000;
 

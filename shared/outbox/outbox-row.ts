@@ -1,20 +1,15 @@
 /** What an outbox row says. Nothing in one is believed before it has been through here. */
+import { accept, isJsonObject, parseJson, quote, refuse, type Parsed } from '../base/index.js';
 import {
-  accept,
   checkRecord,
-  isJsonObject,
   keyFault,
-  parseJson,
   parseRecord,
-  quote,
-  refuse,
   tooLarge,
   type Entry,
-  type Parsed,
   type SourceDefinition,
 } from '../feed/index.js';
+import type { OutboxRow } from '../journal/index.js';
 import type { Keys } from '../table/index.js';
-import type { OutboxRow } from './journal.js';
 
 export type KeyRules = Pick<Keys, 'spell' | 'rekey'>;
 

@@ -1,5 +1,6 @@
 /** What a change came to, judged from its row as it was before and as the table stored it. */
-import { checkRecord, conform, ControlfeedError, quote, type JsonObject } from '../feed/index.js';
+import { ControlfeedError, quote, type JsonObject } from '../base/index.js';
+import { checkRecord, conform } from '../feed/index.js';
 import {
   BARRED,
   keyRefused,

@@ -1,5 +1,5 @@
+import { ControlfeedError, Wakeup, type Clock } from '../base/index.js';
 import {
-  ControlfeedError,
   decodeDelta,
   describePosition,
   encodeDelta,
@@ -15,11 +15,15 @@ import {
   type SourceDefinition,
   type StreamWriter,
 } from '../feed/index.js';
-import { Wakeup, type Clock } from '../runtime/clock.js';
+import {
+  contains,
+  lookUp,
+  raiseEpoch,
+  type Journal,
+  type JournalStatus,
+} from '../journal/index.js';
 import type { Log } from '../runtime/log.js';
-import { raiseEpoch } from './epoch.js';
-import { contains, lookUp, type Journal, type JournalStatus } from './journal.js';
-import { emptyFieldsOf, traderxEpochOf } from './traderx-deltas.js';
+import { emptyFieldsOf, traderxEpochOf } from '../traderx/deltas.js';
 
 const MAX_BATCH_ENTRIES = 4000;
 const TAIL_CHECK_INTERVAL_MS = 1000;

@@ -1,20 +1,29 @@
 import {
   accept,
   ControlfeedError,
+  Rounds,
+  together,
+  Wakeup,
+  type Clock,
+  type Parsed,
+} from '../base/index.js';
+import {
   digestOf,
   keyFault,
   nextEntry,
   positionOf,
   type Entry,
-  type Parsed,
   type Position,
   type SourceDefinition,
 } from '../feed/index.js';
-import { Wakeup, type Clock } from '../runtime/clock.js';
+import type {
+  DeadLetter,
+  Journal,
+  JournalStatus,
+  LockedJournal,
+  OutboxRow,
+} from '../journal/index.js';
 import type { Log } from '../runtime/log.js';
-import { Rounds } from '../runtime/rounds.js';
-import { together } from '../runtime/together.js';
-import type { DeadLetter, Journal, JournalStatus, LockedJournal, OutboxRow } from './journal.js';
 import { readChange, type KeyRules } from './outbox-row.js';
 
 const MAX_BATCH_ROWS = 4000;

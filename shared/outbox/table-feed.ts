@@ -1,11 +1,11 @@
 import type { SourceDefinition } from '../feed/index.js';
+import { lockHead } from '../journal/index.js';
 import type { Runtime } from '../runtime/host.js';
+import { tablesOf } from '../schema/index.js';
 import { read, sql, type Database } from '../sql/index.js';
 import { TableKeeper, type Feed, type Reread } from '../table/index.js';
 import { readKnown, readPending } from './known.js';
 import type { SequencerKeys } from './sequencer.js';
-import { lockHead } from './sql-journal.js';
-import { tablesOf } from './tables.js';
 
 export interface KeeperSetup extends Pick<Runtime, 'clock' | 'log'> {
   readonly definition: SourceDefinition;

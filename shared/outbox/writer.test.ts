@@ -1,8 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ControlfeedError, type ErrorCode } from '../feed/index.js';
-import { systemClock } from '../runtime/clock.js';
+import { ControlfeedError, systemClock, type ErrorCode } from '../base/index.js';
 import type { Change } from './change.js';
 import { Writer } from './writer.js';
 

@@ -1,6 +1,12 @@
 import pLimit from 'p-limit';
-import { asError, ControlfeedError, hasCode, invariant, InvariantError } from '../feed/index.js';
-import type { Clock } from '../runtime/clock.js';
+import {
+  asError,
+  ControlfeedError,
+  hasCode,
+  invariant,
+  InvariantError,
+  type Clock,
+} from '../base/index.js';
 import type { Change } from './change.js';
 
 export const MAX_MERGED_CHANGES = 500;

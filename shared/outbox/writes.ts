@@ -1,17 +1,10 @@
-import {
-  checkRecord,
-  ControlfeedError,
-  errorOf,
-  hasCode,
-  type CheckedRecord,
-  type JsonObject,
-  type SourceDefinition,
-} from '../feed/index.js';
+import { ControlfeedError, errorOf, hasCode, type JsonObject } from '../base/index.js';
+import { checkRecord, type CheckedRecord, type SourceDefinition } from '../feed/index.js';
 import type { Runtime } from '../runtime/host.js';
+import { tablesOf } from '../schema/index.js';
 import type { Database } from '../sql/index.js';
 import { ChangeSet, type Binding } from './change-set.js';
 import type { Change, Written } from './change.js';
-import { tablesOf } from './tables.js';
 import { Writer } from './writer.js';
 
 /**

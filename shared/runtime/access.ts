@@ -1,7 +1,7 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { z } from 'zod';
-import { ControlfeedError, quote } from '../feed/index.js';
+import { ControlfeedError, quote } from '../base/index.js';
 import { isLoopback } from './loopback.js';
 import { invalidSetting, listOf, urlOf, type Settings } from './settings.js';
 

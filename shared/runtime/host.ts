@@ -1,4 +1,4 @@
-import { systemClock, type Clock } from './clock.js';
+import { systemClock, type Clock } from '../base/index.js';
 import type { Log } from './log.js';
 import { Metrics } from './metrics.js';
 import type { Settings } from './settings.js';

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import type { ConnectionError, FastifyReply, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { ControlfeedError, ERROR_STATUS, messageOf, type ErrorCode } from '../feed/index.js';
+import { ControlfeedError, ERROR_STATUS, messageOf, type ErrorCode } from '../base/index.js';
 
 export const errorSchema = z.object({
   statusCode: z.int(),

@@ -24,7 +24,7 @@ import {
   isJsonObject,
   parseExactJson,
   quote,
-} from '../feed/index.js';
+} from '../base/index.js';
 import {
   allowsOrigin,
   authorise,

@@ -1,6 +1,6 @@
 import { pino, type DestinationStream, type Logger } from 'pino';
 import { z } from 'zod';
-import { messageOf } from '../feed/index.js';
+import { messageOf } from '../base/index.js';
 import type { Settings } from './settings.js';
 
 type Write = (fields: object, message: string) => void;

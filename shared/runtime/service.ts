@@ -1,6 +1,6 @@
 import type { DestinationStream } from 'pino';
 import { z } from 'zod';
-import { ControlfeedError, messageOf } from '../feed/index.js';
+import { ControlfeedError, messageOf } from '../base/index.js';
 import { readAccessSettings } from './access.js';
 import { createHost, type Host } from './host.js';
 import { errorSchema } from './http-errors.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
-import { ControlfeedError, describeIssues, messageOf } from '../feed/index.js';
+import { ControlfeedError, describeIssues, messageOf } from '../base/index.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

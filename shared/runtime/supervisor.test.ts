@@ -1,6 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { ControlfeedError, InvariantError } from '../feed/index.js';
-import { sleep, systemClock } from './clock.js';
+import { ControlfeedError, InvariantError, sleep, systemClock } from '../base/index.js';
 import { createLog } from './log.js';
 import { Supervisor } from './supervisor.js';
 

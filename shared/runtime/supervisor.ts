@@ -1,7 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { asError, hasCode, InvariantError } from '../feed/index.js';
-import { backoffMs } from './backoff.js';
-import { sleep, type Clock } from './clock.js';
+import { asError, backoffMs, hasCode, InvariantError, sleep, type Clock } from '../base/index.js';
 import type { Log } from './log.js';
 
 /** Every call inside a step has a deadline well below this, so a step this old is stuck. */

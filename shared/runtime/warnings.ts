@@ -1,4 +1,4 @@
-import type { Clock } from './clock.js';
+import type { Clock } from '../base/index.js';
 import type { Log } from './log.js';
 
 const REPEAT_AFTER_MS = 10_000;

@@ -1,5 +1,4 @@
-import { ControlfeedError, hasCode, messageOf } from '../feed/index.js';
-import { withDeadline } from '../runtime/clock.js';
+import { ControlfeedError, hasCode, messageOf, withDeadline } from '../base/index.js';
 import { invalidSetting, urlOf, type Settings } from '../runtime/settings.js';
 import {
   CONNECT_TIMEOUT_MS,

@@ -1,4 +1,5 @@
-import type { DialectName, ErrorCode } from '../feed/index.js';
+import type { ErrorCode } from '../base/index.js';
+import type { DialectName } from '../feed/index.js';
 import type { Row, Texts } from './row.js';
 import type { Parameter, SqlValue, Statement, Syntax } from './statement.js';
 

@@ -1,20 +1,6 @@
 export { Database, openDatabase, type DatabaseOptions } from './database.js';
-export type { Session } from './session.js';
-export type { Dialect, TransactionMode } from './dialect.js';
-export {
-  assertFitStorage,
-  isSourceMigrated,
-  migrateSource,
-  migrateTables,
-} from './migrate-source.js';
-export { withMigrationLock } from './migrate.js';
-export {
-  contestedTables,
-  hasTable,
-  ownerOf,
-  takeoverProgress,
-  type ContestedTable,
-} from './traderx-tables.js';
+export type { HeldSession, Session } from './session.js';
+export { LOCK_TIMEOUT_SECONDS, type Dialect, type TransactionMode } from './dialect.js';
 export { serverOf, type IdWatch } from './server.js';
 export * as read from './row.js';
 export type { Row, Texts } from './row.js';
@@ -31,4 +17,3 @@ export {
   type Hole,
   type SqlValue,
 } from './statement.js';
-export { findVeiledTable, grantReader } from './reader-role.js';

@@ -1,4 +1,4 @@
-import { ControlfeedError } from '../feed/index.js';
+import { ControlfeedError } from '../base/index.js';
 
 /** A row as a driver returns it. The functions here read its columns the same on every database. */
 export type Row = Readonly<Record<string, unknown>>;

@@ -1,5 +1,4 @@
-import type { ControlfeedError } from '../feed/index.js';
-import { withDeadline } from '../runtime/clock.js';
+import { withDeadline, type ControlfeedError } from '../base/index.js';
 import type { Connection, Dialect, TransactionMode } from './dialect.js';
 import type { Row, Texts } from './row.js';
 import type { Parameter, Statement } from './statement.js';

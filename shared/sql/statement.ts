@@ -1,4 +1,4 @@
-import { invariant } from '../feed/index.js';
+import { invariant } from '../base/index.js';
 
 export type SqlValue = string | number | boolean | Date | Buffer | null;
 

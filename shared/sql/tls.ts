@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
-import { ControlfeedError, quote } from '../feed/index.js';
+import { ControlfeedError, quote } from '../base/index.js';
 import { invalidSetting, loadSetting, readSettingFile } from '../runtime/settings.js';
 
 export const TLS_PARAMETERS = ['sslmode', 'sslrootcert', 'sslcert', 'sslkey'];

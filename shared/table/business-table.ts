@@ -1,5 +1,5 @@
-import { batchesOf, type SourceDefinition } from '../feed/index.js';
-import { together } from '../runtime/together.js';
+import { batchesOf, together } from '../base/index.js';
+import type { SourceDefinition } from '../feed/index.js';
 import {
   list,
   read,

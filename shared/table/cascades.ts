@@ -1,5 +1,6 @@
 /** What foreign keys make the database do to other rows, when a row is deleted or changed. */
-import { batchesOf, ControlfeedError, keyFault, quote } from '../feed/index.js';
+import { batchesOf, ControlfeedError, quote } from '../base/index.js';
+import { keyFault } from '../feed/index.js';
 import { identifier, list, sql, type Session, type Statement } from '../sql/index.js';
 import { byKey, type BusinessTable, type Lock, type RowsByKey } from './business-table.js';
 import type { Dependent, TableColumn } from './catalogue/description.js';

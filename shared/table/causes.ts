@@ -1,4 +1,4 @@
-import type { WithholdingCause } from '../feed/index.js';
+import type { WithholdingCause } from '../evidence/index.js';
 import type { BusinessTable } from './business-table.js';
 import { widestSchemaOf } from './fields.js';
 

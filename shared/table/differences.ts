@@ -1,9 +1,5 @@
-import {
-  nestsTooDeep,
-  MAX_NESTING_DEPTH,
-  type ColumnDifference,
-  type JsonObject,
-} from '../feed/index.js';
+import { MAX_NESTING_DEPTH, nestsTooDeep, type JsonObject } from '../base/index.js';
+import type { ColumnDifference } from '../evidence/index.js';
 import type { BoundField } from './fields.js';
 import { valueIn, type TableRow } from './mapping.js';
 

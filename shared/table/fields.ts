@@ -1,6 +1,6 @@
 /** Pairs each of a definition's fields with its column, and picks its form. */
+import { ControlfeedError } from '../base/index.js';
 import {
-  ControlfeedError,
   describeFields,
   isRequired,
   shapeOf,

@@ -1,12 +1,5 @@
-import {
-  batchesOf,
-  joinKey,
-  keySpellerOf,
-  parseJson,
-  partOf,
-  splitKey,
-  type JsonObject,
-} from '../feed/index.js';
+import { batchesOf, parseJson, type JsonObject } from '../base/index.js';
+import { joinKey, keySpellerOf, partOf, splitKey } from '../feed/index.js';
 import { list, sql, type Session } from '../sql/index.js';
 import type { BoundField } from './fields.js';
 import { pinSettings, reading, skippingRefused } from './queries.js';

@@ -1,10 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  joinKey,
-  MAX_RECORD_BYTES,
-  MAX_RECORD_TEXT_BYTES,
-  type JsonObject,
-} from '../feed/index.js';
+import type { JsonObject } from '../base/index.js';
+import { joinKey, MAX_RECORD_BYTES, MAX_RECORD_TEXT_BYTES } from '../feed/index.js';
 import type { Texts } from '../sql/index.js';
 import { NOT_TEXT } from './catalogue/description.js';
 import { describeColumn, type BoundField, type BoundFields } from './fields.js';

@@ -1,5 +1,5 @@
 /** What a `put` writes. The database has the last word, so the row is read back afterwards. */
-import type { JsonObject } from '../feed/index.js';
+import type { JsonObject } from '../base/index.js';
 import type { BusinessTable } from './business-table.js';
 import type { BoundField } from './fields.js';
 import { valueIn, type TableRow } from './mapping.js';

@@ -1,5 +1,5 @@
 /** What every statement on a business table needs around it. */
-import { hasCode } from '../feed/index.js';
+import { hasCode } from '../base/index.js';
 import {
   Database,
   identifier,

@@ -1,4 +1,4 @@
-import { ControlfeedError, type JsonObject } from '../feed/index.js';
+import { ControlfeedError, type JsonObject } from '../base/index.js';
 import type { Session } from '../sql/index.js';
 import type { BusinessTable } from './business-table.js';
 import { assertNothingCascades } from './cascades.js';

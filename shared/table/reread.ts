@@ -1,5 +1,6 @@
 /** Journalling rows as the table has them: what the first start, a backfill and a resync all do. */
-import { canonicalJson, checkRecord, MAX_RECORD_BYTES, type JsonObject } from '../feed/index.js';
+import { canonicalJson, type JsonObject } from '../base/index.js';
+import { checkRecord, MAX_RECORD_BYTES } from '../feed/index.js';
 import type { BusinessTable } from './business-table.js';
 import { whyUnfit, type TableRow } from './mapping.js';
 

@@ -1,5 +1,5 @@
 /** Rows with every column, mapped or not, so that whatever a repair overwrites can be put back. */
-import { ControlfeedError, type JsonObject } from '../feed/index.js';
+import { ControlfeedError, type JsonObject } from '../base/index.js';
 import { sql, type Session } from '../sql/index.js';
 import type { BusinessTable } from './business-table.js';
 import type { TableRow } from './mapping.js';

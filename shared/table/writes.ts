@@ -1,6 +1,6 @@
 /** Writes to a business table. Each belongs in a transaction that has locked the rows that it changes. */
-import { batchesOf, ControlfeedError, partOf, quote, type JsonObject } from '../feed/index.js';
-import { together } from '../runtime/together.js';
+import { batchesOf, ControlfeedError, quote, together, type JsonObject } from '../base/index.js';
+import { partOf } from '../feed/index.js';
 import {
   identifier,
   list,

@@ -8,7 +8,7 @@ import {
   type Op,
   type Position,
 } from '../../shared/feed/index.js';
-import type { Journal } from '../../shared/outbox/journal.js';
+import type { Journal } from '../../shared/journal/journal.js';
 import { realJournal, simulatedJournal, type JournalRig } from '../simulation/contract/journals.js';
 
 const row = (key: string, record = '{}') => ({ op: 'put', key, record, actor: 'someone' });

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { freePort } from '../../cli/local-servers/index.js';
 import { defineSource } from '../../shared/feed/index.js';
 import { connectBroker } from '../../shared/jetstream/index.js';
-import { hostSource, type Source } from '../../shared/outbox/index.js';
+import { hostSource, type Source } from '../../shared/publisher/index.js';
 import { startService } from '../../shared/runtime/service.js';
 import { DATABASES } from '../support/databases.js';
 import { embeddedReplicas } from '../support/embedded.js';

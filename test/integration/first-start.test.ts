@@ -1,7 +1,8 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Migration } from '../../shared/feed/index.js';
+import { migrateSource } from '../../shared/schema/index.js';
 import { security } from '../../shared/sources/index.js';
-import { Database, migrateSource } from '../../shared/sql/index.js';
+import { Database } from '../../shared/sql/index.js';
 import { runCommand, scratchFile } from '../support/command.js';
 import { DATABASES, TestDatabase } from '../support/databases.js';
 import { readJournal, stocksIn } from '../support/oracle.js';

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { together } from '../../shared/runtime/together.js';
+import { together } from '../../shared/base/together.js';
 import { Database, sql, type Session } from '../../shared/sql/index.js';
 import { DATABASES, TestDatabase } from '../support/databases.js';
 import { eventually } from '../support/wait.js';

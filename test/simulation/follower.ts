@@ -3,12 +3,8 @@ import {
   Replica,
   type ReplicaUpdate,
 } from '../../services/control-feed-subscriber/index.js';
-import {
-  hasCode,
-  type JsonObject,
-  type Quarantine,
-  type SourceDefinition,
-} from '../../shared/feed/index.js';
+import { hasCode, type JsonObject } from '../../shared/base/index.js';
+import type { Quarantine, SourceDefinition } from '../../shared/feed/index.js';
 import { security } from '../../shared/sources/index.js';
 import { SimulatedFeedReader } from './model/feed-reader.js';
 import { Process } from './model/process.js';

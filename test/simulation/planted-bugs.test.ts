@@ -11,11 +11,11 @@ const LAST_USUAL_SEED = 250;
 
 const MACHINE = 'services/control-feed-subscriber/subscription/machine.ts';
 const TRACK = 'services/control-feed-subscriber/subscription/track.ts';
-const SUBSCRIBER = 'services/control-feed-subscriber/subscriber.ts';
+const SUBSCRIBER = 'services/control-feed-subscriber/subscription/subscriber.ts';
 const SEQUENCER = 'shared/outbox/sequencer.ts';
-const PROBE = 'shared/outbox/probe.ts';
-const PRIMACY = 'shared/outbox/primacy/primacy.ts';
-const GUARD = 'shared/outbox/latest/guard.ts';
+const PROBE = 'shared/publisher/probe.ts';
+const PRIMACY = 'shared/publisher/failover/primacy.ts';
+const GUARD = 'shared/journal/latest/guard.ts';
 const CONFIRMATION = 'services/control-feed-subscriber/subscription/confirmation.ts';
 const RELAY = 'shared/outbox/relay.ts';
 

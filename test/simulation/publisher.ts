@@ -1,15 +1,15 @@
+import { sleep } from '../../shared/base/clock.js';
 import {
   encodeDelta,
   writeSnapshot,
   type Probe,
   type ProbeAnswer,
 } from '../../shared/feed/index.js';
-import { LatestGuard } from '../../shared/outbox/latest/guard.js';
-import { Primacy } from '../../shared/outbox/primacy/primacy.js';
-import { HeadProbe } from '../../shared/outbox/probe.js';
+import { LatestGuard } from '../../shared/journal/latest/guard.js';
 import { Relay } from '../../shared/outbox/relay.js';
 import { Sequencer } from '../../shared/outbox/sequencer.js';
-import { sleep } from '../../shared/runtime/clock.js';
+import { Primacy } from '../../shared/publisher/failover/primacy.js';
+import { HeadProbe } from '../../shared/publisher/probe.js';
 import { Supervisor, type Step } from '../../shared/runtime/supervisor.js';
 import { security as definition } from '../../shared/sources/index.js';
 import type { Database } from './model/database.js';

@@ -1,4 +1,5 @@
-import { hasCode, MAX_RECORD_TEXT_BYTES } from '../../shared/feed/index.js';
+import { hasCode } from '../../shared/base/index.js';
+import { MAX_RECORD_TEXT_BYTES } from '../../shared/feed/index.js';
 import type { Database, NewRow } from './model/database.js';
 import type { Change } from './oracle/ledger.js';
 import type { World } from './world.js';

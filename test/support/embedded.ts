@@ -5,6 +5,7 @@ import {
   Replica,
   type SubscriberOptions,
 } from '../../services/control-feed-subscriber/index.js';
+import { systemClock as clock } from '../../shared/base/clock.js';
 import { FeedClient, ServiceClient } from '../../shared/client/index.js';
 import type { SourceDefinition } from '../../shared/feed/index.js';
 import {
@@ -13,7 +14,6 @@ import {
   JetStreamReader,
   readBrokerSettings,
 } from '../../shared/jetstream/index.js';
-import { systemClock as clock } from '../../shared/runtime/clock.js';
 import { silentLog as log } from '../../shared/runtime/log.js';
 import { Metrics } from '../../shared/runtime/metrics.js';
 import { Settings } from '../../shared/runtime/settings.js';

@@ -6,7 +6,7 @@ import { diagnose } from '../../services/console/diagnosis/index.js';
 import { Surveyor } from '../../services/console/survey.js';
 import { subscribe } from '../../services/control-feed-subscriber/public.js';
 import { defineSource, z, type SourceDefinition } from '../../shared/feed/public.js';
-import { startSource, type Source } from '../../shared/outbox/public/source.js';
+import { startSource, type Source } from '../../shared/publisher/public/source.js';
 import { Settings } from '../../shared/runtime/settings.js';
 import { BusinessTable } from '../../shared/table/index.js';
 import { ACCESS, audit } from './audited.js';

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { TRADERX_SIDES } from '../../cli/traderx.js';
-import { handBack, takeOver } from '../../shared/outbox/index.js';
-import { Database, isSourceMigrated, migrateSource, sql } from '../../shared/sql/index.js';
+import { isSourceMigrated, migrateSource } from '../../shared/schema/index.js';
+import { Database, sql } from '../../shared/sql/index.js';
+import { handBack, takeOver } from '../../shared/traderx/index.js';
 import { openPool } from '../support/audited.js';
 import { runCommand } from '../support/command.js';
 import { TestDatabase } from '../support/databases.js';

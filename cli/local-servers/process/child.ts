@@ -2,7 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { basename } from 'node:path';
 import { createInterface } from 'node:readline';
-import { messageOf } from '../../../shared/feed/index.js';
+import { messageOf } from '../../../shared/base/index.js';
 import { failure } from '../failure.js';
 import { killTree } from './table.js';
 import { startWatchdog } from './watchdog.js';

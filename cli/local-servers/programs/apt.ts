@@ -1,6 +1,6 @@
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '../../../shared/feed/index.js';
+import { messageOf } from '../../../shared/base/index.js';
 import { failure } from '../failure.js';
 import { run } from '../process/child.js';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { messageOf } from '../../../shared/feed/index.js';
+import { messageOf } from '../../../shared/base/index.js';
 import { failure } from '../failure.js';
 import { run, type Program } from '../process/child.js';
 import { isRoot } from '../process/unprivileged.js';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { chmod, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { messageOf } from '../../../shared/feed/index.js';
+import { messageOf } from '../../../shared/base/index.js';
 import { failure } from '../failure.js';
 import { LOOPBACK } from '../ports.js';
 import { run } from '../process/child.js';

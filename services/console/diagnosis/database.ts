@@ -1,5 +1,5 @@
 /** What can be amiss with a database that answers. */
-import type { ReadableSourceStatus } from '../../../shared/feed/index.js';
+import type { ReadableSourceStatus } from '../../../shared/evidence/index.js';
 import type { SourceView } from '../survey.js';
 import { counted, duration } from '../words.js';
 import type { Symptom } from './problem.js';

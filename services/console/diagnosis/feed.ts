@@ -1,10 +1,6 @@
 /** What can stop a change between its commit and the stream. */
-import {
-  quote,
-  type Fault,
-  type ReadableSourceStatus,
-  type StreamStatus,
-} from '../../../shared/feed/index.js';
+import { quote, type Fault } from '../../../shared/base/index.js';
+import type { ReadableSourceStatus, StreamStatus } from '../../../shared/evidence/index.js';
 import { risk, security } from '../../../shared/sources/index.js';
 import type { SourceView } from '../survey.js';
 import { counted, duration } from '../words.js';

@@ -1,4 +1,4 @@
-import type { ReadableSourceStatus } from '../../../shared/feed/index.js';
+import type { ReadableSourceStatus } from '../../../shared/evidence/index.js';
 import { counted } from '../words.js';
 import type { Symptom } from './problem.js';
 

@@ -1,4 +1,4 @@
-import type { Fault } from '../../../shared/feed/index.js';
+import type { Fault } from '../../../shared/base/index.js';
 
 /** Where a change can be stuck, in the order in which it gets there. */
 export type Stage =

@@ -1,4 +1,5 @@
-import { quote, type Finding, type ReadableSourceStatus } from '../../../shared/feed/index.js';
+import { quote } from '../../../shared/base/index.js';
+import type { Finding, ReadableSourceStatus } from '../../../shared/evidence/index.js';
 import { ago, counted } from '../words.js';
 import { secondsBetween, type Symptom } from './problem.js';
 

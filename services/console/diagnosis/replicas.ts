@@ -1,4 +1,5 @@
-import type { Fault, ReplicaStatus } from '../../../shared/feed/index.js';
+import type { Fault } from '../../../shared/base/index.js';
+import type { ReplicaStatus } from '../../../shared/evidence/index.js';
 import type { Survey } from '../survey.js';
 import { ago, duration } from '../words.js';
 import { refusesToken, secondsBetween, type Symptom } from './problem.js';

@@ -1,5 +1,5 @@
 /** What can stand between a business table and its journal. */
-import type { ReadableSourceStatus, Resync } from '../../../shared/feed/index.js';
+import type { ReadableSourceStatus, Resync } from '../../../shared/evidence/index.js';
 import { counted } from '../words.js';
 import type { Symptom } from './problem.js';
 

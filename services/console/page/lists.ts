@@ -1,4 +1,5 @@
-import type { Finding, JournalEntry, ReadableSourceStatus } from '../../../shared/feed/index.js';
+import type { Finding, ReadableSourceStatus } from '../../../shared/evidence/index.js';
+import type { JournalEntry } from '../../../shared/feed/index.js';
 import { button, element, table, type Child } from './dom.js';
 
 export interface Actions {

@@ -1,9 +1,10 @@
-import type { Finding, JournalEntry } from '../../../shared/feed/index.js';
+import type { Finding } from '../../../shared/evidence/index.js';
+import type { JournalEntry } from '../../../shared/feed/index.js';
 import type { Picture } from '../diagnosis/index.js';
 import { call, keepToken } from './api.js';
 import { button, element, find, show } from './dom.js';
-import * as lists from './lists.js';
 import { pipeline, verdict } from './pipeline.js';
+import * as lists from './lists.js';
 
 const REFRESH_INTERVAL_MS = 1000;
 

@@ -2,7 +2,7 @@ import type {
   LakeStatus,
   ReadableSourceStatus,
   ReplicaStatus,
-} from '../../../shared/feed/index.js';
+} from '../../../shared/evidence/index.js';
 import type { Picture, Problem, Stage } from '../diagnosis/index.js';
 import type { SourceView } from '../survey.js';
 import { ago, behind, counted, duration } from '../words.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { batchesOf, type JsonObject } from '../../../shared/feed/index.js';
+import { batchesOf, type JsonObject } from '../../../shared/base/index.js';
 import { jsonArray } from '../../../shared/runtime/http.js';
 import { accountControlKey, securityControlKey } from '../../../shared/sources/index.js';
 import type { Held, Replica } from '../index.js';

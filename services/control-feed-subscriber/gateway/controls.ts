@@ -1,12 +1,14 @@
 import {
   batchesOf,
-  conform,
   ControlfeedError,
   isJsonObject,
+  Wakeup,
+  type Clock,
   type JsonObject,
-} from '../../../shared/feed/index.js';
-import { MAX_MERGED_CHANGES, type Source, type Write } from '../../../shared/outbox/index.js';
-import { Wakeup, type Clock } from '../../../shared/runtime/clock.js';
+} from '../../../shared/base/index.js';
+import { conform } from '../../../shared/feed/index.js';
+import { MAX_MERGED_CHANGES, type Write } from '../../../shared/outbox/index.js';
+import type { Source } from '../../../shared/publisher/index.js';
 import type { Log } from '../../../shared/runtime/log.js';
 import { risk, securityControlKey, type Control } from '../../../shared/sources/index.js';
 import type { Held, ReadonlyTable } from '../index.js';

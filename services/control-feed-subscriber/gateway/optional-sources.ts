@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { quote } from '../../../shared/feed/index.js';
+import { quote } from '../../../shared/base/index.js';
 import { invalidSetting, type Settings } from '../../../shared/runtime/settings.js';
 
 const SETTING = 'OPTIONAL_SOURCES';

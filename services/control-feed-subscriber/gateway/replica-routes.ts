@@ -1,15 +1,10 @@
 import { z } from 'zod';
-import {
-  ControlfeedError,
-  faultSchema,
-  quarantineSchema,
-  quote,
-  REPLICA_STATES,
-} from '../../../shared/feed/index.js';
+import { ControlfeedError, faultSchema, quote } from '../../../shared/base/index.js';
+import { quarantineSchema, REPLICA_STATES } from '../../../shared/feed/index.js';
 import { errorResponses } from '../../../shared/runtime/http-errors.js';
 import type { App } from '../../../shared/runtime/http.js';
-import type { Feed } from '../replica-metrics.js';
-import { SYNC_TIMEOUT_MS } from '../subscriber.js';
+import type { Feed } from '../replica/replica-metrics.js';
+import { SYNC_TIMEOUT_MS } from '../subscription/subscriber.js';
 
 const statusSchema = z.object({
   state: z.enum(REPLICA_STATES),

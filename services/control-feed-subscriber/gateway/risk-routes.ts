@@ -1,6 +1,6 @@
 import type { FastifyRequest, onRequestHookHandler } from 'fastify';
 import { z } from 'zod';
-import { ControlfeedError, decodeUtf8 } from '../../../shared/feed/index.js';
+import { ControlfeedError, decodeUtf8 } from '../../../shared/base/index.js';
 import { errorResponses, errorSchema } from '../../../shared/runtime/http-errors.js';
 import { closingOf, sendChunks, type App } from '../../../shared/runtime/http.js';
 import type { Metrics } from '../../../shared/runtime/metrics.js';

@@ -1,6 +1,6 @@
 import type { SourceDefinition } from '../../../shared/feed/index.js';
 import { connectBroker } from '../../../shared/jetstream/index.js';
-import { hostSource, localReader, readMixedFleet } from '../../../shared/outbox/index.js';
+import { hostSource, localReader, readMixedFleet } from '../../../shared/publisher/index.js';
 import type { Service, ServiceContext } from '../../../shared/runtime/service.js';
 import { account, risk, security } from '../../../shared/sources/index.js';
 import { Feeds, Replica } from '../index.js';

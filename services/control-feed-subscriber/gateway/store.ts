@@ -1,4 +1,4 @@
-import type { Clock } from '../../../shared/runtime/clock.js';
+import type { Clock } from '../../../shared/base/index.js';
 import {
   account,
   accountControlKey,

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../../shared/feed/index.js';
+import type { JsonObject } from '../../../shared/base/index.js';
 import {
   bucketOf,
   type Bucket,

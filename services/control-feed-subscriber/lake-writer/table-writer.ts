@@ -1,10 +1,14 @@
 import {
   ControlfeedError,
-  describePosition,
   faultOf,
-  samePosition,
+  Wakeup,
+  type Clock,
   type Fault,
   type JsonObject,
+} from '../../../shared/base/index.js';
+import {
+  describePosition,
+  samePosition,
   type LakeReport,
   type Position,
   type SourceDefinition,
@@ -20,7 +24,6 @@ import {
   type Properties,
   type Storage,
 } from '../../../shared/lake/index.js';
-import { Wakeup, type Clock } from '../../../shared/runtime/clock.js';
 import type { Log } from '../../../shared/runtime/log.js';
 import { Warnings } from '../../../shared/runtime/warnings.js';
 import { Replica, type ReplicaUpdate } from '../index.js';

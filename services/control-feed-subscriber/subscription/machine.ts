@@ -8,6 +8,7 @@
  * 5. Evidence of a bad feed drops the track at once. A broker or source that is away never does.
  * 6. A snapshot is loaded only when there is no track. So the position goes back only through a quarantine.
  */
+import { backoffMs } from '../../../shared/base/index.js';
 import {
   describePosition,
   type Delta,
@@ -15,7 +16,6 @@ import {
   type ProbeAnswer,
   type Quarantine,
 } from '../../../shared/feed/index.js';
-import { backoffMs } from '../../../shared/runtime/backoff.js';
 import { itemsOf, withBatch } from './batches.js';
 import type { SentProbe } from './confirmation.js';
 import type { AttemptEvent, DeltaBuffer, Effect, Event, Moment, State, Via } from './state.js';

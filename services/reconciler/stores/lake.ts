@@ -1,7 +1,7 @@
+import { quote } from '../../../shared/base/index.js';
 import {
   GENESIS,
   keyFault,
-  quote,
   type Position,
   type SourceDefinition,
 } from '../../../shared/feed/index.js';
@@ -17,7 +17,7 @@ import {
   type Storage,
 } from '../../../shared/lake/index.js';
 import { fieldsOf, type Difference, type Expected, type StoredRow } from '../compare.js';
-import { listingOf, type Listing, type Contents, type Reading, type Store } from '../store.js';
+import { listingOf, type Contents, type Listing, type Reading, type Store } from '../store.js';
 
 /** Rows that another tool wrote are compared in every run, up to this many. The sweep has the rest. */
 const MAX_SUSPECTS = 10_000;

@@ -1,8 +1,5 @@
-import {
-  ControlfeedError,
-  type AuditAnswer,
-  type AuditQuestion,
-} from '../../../shared/feed/index.js';
+import { ControlfeedError } from '../../../shared/base/index.js';
+import type { AuditAnswer, AuditQuestion } from '../../../shared/feed/index.js';
 import { listingOf, type Reading, type Store } from '../store.js';
 
 /** A running replica, wherever it is. Each answer states the position that it is from. */

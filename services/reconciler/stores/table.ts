@@ -1,11 +1,8 @@
-import {
-  ControlfeedError,
-  hasCode,
-  type JsonObject,
-  type Position,
-  type SourceDefinition,
-} from '../../../shared/feed/index.js';
-import { readPending, readStatus, tablesOf, type Tables } from '../../../shared/outbox/index.js';
+import { ControlfeedError, hasCode, type JsonObject } from '../../../shared/base/index.js';
+import type { Position, SourceDefinition } from '../../../shared/feed/index.js';
+import { readStatus } from '../../../shared/journal/index.js';
+import { readPending } from '../../../shared/outbox/index.js';
+import { tablesOf, type Tables } from '../../../shared/schema/index.js';
 import type { Database } from '../../../shared/sql/index.js';
 import {
   BusinessTable,

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import iconv from 'iconv-lite';
-import { invariant } from '../../../shared/feed/index.js';
+import { invariant } from '../../../shared/base/index.js';
 import { quoted, refusal } from './messages.js';
 import { OPTION } from './options.js';
 import type { Pacer } from './pacer.js';

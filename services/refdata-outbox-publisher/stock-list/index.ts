@@ -1,4 +1,4 @@
-import { ControlfeedError } from '../../../shared/feed/index.js';
+import { ControlfeedError } from '../../../shared/base/index.js';
 import { decode } from './encoding.js';
 import { refuseOtherFormats } from './formats.js';
 import { findLayout } from './layout.js';

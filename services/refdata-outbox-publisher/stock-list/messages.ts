@@ -1,4 +1,4 @@
-import { ControlfeedError } from '../../../shared/feed/index.js';
+import { ControlfeedError } from '../../../shared/base/index.js';
 
 const MAX_QUOTED_CHARACTERS = 60;
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, it } from 'vitest';
-import { hasCode } from '../../../shared/feed/index.js';
+import { hasCode } from '../../../shared/base/index.js';
 import { fields } from '../../../shared/sources/index.js';
 import { readStockList, type StockList } from './index.js';
 

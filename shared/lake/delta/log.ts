@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ControlfeedError, messageOf, parseJson } from '../../feed/index.js';
+import { ControlfeedError, messageOf, parseJson } from '../../base/index.js';
 import type { Storage, StoredObject } from '../storage/storage.js';
 import {
   actionSchema,

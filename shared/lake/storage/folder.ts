@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { link, mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { withDeadline } from '../../base/index.js';
 import { compareKeys } from '../../feed/index.js';
-import { withDeadline } from '../../runtime/clock.js';
 import { STAGING_FOLDER } from '../layout.js';
 import { unavailable, type Storage, type StoredObject } from './storage.js';
 

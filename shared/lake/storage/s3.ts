@@ -6,8 +6,7 @@ import {
   S3Client,
   S3ServiceException,
 } from '@aws-sdk/client-s3';
-import { ControlfeedError } from '../../feed/index.js';
-import { withDeadline } from '../../runtime/clock.js';
+import { ControlfeedError, withDeadline } from '../../base/index.js';
 import { STAGING_FOLDER } from '../layout.js';
 import { unavailable, type Storage, type StoredObject } from './storage.js';
 

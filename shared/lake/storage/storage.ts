@@ -1,4 +1,4 @@
-import { ControlfeedError, messageOf } from '../../feed/index.js';
+import { ControlfeedError, messageOf } from '../../base/index.js';
 
 export interface StoredObject {
   readonly path: string;

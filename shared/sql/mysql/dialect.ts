@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../../feed/index.js';
+import type { ErrorCode } from '../../base/index.js';
 import type { Dialect } from '../dialect.js';
 import { identifier, list, many, sql, verbatim } from '../statement.js';
 import { createPool } from './pool.js';

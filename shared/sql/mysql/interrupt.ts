@@ -1,5 +1,5 @@
 import mysql from 'mysql2/promise';
-import { withDeadline } from '../../runtime/clock.js';
+import { withDeadline } from '../../base/index.js';
 import { INTERRUPT_TIMEOUT_MS, type Interruption } from '../dialect.js';
 import { onSpareConnection } from '../spare-connection.js';
 

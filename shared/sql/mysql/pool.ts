@@ -1,6 +1,6 @@
 import { connect, type Socket } from 'node:net';
 import mysql from 'mysql2/promise';
-import { ControlfeedError, invariant, quote } from '../../feed/index.js';
+import { ControlfeedError, invariant, quote } from '../../base/index.js';
 import { isLoopback } from '../../runtime/loopback.js';
 import {
   CONNECT_TIMEOUT_MS,

@@ -1,4 +1,4 @@
-import { hasCode, quote } from '../../feed/index.js';
+import { hasCode, quote } from '../../base/index.js';
 import type { Database } from '../database.js';
 import { integer, optionalText, text } from '../row.js';
 import type { IdWatch, OldestSnapshot, ServerIdentity } from '../server.js';

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import type { ErrorCode } from '../../feed/index.js';
+import type { ErrorCode } from '../../base/index.js';
 import type { Dialect } from '../dialect.js';
 import { identifier, list, many, sql, tuples, verbatim } from '../statement.js';
 import { createPool } from './pool.js';

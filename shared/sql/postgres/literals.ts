@@ -1,6 +1,6 @@
 /** Quicker ways than the driver's for the values that come by the thousand. It still does the odd ones. */
 import pg from 'pg';
-import { timeAsJson } from '../../feed/index.js';
+import { timeAsJson } from '../../base/index.js';
 import type { Parameter } from '../statement.js';
 
 /** JSON and an array literal agree on the escapes of a quote and a backslash, and on no other. */

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { together } from '../../runtime/together.js';
+import { together } from '../../base/index.js';
 import {
   CONNECT_TIMEOUT_MS,
   LOCK_TIMEOUT_SECONDS,

@@ -1,4 +1,4 @@
-import { ControlfeedError, hasCode } from '../../feed/index.js';
+import { ControlfeedError, hasCode } from '../../base/index.js';
 import type { Session } from '../../sql/index.js';
 import type { Dependent, TableDescription } from './description.js';
 import * as mysql from './mysql.js';

@@ -1,4 +1,4 @@
-import { together } from '../../runtime/together.js';
+import { together } from '../../base/index.js';
 import { many, read, sql, type Session, type Statement } from '../../sql/index.js';
 
 /**

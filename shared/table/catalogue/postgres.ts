@@ -1,5 +1,5 @@
-import { invariant, MAX_RECORD_TEXT_BYTES } from '../../feed/index.js';
-import { together } from '../../runtime/together.js';
+import { invariant, together } from '../../base/index.js';
+import { MAX_RECORD_TEXT_BYTES } from '../../feed/index.js';
 import {
   identifier,
   list,

@@ -1,5 +1,6 @@
 /** PostgreSQL's arrays, with each element in its own form. */
-import { parseExactJson, partOf, spellerOf } from '../../feed/index.js';
+import { parseExactJson } from '../../base/index.js';
+import { partOf, spellerOf } from '../../feed/index.js';
 import { defineForm, Unfit, type Form } from './form.js';
 
 const SHIFTED = new Unfit('an array that does not begin at 1');

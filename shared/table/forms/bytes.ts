@@ -1,4 +1,5 @@
-import { decodeUtf8, spellerOf } from '../../feed/index.js';
+import { decodeUtf8 } from '../../base/index.js';
+import { spellerOf } from '../../feed/index.js';
 import { defineForm, ifString, Unfit, type Form } from './form.js';
 
 const PREFIX = '\\x';

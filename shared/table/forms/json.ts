@@ -1,4 +1,5 @@
-import { canonicalJson, parseExactJson, parseJson, partOf, spellerOf } from '../../feed/index.js';
+import { canonicalJson, parseExactJson, parseJson } from '../../base/index.js';
+import { partOf, spellerOf } from '../../feed/index.js';
 import { defineForm, ifString, Unfit, type Form } from './form.js';
 
 const NOT_JSON = new Unfit('text that is not JSON');

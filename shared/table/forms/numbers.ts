@@ -1,4 +1,5 @@
-import { spellDecimal, spellerOf, survivesParsing } from '../../feed/index.js';
+import { survivesParsing } from '../../base/index.js';
+import { spellDecimal, spellerOf } from '../../feed/index.js';
 import { defineForm, Unfit, type Form } from './form.js';
 
 /** Which of the two a field takes. With both, a value is a number wherever that is exact. */

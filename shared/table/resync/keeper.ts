@@ -1,23 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { ControlfeedError, hasCode, Wakeup, type Clock } from '../../base/index.js';
 import {
-  ControlfeedError,
-  hasCode,
   resyncSchema,
   type Evidence,
   type Resync,
-  type SourceDefinition,
   type TableStatus,
-} from '../../feed/index.js';
-import { Wakeup, type Clock } from '../../runtime/clock.js';
+} from '../../evidence/index.js';
+import type { SourceDefinition } from '../../feed/index.js';
 import type { Log } from '../../runtime/log.js';
-import {
-  findVeiledTable,
-  sql,
-  type Database,
-  type Session,
-  type Statement,
-} from '../../sql/index.js';
+import { findVeiledTable } from '../../schema/index.js';
+import { sql, type Database, type Session, type Statement } from '../../sql/index.js';
 import { BusinessTable } from '../business-table.js';
 import { Standing } from './standing.js';
 import {

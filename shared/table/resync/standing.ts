@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { JsonObject } from '../../feed/index.js';
+import type { JsonObject } from '../../base/index.js';
 import type { BusinessTable } from '../business-table.js';
 import type { BoundField } from '../fields.js';
 import { valueIn } from '../mapping.js';

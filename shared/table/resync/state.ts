@@ -2,13 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import {
-  ControlfeedError,
-  describeFields,
-  parseJson,
-  resyncSchema,
-  sha256,
-} from '../../feed/index.js';
+import { ControlfeedError, parseJson } from '../../base/index.js';
+import { resyncSchema } from '../../evidence/index.js';
+import { describeFields, sha256 } from '../../feed/index.js';
 import { read, sql, type Session, type Statement } from '../../sql/index.js';
 import type { BusinessTable } from '../business-table.js';
 import type { TableColumn } from '../catalogue/description.js';

@@ -1,5 +1,5 @@
 /** What a walk makes of one key. It does no I/O. */
-import { quote, type JsonObject } from '../../feed/index.js';
+import { quote, type JsonObject } from '../../base/index.js';
 import type { BusinessTable } from '../business-table.js';
 import { valueIn, whyUnfit, type TableRow } from '../mapping.js';
 import {

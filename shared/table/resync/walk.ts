@@ -1,4 +1,6 @@
-import { keyFault, quote, type Resync } from '../../feed/index.js';
+import { quote } from '../../base/index.js';
+import type { Resync } from '../../evidence/index.js';
+import { keyFault } from '../../feed/index.js';
 import type { Database, Session } from '../../sql/index.js';
 import { byKey, type BusinessTable } from '../business-table.js';
 import { PageSize, type Known, type Reread } from '../reread.js';

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { MAX_FINDINGS_PER_RUN } from '../../../shared/feed/index.js';
+import { MAX_FINDINGS_PER_RUN } from '../../../shared/evidence/index.js';
 import { auditedStocks } from '../../support/audited.js';
 import { spawnCommand } from '../../support/command.js';
 import { DATABASES } from '../../support/databases.js';

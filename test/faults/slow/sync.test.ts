@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { append } from '../../../shared/outbox/public/outbox.js';
+import { append } from '../../../shared/publisher/public/outbox.js';
 import { connect, limits, runningLimits } from '../../integration/library/limits.js';
 import { DATABASES } from '../../support/databases.js';
 import { keepBusy, range } from '../../support/wait.js';

@@ -2,7 +2,7 @@ import { createConnection as connectWithCallbacks } from 'mysql2';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
 import { describe, expect, test } from 'vitest';
-import { append } from '../../../shared/outbox/public/outbox.js';
+import { append } from '../../../shared/publisher/public/outbox.js';
 import { DATABASES } from '../../support/databases.js';
 import { readJournal } from '../../support/oracle.js';
 import { range } from '../../support/wait.js';

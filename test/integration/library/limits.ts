@@ -1,12 +1,12 @@
 import mysql from 'mysql2/promise';
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
-import { defineSource, z } from '../../../shared/feed/public.js';
-import { startSource } from '../../../shared/outbox/public/source.js';
 import {
   subscribe,
   type SubscribeOptions,
 } from '../../../services/control-feed-subscriber/public.js';
+import { defineSource, z } from '../../../shared/feed/public.js';
+import { startSource } from '../../../shared/publisher/public/source.js';
 import type { DatabaseKind, TestDatabase } from '../../support/databases.js';
 import { Site } from '../../support/site.js';
 

@@ -1,7 +1,7 @@
 import Fastify from 'fastify';
 import { expect, onTestFinished, test } from 'vitest';
 import { Surveyor } from '../../../services/console/survey.js';
-import { createSource } from '../../../shared/outbox/public/source.js';
+import { createSource } from '../../../shared/publisher/public/source.js';
 import { Settings } from '../../../shared/runtime/settings.js';
 import { runCommand, scratchFile } from '../../support/command.js';
 import { Endpoint } from '../../support/endpoint.js';

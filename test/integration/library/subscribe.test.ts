@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../../../cli/local-servers/index.js';
 import { subscribe } from '../../../services/control-feed-subscriber/public.js';
-import { startSource } from '../../../shared/outbox/public/source.js';
+import { startSource } from '../../../shared/publisher/public/source.js';
 import { Endpoint } from '../../support/endpoint.js';
 import { eventually } from '../../support/wait.js';
 import { limits, limitsSite, runningLimits } from './limits.js';

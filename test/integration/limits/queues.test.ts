@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { addReplicaRoutes } from '../../../services/control-feed-subscriber/gateway/replica-routes.js';
-import { ReplicaRegistry } from '../../../shared/outbox/replica-registry.js';
-import { systemClock } from '../../../shared/runtime/clock.js';
+import { systemClock } from '../../../shared/base/clock.js';
+import { ReplicaRegistry } from '../../../shared/publisher/replica-registry.js';
 import { POOL_SIZE } from '../../../shared/sql/dialect.js';
 import { Database, sql } from '../../../shared/sql/index.js';
 import { DATABASES } from '../../support/databases.js';
@@ -10,7 +10,7 @@ import { embeddedReplicas } from '../../support/embedded.js';
 import { tcpProxy } from '../../support/proxies.js';
 import { sharedUrl } from '../../support/servers.js';
 import { eventually, range } from '../../support/wait.js';
-import { SNAPSHOT, tooMany, serve, publisher } from './publisher.js';
+import { publisher, serve, SNAPSHOT, tooMany } from './publisher.js';
 
 describe('a full queue refuses the next request, and serves those in it', () => {
   test('5,000 writes', async () => {

@@ -1,12 +1,12 @@
 import { buffer, text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Spool } from '../../../shared/outbox/spool.js';
+import { Spool } from '../../../shared/publisher/snapshot/spool.js';
 import { sendChunks } from '../../../shared/runtime/http.js';
 import { DATABASES } from '../../support/databases.js';
 import { announce, commit } from '../../support/plain-writer.js';
 import { rawClient, requestHead } from '../../support/raw-client.js';
 import { eventually, range } from '../../support/wait.js';
-import { KIB, MIB, SNAPSHOT, tooMany, serve, publisher, gate } from './publisher.js';
+import { gate, KIB, MIB, publisher, serve, SNAPSHOT, tooMany } from './publisher.js';
 
 describe('a snapshot', () => {
   function watchSpools() {

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { append } from '../../../shared/outbox/public/outbox.js';
-import { startSource } from '../../../shared/outbox/public/source.js';
+import { append } from '../../../shared/publisher/public/outbox.js';
+import { startSource } from '../../../shared/publisher/public/source.js';
 import { DATABASES, type DatabaseKind } from '../../support/databases.js';
 import { runningThings, serve, things, thingsSite } from '../../support/table-rig.js';
 import { range } from '../../support/wait.js';

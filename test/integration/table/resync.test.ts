@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { startSource } from '../../../shared/outbox/public/source.js';
+import { startSource } from '../../../shared/publisher/public/source.js';
 import { runCommand } from '../../support/command.js';
 import { DATABASES } from '../../support/databases.js';
 import { moduleOf, runningThings, serve, things } from '../../support/table-rig.js';

@@ -1,7 +1,7 @@
 /** Values that a driver's own guess gets wrong, each with the right one. */
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { startSource } from '../../../shared/outbox/public/source.js';
+import { startSource } from '../../../shared/publisher/public/source.js';
 import { DATABASES, type DatabaseKind } from '../../support/databases.js';
 import { isMySql, runningThings, things, thingsSite } from '../../support/table-rig.js';
 

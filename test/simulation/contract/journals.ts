@@ -2,17 +2,18 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import type { SnapshotRow } from '../../../shared/feed/index.js';
-import type { Journal } from '../../../shared/outbox/journal.js';
-import { SqlLatestStore } from '../../../shared/outbox/latest/sql-store.js';
-import { addUp, sumOf } from '../../../shared/outbox/latest/sum.js';
-import { SqlJournal } from '../../../shared/outbox/sql-journal.js';
-import { tablesOf, type Tables } from '../../../shared/outbox/tables.js';
+import type { Journal } from '../../../shared/journal/journal.js';
+import { SqlLatestStore } from '../../../shared/journal/latest/sql-store.js';
+import { addUp, sumOf } from '../../../shared/journal/latest/sum.js';
+import { SqlJournal } from '../../../shared/journal/sql-journal.js';
+import { migrateSource } from '../../../shared/schema/index.js';
+import { tablesOf, type Tables } from '../../../shared/schema/tables.js';
 import { security } from '../../../shared/sources/index.js';
-import { Database, identifier, migrateSource, sql } from '../../../shared/sql/index.js';
+import { Database, identifier, sql } from '../../../shared/sql/index.js';
 import { sharedUrl } from '../../support/servers.js';
-import * as model from '../model/database.js';
 import { SimulatedJournal } from '../model/journal.js';
 import { freeRunning } from './free-running.js';
+import * as model from '../model/database.js';
 
 /** A `Journal`, and what a test needs to do around it. */
 export interface JournalRig {

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
+import { systemClock as clock } from '../../../shared/base/clock.js';
 import type { StreamReader, StreamWriter } from '../../../shared/feed/index.js';
 import {
   Broker,
@@ -8,16 +9,15 @@ import {
   JetStreamWriter,
   readBrokerSettings,
 } from '../../../shared/jetstream/index.js';
-import { systemClock as clock } from '../../../shared/runtime/clock.js';
 import { silentLog as log } from '../../../shared/runtime/log.js';
 import { Metrics } from '../../../shared/runtime/metrics.js';
 import { Settings } from '../../../shared/runtime/settings.js';
 import { Supervisor } from '../../../shared/runtime/supervisor.js';
 import { sharedUrl } from '../../support/servers.js';
-import * as model from '../model/broker.js';
 import { SimulatedStreamReader } from '../model/stream-reader.js';
 import { SimulatedStreamWriter } from '../model/stream-writer.js';
 import { freeRunning } from './free-running.js';
+import * as model from '../model/broker.js';
 
 const SOURCE = 'security';
 

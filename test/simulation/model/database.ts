@@ -1,13 +1,13 @@
+import { ControlfeedError } from '../../../shared/base/index.js';
 import {
-  ControlfeedError,
   MAX_RECORD_TEXT_BYTES,
   type Entry,
   type Position,
   type SnapshotRow,
 } from '../../../shared/feed/index.js';
-import type { JournalStatus, OutboxRow, Tenure } from '../../../shared/outbox/journal.js';
-import { addUp, sumOf } from '../../../shared/outbox/latest/sum.js';
-import type { Claim } from '../../../shared/outbox/primacy/claim.js';
+import type { Claim } from '../../../shared/journal/claim.js';
+import type { JournalStatus, OutboxRow, Tenure } from '../../../shared/journal/journal.js';
+import { addUp, sumOf } from '../../../shared/journal/latest/sum.js';
 import {
   LOCK_TIMEOUT_SECONDS,
   SILENT_CLIENT_TIMEOUT_SECONDS,

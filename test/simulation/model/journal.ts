@@ -5,7 +5,7 @@ import type {
   LockedJournal,
   Tenure,
   Unsequenced,
-} from '../../../shared/outbox/journal.js';
+} from '../../../shared/journal/journal.js';
 import { STATEMENT_TIMEOUT_MS } from '../../../shared/sql/database.js';
 import type { Database, Tables, Transaction } from './database.js';
 import type { Link } from './network.js';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { LatestStore, LatestView } from '../../../shared/outbox/latest/store.js';
+import type { LatestStore, LatestView } from '../../../shared/journal/latest/store.js';
 import { foldOf, inKeyOrder } from './database.js';
 import type { SimulatedJournal } from './journal.js';
 

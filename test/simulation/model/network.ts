@@ -1,4 +1,4 @@
-import { ControlfeedError } from '../../../shared/feed/index.js';
+import { ControlfeedError } from '../../../shared/base/index.js';
 import type { Process } from './process.js';
 import type { Random } from './random.js';
 import type { Timeline } from './timeline.js';

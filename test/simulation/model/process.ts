@@ -1,4 +1,4 @@
-import type { Clock } from '../../../shared/runtime/clock.js';
+import type { Clock } from '../../../shared/base/clock.js';
 import type { Log } from '../../../shared/runtime/log.js';
 import type { Random } from './random.js';
 import type { Timeline } from './timeline.js';

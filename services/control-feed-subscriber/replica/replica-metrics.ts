@@ -1,0 +1,50 @@
+import { QUARANTINE_REASONS } from '../../../shared/feed/index.js';
+import type { Metrics } from '../../../shared/runtime/metrics.js';
+import type { ControlFeedSubscriber } from '../subscription/subscriber.js';
+import type { Replica } from './replica.js';
+
+/** A replica, with the subscriber that keeps it. */
+export interface Feed {
+  readonly replica: Pick<
+    Replica,
+    'source' | 'isReady' | 'unchecked' | 'staleKeys' | 'current' | 'get'
+  >;
+  readonly subscriber: Pick<ControlFeedSubscriber, keyof ControlFeedSubscriber>;
+}
+
+export function declareReplicaMetrics(metrics: Metrics, { replica, subscriber }: Feed): void {
+  const { counts } = subscriber;
+  const declare = (name: string, help: string, read: () => number, labels = {}): void =>
+    metrics.declare(`replica_${name}`, help, { source: replica.source, ...labels }, read);
+
+  declare('ready', 'Whether the replica answers reads', () => Number(replica.isReady));
+  declare('quarantined', 'Whether it has yet to recover from a quarantine', () =>
+    Number(subscriber.phase === 'quarantined'),
+  );
+  declare('streaming', 'Whether it has a consumer', () => Number(subscriber.isStreaming));
+  declare('source_epoch', 'The epoch it is in', () => replica.unchecked.position?.epoch ?? 0);
+  declare('source_watermark', 'Its version', () => replica.unchecked.position?.version ?? 0);
+  declare(
+    'staleness_seconds',
+    'Since it was known to be current',
+    () => subscriber.stalenessMs / 1000,
+  );
+  declare('records', 'Keys that are present', () => replica.unchecked.table.present);
+  declare('withheld_records', 'Keys that are withheld', () => replica.unchecked.table.withheld);
+  declare(
+    'stale_keys',
+    'Keys that are refused until the source can journal their changes',
+    () => replica.staleKeys.size,
+  );
+  declare('bootstraps_total', 'Snapshots that it accepted', () => counts.bootstraps);
+  declare('resumes_total', 'Consumers that it replaced with no snapshot', () => counts.resumes);
+  declare('refused_records_total', 'Records that its schema refused', () => counts.refusedRecords);
+  for (const reason of QUARANTINE_REASONS) {
+    declare('quarantine_total', 'Quarantines', () => counts.quarantines[reason], { reason });
+  }
+  for (const via of ['stream', 'journal'] as const) {
+    declare('deltas_total', 'Deltas applied, by the way they came', () => counts.deltas[via], {
+      via,
+    });
+  }
+}

@@ -1,0 +1,341 @@
+import {
+  ControlfeedError,
+  faultOf,
+  hasCode,
+  invariant,
+  type Clock,
+  type Fault,
+  type JsonObject,
+} from '../../../shared/base/index.js';
+import {
+  decodeDelta,
+  keySpellerOf,
+  MAX_EVIDENCE_CHARACTERS,
+  positionOf,
+  type Delta,
+  type FeedReader,
+  type LakeReport,
+  type Position,
+  type ProbeAnswer,
+  type Quarantine,
+  type ReplicaState,
+  type SourceDefinition,
+  type StreamReader,
+} from '../../../shared/feed/index.js';
+import type { Log } from '../../../shared/runtime/log.js';
+import { Warnings } from '../../../shared/runtime/warnings.js';
+import { Records, type LoadedSnapshot } from '../replica/records.js';
+import type { ReplicaUpdate } from '../replica/replica.js';
+import { Barrier } from './barrier.js';
+import type { Confirmation, SentProbe } from './confirmation.js';
+import { nextWakeMs, transition } from './machine.js';
+import { initialState, type Effect, type Event, type State } from './state.js';
+
+const PROBE_INTERVAL_MS = 1000;
+/** A replica that lives on the journal is up to three intervals behind, and must still be in its bound. */
+const MIN_PROBES_PER_BOUND = 5;
+const MAX_BUFFER_BYTES = 32 * 1024 * 1024;
+/** For so long after an answer, a replica may say that the database which gave it is alive. */
+const CLAIM_LIFE_MS = 10_000;
+export const SYNC_TIMEOUT_MS = 5000;
+
+export interface SubscriberOptions<R extends JsonObject> {
+  readonly definition: SourceDefinition<R>;
+  /** Names this replica to its source. */
+  readonly id: string;
+  readonly feed: FeedReader;
+  readonly stream: StreamReader;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly maxStalenessMs: number;
+  readonly maxBufferBytes?: number;
+  /** Takes each update, in order. It must not throw. */
+  readonly apply: (update: ReplicaUpdate<R>) => void;
+  /** Sees each whole snapshot before it can replace anything. If it throws, another is fetched. */
+  readonly checkSnapshot?: (snapshot: LoadedSnapshot<R>) => Promise<void>;
+  /** Goes to the source with each probe. */
+  readonly lakeReport?: () => LakeReport;
+}
+
+/** Follows one source. It does the I/O that the machine asks for, and decides nothing. */
+export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
+  /** A key's one spelling. The source says which with each probe, and so before any read is answered. */
+  spellKey = keySpellerOf([]);
+  readonly counts = {
+    bootstraps: 0,
+    resumes: 0,
+    quarantines: { gap: 0, 'epoch-change': 0, fork: 0, malformed: 0, 'snapshot-invalid': 0 },
+    deltas: { stream: 0, journal: 0 },
+    refusedRecords: 0,
+  };
+  lastQuarantine: Quarantine | undefined;
+  /** The last failure to get something from the source, since the replica was last confirmed. */
+  fault: Fault | undefined;
+
+  private state: State;
+  private readonly inbox: Event[] = [];
+  private readonly records: Records<R>;
+  private readonly barrier: Barrier;
+  private readonly warnings: Warnings;
+  private readonly stopping = new AbortController();
+  private consumer: AbortController | undefined;
+  private download: AbortController | undefined;
+  private snapshot: LoadedSnapshot<R> | undefined;
+  private timer: { readonly atMs: number; cancel(): void } | undefined;
+  private confirmedMs: number;
+  private vouchedUntilMs = -Infinity;
+  private claim: { readonly text: string | undefined; readonly askedMs: number } | undefined;
+
+  constructor(private readonly options: SubscriberOptions<R>) {
+    const { definition, clock, log, maxStalenessMs, maxBufferBytes = MAX_BUFFER_BYTES } = options;
+    const probeIntervalMs = Math.min(PROBE_INTERVAL_MS, maxStalenessMs / MIN_PROBES_PER_BOUND);
+    this.state = initialState({ probeIntervalMs, maxBufferBytes });
+    this.barrier = new Barrier(definition.name, clock);
+    this.warnings = new Warnings(log, clock);
+    this.confirmedMs = clock.nowMs();
+    this.records = new Records(definition, (key, refusal) => {
+      this.counts.refusedRecords += 1;
+      this.warnings.warn({ key, refusal }, 'the schema refused a record, so its key is withheld');
+    });
+  }
+
+  get phase(): ReplicaState {
+    const { quarantined, track } = this.state;
+    if (quarantined) return 'quarantined';
+    if (track?.confirmed === undefined) return 'bootstrapping';
+    return this.options.clock.nowMs() < this.vouchedUntilMs ? 'live' : 'stale';
+  }
+
+  /** Since the replica was last known to be current, or since the start if it never was. */
+  get stalenessMs(): number {
+    return this.options.clock.nowMs() - this.confirmedMs;
+  }
+
+  get isStreaming(): boolean {
+    return this.state.bootstrap.step === 'streaming';
+  }
+
+  get quarantines(): number {
+    return Object.values(this.counts.quarantines).reduce((sum, count) => sum + count);
+  }
+
+  start(): void {
+    this.dispatch({ type: 'tick' });
+  }
+
+  /** Resolves once the replica holds everything that was committed before the call, or all of some keys. */
+  async sync(timeoutMs: number = SYNC_TIMEOUT_MS, keys?: readonly string[]): Promise<void> {
+    this.stopping.signal.throwIfAborted();
+    const confirmed = this.barrier.wait(this.state.probe.nextId, timeoutMs, keys);
+    this.dispatch({ type: 'sync' });
+    await confirmed;
+  }
+
+  /** Asks the source. The answer is not the machine's to hear, so it confirms nothing. */
+  async isJournalled(position: Position): Promise<boolean> {
+    return (await this.sendProbe(position)).known;
+  }
+
+  stop(): void {
+    const reason = new ControlfeedError('STOPPING', 'the subscriber has stopped');
+    this.stopping.abort(reason);
+    this.timer?.cancel();
+    this.perform({ type: 'abandon' });
+    this.vouch({});
+    this.barrier.fail(reason);
+  }
+
+  private dispatch(event: Event): void {
+    const { clock } = this.options;
+    // An effect may raise an event at once. That waits until the other effects have begun.
+    if (this.stopping.signal.aborted || this.inbox.push(event) > 1) return;
+    for (let next: Event | undefined = event; next !== undefined; next = this.inbox[0]) {
+      const moment = { nowMs: clock.nowMs(), random: clock.random() };
+      const { state, effects } = transition(this.state, next, moment);
+      if (this.state.bootstrap.step === 'resuming' && state.bootstrap.step === 'streaming')
+        this.counts.resumes += 1;
+      this.state = state;
+      for (const effect of effects) this.perform(effect);
+      this.inbox.shift();
+    }
+
+    const atMs = nextWakeMs(this.state);
+    if (atMs === this.timer?.atMs) return;
+    this.timer?.cancel();
+    this.timer = undefined;
+    if (atMs === Infinity) return;
+    const cancel = clock.after(Math.max(0, atMs - clock.nowMs()), () => {
+      this.timer = undefined;
+      this.dispatch({ type: 'tick' });
+    });
+    this.timer = { atMs, cancel };
+  }
+
+  private perform(effect: Effect): void {
+    const { apply, log } = this.options;
+    switch (effect.type) {
+      case 'subscribe':
+        this.subscribe(effect.attempt);
+        break;
+      case 'unsubscribe':
+        this.consumer?.abort();
+        break;
+      case 'load-snapshot':
+        this.loadSnapshot(effect.attempt);
+        break;
+      case 'abandon':
+        this.consumer?.abort();
+        this.download?.abort();
+        this.snapshot = undefined;
+        break;
+      case 'probe':
+        this.probe(effect.position);
+        break;
+      case 'read-journal':
+        this.readJournal(effect.readId, effect.after);
+        break;
+      case 'install':
+        invariant(this.snapshot !== undefined, 'a snapshot is loaded before it is installed');
+        apply({ type: 'replace', ...this.snapshot });
+        this.counts.bootstraps += 1;
+        log.info({ ...this.snapshot.position, count: this.snapshot.table.present }, 'bootstrapped');
+        this.snapshot = undefined;
+        break;
+      case 'apply': {
+        const last = effect.deltas.at(-1);
+        invariant(last !== undefined, 'there is a delta to apply');
+        const changes = this.records.changesIn(effect.deltas);
+        apply({ type: 'advance', changes, position: positionOf(last) });
+        this.counts.deltas[effect.via] += effect.deltas.length;
+        break;
+      }
+      case 'confirm':
+        this.vouch(effect.confirmed);
+        this.barrier.confirm(effect.confirmed);
+        break;
+      case 'quarantine':
+        this.vouch({});
+        this.counts.quarantines[effect.fault.reason] += 1;
+        this.lastQuarantine = effect.fault;
+        log.warn({ quarantine: effect.fault }, `quarantined for ${effect.fault.reason}`);
+        break;
+    }
+  }
+
+  private vouch({ whole, partial }: Confirmation): void {
+    const { apply, maxStalenessMs } = this.options;
+    const endOf = (probe?: SentProbe): number => (probe?.sentMs ?? -Infinity) + maxStalenessMs;
+    const newest = partial?.probe ?? whole;
+    if (newest !== undefined) {
+      this.confirmedMs = newest.sentMs;
+      this.fault = undefined;
+    }
+    const doubt = partial && { keys: new Set(partial.keys), untilMs: endOf(whole) };
+    this.vouchedUntilMs = endOf(newest);
+    apply({ type: 'vouch', untilMs: this.vouchedUntilMs, doubt });
+  }
+
+  private subscribe(attempt: number): void {
+    const { signal } = (this.consumer = new AbortController());
+    const onLost = (error: unknown): void => {
+      if (!signal.aborted) this.warn('there is no consumer on the stream', error);
+      this.dispatch({ type: 'consumer-failed', attempt });
+    };
+    const onMessages = (messages: readonly Uint8Array[]): void => this.receive(attempt, messages);
+    this.options.stream
+      .subscribe({ onMessages, onLost }, signal)
+      .then(() => this.dispatch({ type: 'subscribed', attempt }), onLost);
+  }
+
+  private receive(attempt: number, messages: readonly Uint8Array[]): void {
+    const deltas: Delta[] = [];
+    for (const bytes of messages) {
+      const delta = decodeDelta(bytes);
+      if (!delta.ok) {
+        const message = new TextDecoder().decode(bytes.subarray(0, MAX_EVIDENCE_CHARACTERS));
+        const fault = { reason: 'malformed', detail: excerpt(delta.reason), message } as const;
+        this.dispatch({ type: 'bad-feed', attempt, fault });
+        return;
+      }
+      deltas.push(delta.value);
+    }
+    this.dispatch({ type: 'deltas', attempt, deltas });
+  }
+
+  private loadSnapshot(attempt: number): void {
+    const { feed, checkSnapshot } = this.options;
+    const download = (this.download = new AbortController());
+    const load = async (): Promise<LoadedSnapshot<R>> => {
+      const snapshot = await this.records.load(await feed.snapshot(download.signal));
+      await checkSnapshot?.(snapshot);
+      return snapshot;
+    };
+    const finish = (event: Event, snapshot?: LoadedSnapshot<R>): void => {
+      if (download.signal.aborted) return;
+      download.abort();
+      this.snapshot = snapshot;
+      this.dispatch(event);
+    };
+    load().then(
+      (snapshot) => finish({ type: 'snapshot-loaded', attempt, at: snapshot.position }, snapshot),
+      (error: unknown) => {
+        if (hasCode(error, 'SNAPSHOT_INVALID')) {
+          const fault = { reason: 'snapshot-invalid', detail: excerpt(error.message) } as const;
+          finish({ type: 'bad-feed', attempt, fault });
+        } else {
+          if (!download.signal.aborted) this.noteFault('the snapshot could not be loaded', error);
+          finish({ type: 'snapshot-failed', attempt });
+        }
+      },
+    );
+  }
+
+  private async sendProbe(position: Position | undefined): Promise<ProbeAnswer> {
+    const { feed, id, clock, lakeReport } = this.options;
+    const { phase: state, isStreaming: streaming, quarantines, lastQuarantine } = this;
+    const report = { state, streaming, quarantines, lastQuarantine, lake: lakeReport?.() };
+    const askedMs = clock.nowMs();
+    const isLately = askedMs - (this.claim?.askedMs ?? -Infinity) < CLAIM_LIFE_MS;
+    const claim = isLately ? this.claim?.text : undefined;
+    const probe = { id, position, ...report, acceptsPending: true, claim };
+    const answer = await feed.probe(probe, this.stopping.signal);
+    this.claim = { text: answer.claim, askedMs };
+    return answer;
+  }
+
+  private probe(position: Position | undefined): void {
+    this.sendProbe(position).then(
+      (answer) => {
+        this.spellKey = keySpellerOf(answer.keySpelling ?? []);
+        this.dispatch({ type: 'probe-answered', answer });
+      },
+      (error: unknown) => {
+        this.noteFault('the probe failed', error);
+        this.dispatch({ type: hasCode(error, 'SUPERSEDED') ? 'superseded' : 'probe-failed' });
+      },
+    );
+  }
+
+  private readJournal(readId: number, after: number): void {
+    this.options.feed.journal(after, this.stopping.signal).then(
+      (deltas) => this.dispatch({ type: 'journal-read', readId, deltas }),
+      (error: unknown) => {
+        this.noteFault('the journal could not be read', error);
+        this.dispatch({ type: 'journal-read', readId, deltas: [] });
+      },
+    );
+  }
+
+  private noteFault(message: string, error: unknown): void {
+    this.fault = faultOf(error);
+    this.warn(message, error);
+  }
+
+  private warn(message: string, error: unknown): void {
+    if (!this.stopping.signal.aborted) this.warnings.warn({ error }, message);
+  }
+}
+
+function excerpt(text: string): string {
+  return text.slice(0, MAX_EVIDENCE_CHARACTERS);
+}

@@ -1,0 +1,116 @@
+import type { Evidence } from '../evidence/index.js';
+import { GENESIS, samePosition, type Entry, type Position } from '../feed/index.js';
+import type { Claim } from './claim.js';
+
+/** A source's database, as the sequencer, relay and probe see it. The simulation implements it too. */
+export interface Journal {
+  /** All from one moment. */
+  status(): Promise<JournalStatus>;
+  /** The same, with what the outbox then held. Keys are listed only if they are few. */
+  unsequenced(): Promise<Unsequenced>;
+  tenure(): Promise<Tenure>;
+  /** As `status().lastOutboxId !== undefined`, and cheap enough to poll. */
+  hasOutboxRows(): Promise<boolean>;
+  /** The next entries, up to the limit and a bound on their size. Empty only if there are none. */
+  entriesAfter(version: number, limit: number): Promise<Entry[]>;
+  /** Versions that the journal lacks are left out. */
+  positionsAt(versions: readonly number[]): Promise<Position[]>;
+  /**
+   * One transaction that holds the head row's lock. It commits if the work resolves. `outboxLimit` says
+   * that the work begins with `readOutbox`, so that the read can be sent along with the lock.
+   */
+  withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>, outboxLimit?: number): Promise<T>;
+}
+
+export interface JournalStatus {
+  readonly head: Position;
+  /** The first version of the head's epoch. */
+  readonly epochStart: number;
+  /** Tells this database from another that holds the same entries. */
+  readonly origin: string;
+  readonly firstStartFinished: boolean;
+  readonly lastOutboxId: number | undefined;
+}
+
+export interface Unsequenced extends JournalStatus {
+  readonly firstOutboxId: number | undefined;
+  /** As they were written. */
+  readonly keys: readonly string[] | undefined;
+}
+
+/** Where this copy of the database stands among the others. */
+export interface Tenure {
+  readonly claim: Claim;
+  /** Of the server on which the term began. */
+  readonly recordedLineage: string | undefined;
+  readonly supersededBy: Claim | undefined;
+  /** The same in every copy, and never sent anywhere. */
+  readonly secret: string;
+}
+
+export interface LockedJournal {
+  /** As it was when the lock was taken. */
+  readonly head: Position;
+  readonly term: number;
+  readonly now: Date;
+  readOutbox(limit: number): Promise<OutboxPage>;
+  /** By key. Records come only if they are asked for. */
+  newestEntries(
+    keys: readonly string[],
+    withRecords: readonly string[],
+  ): Promise<Map<string, Entry>>;
+  /** Adds entries, and brings `latest` and the head up to them. It need not wait for the call before. */
+  append(entries: readonly Entry[]): Promise<void>;
+  /** It need not wait for `append`. */
+  removeOutboxRows(ids: readonly number[], deadLetters: readonly DeadLetter[]): Promise<void>;
+  /** It takes away the mark of having been superseded. */
+  setTerm(term: number, lineage: string): Promise<void>;
+  markSuperseded(by: Claim): Promise<void>;
+  /** Returns its number. */
+  recordEvidence(evidence: Evidence): Promise<number>;
+}
+
+/** The committed rows with the lowest ids. `complete` says that there were no more. */
+export interface OutboxPage {
+  readonly rows: OutboxRow[];
+  readonly complete: boolean;
+}
+
+/** Whatever a writer inserted. Nothing in it has been checked. */
+export interface OutboxRow {
+  readonly id: number;
+  readonly op: string;
+  readonly key: string;
+  /** Absent if there is none, or if it is too large to read. */
+  readonly record: string | undefined;
+  readonly recordBytes: number;
+  readonly actor: string;
+  readonly time: Date;
+  /** A repair's fence: the hash of the key's newest entry, or empty if it should have none. */
+  readonly expectedHash?: string;
+}
+
+export interface DeadLetter {
+  readonly outboxId: number;
+  /** Of the `skip` entry that stands in its place. */
+  readonly version: number;
+  readonly reason: string;
+}
+
+/** Looks positions up in one read, and returns the test of whether each is in the journal. */
+export async function lookUp(
+  journal: Journal,
+  positions: readonly Position[],
+): Promise<(position: Position) => boolean> {
+  const versions = [...new Set(positions.map(({ version }) => version))];
+  const found = versions.length === 0 ? [] : await journal.positionsAt(versions);
+  const byVersion = new Map([GENESIS, ...found].map((position) => [position.version, position]));
+  return (position) => {
+    const journalled = byVersion.get(position.version);
+    return journalled !== undefined && samePosition(journalled, position);
+  };
+}
+
+export async function contains(journal: Journal, position: Position): Promise<boolean> {
+  return (await lookUp(journal, [position]))(position);
+}

@@ -1,0 +1,113 @@
+import type { Tables } from '../../schema/index.js';
+import { list, read, sql, type Database, type Session, type Statement } from '../../sql/index.js';
+import { isCopy, readStatus } from '../journal-reads.js';
+import { lockHead } from '../sql-journal.js';
+import { assertNoHoles, readFold, snapshotRowsOf, type FoldPage } from './fold-pages.js';
+import type { KeyBytes, KeyRange, LatestStore, LatestView } from './store.js';
+import { readLatest } from './stored-pages.js';
+
+const MAX_NAMED_KEYS = 100;
+const ACTOR = 'publisher';
+
+export class SqlLatestStore implements LatestStore {
+  constructor(
+    private readonly database: Database,
+    private readonly tables: Tables,
+  ) {}
+
+  read<T>(work: (view: LatestView) => Promise<T>): Promise<T> {
+    return this.database.transaction('snapshot', async (session) =>
+      work(await viewOf(session, this.tables)),
+    );
+  }
+
+  mend(range: KeyRange, damaged: readonly string[]): Promise<void> {
+    const { latest, journal } = this.tables;
+    return this.database.transaction('write', async (session) => {
+      const locked = await lockHead(session, this.tables);
+      await session.execute(sql`DELETE FROM ${latest} WHERE ${isIn(range)}`);
+      await session.execute(sql`
+        INSERT INTO ${latest} (record_key, version, op, record, digest)
+        SELECT record_key, version, op, record, digest FROM (
+          SELECT MAX(version) AS version FROM ${journal}
+          WHERE record_key > '' AND ${isIn(range)} GROUP BY record_key) AS newest
+        JOIN ${journal} USING (version)`);
+      const keys = damaged.slice(0, MAX_NAMED_KEYS).map((key) => key.slice(0, 256).toWellFormed());
+      await locked.recordEvidence({ kind: 'latest-mended', actor: ACTOR, keys });
+    });
+  }
+
+  async setSumOffset(offset: number): Promise<void> {
+    await this.database.transaction('write', (session) =>
+      session.execute(
+        sql`UPDATE ${this.tables.head} SET sum_offset = ${offset} WHERE singleton = 1`,
+      ),
+    );
+  }
+}
+
+async function viewOf(session: Session, tables: Tables): Promise<LatestView> {
+  const { head, firstStartFinished } = await readStatus(session, tables);
+  const [sums = {}] = await session.query(sql`SELECT latest_sum, sum_offset FROM ${tables.head}`);
+  let isWhole = false;
+  async function* fold(): AsyncGenerator<FoldPage> {
+    if (!isWhole) await assertNoHoles(session, tables, head);
+    isWhole = true;
+    yield* readFold(session, tables);
+  }
+
+  return {
+    head,
+    firstStartFinished,
+    runningSum: read.integer(sums, 'latest_sum'),
+    sumOffset: read.optionalInteger(sums, 'sum_offset'),
+    stored: (bytes) =>
+      readLatest(
+        session,
+        tables,
+        bytes && sql`OCTET_LENGTH(record_key) BETWEEN ${bytes.least} AND ${bytes.most}`,
+      ),
+    async *folded(bytes) {
+      for await (const { entries } of fold())
+        yield snapshotRowsOf(entries).filter(({ key }) => fits(key, bytes));
+    },
+    async *audit() {
+      for await (const page of fold()) {
+        const damaged = await findDamaged(session, tables, page);
+        yield { range: page.range, rows: snapshotRowsOf(page.entries), damaged };
+      }
+    },
+  };
+}
+
+function fits(key: string, bytes: KeyBytes | undefined): boolean {
+  if (bytes === undefined) return true;
+  const length = Buffer.byteLength(key);
+  return length >= bytes.least && length <= bytes.most;
+}
+
+async function findDamaged(
+  session: Session,
+  tables: Tables,
+  { range, entries }: FoldPage,
+): Promise<string[]> {
+  const rows = await session.query(sql`
+    SELECT record_key, (
+      SELECT version FROM ${tables.journal} AS entry
+      WHERE entry.version = latest.version AND ${isCopy(session.dialect)}) AS copied
+    FROM ${tables.latest} AS latest WHERE ${isIn(range)}
+    ORDER BY record_key LIMIT ${entries.length + MAX_NAMED_KEYS}`);
+  const stored = new Map(
+    rows.map((row) => [read.text(row, 'record_key'), read.optionalInteger(row, 'copied')]),
+  );
+  const wrong = entries.filter(({ key, version }) => stored.get(key) !== version);
+  for (const { key } of entries) stored.delete(key);
+  return [...wrong.map(({ key }) => key), ...stored.keys()];
+}
+
+function isIn({ after, through }: KeyRange): Statement {
+  const ends = [sql`TRUE`];
+  if (after !== undefined) ends.push(sql`record_key > ${after}`);
+  if (through !== undefined) ends.push(sql`record_key <= ${through}`);
+  return list(ends, ' AND ');
+}

@@ -1,0 +1,46 @@
+import { MAX_PENDING_KEYS } from '../feed/index.js';
+import type { Tables } from '../schema/index.js';
+import { read, sql, type Database, type Session } from '../sql/index.js';
+import { isAboveFloor } from './above-floor.js';
+import { readStatus } from './journal-reads.js';
+import type { Unsequenced } from './journal.js';
+import { readRecordPage, type RecordPage } from './record-page.js';
+
+/** The keys of more rows than this are not looked at, however few they may be. */
+const MAX_LISTED_ROWS = 10_000;
+
+export function readOutboxPage(
+  session: Session,
+  tables: Tables,
+  limit: number,
+): Promise<RecordPage> {
+  // 256 characters are too many for a key, so one that is cut here is still seen to be unusable.
+  return readRecordPage(session, {
+    table: tables.outbox,
+    orderBy: 'id',
+    columns: sql`LEFT(op, 32) AS op, LEFT(record_key, 256) AS record_key,
+      LEFT(actor, 255) AS actor, written_at, expected_hash`,
+    where: isAboveFloor(tables),
+    limit,
+  });
+}
+
+export function readUnsequenced(database: Database, tables: Tables): Promise<Unsequenced> {
+  return database.transaction('snapshot', async (session) => {
+    const status = await readStatus(session, tables);
+    if (status.lastOutboxId === undefined) return { ...status, firstOutboxId: undefined, keys: [] };
+    const [counted = {}] = await session.query(sql`
+      SELECT MIN(id) AS first_id, COUNT(*) AS n FROM (
+        SELECT id FROM ${tables.outbox} WHERE ${isAboveFloor(tables)}
+        ORDER BY id LIMIT ${MAX_LISTED_ROWS + 1}) AS first_rows`);
+    const firstOutboxId = read.integer(counted, 'first_id');
+    if (read.integer(counted, 'n') > MAX_LISTED_ROWS)
+      return { ...status, firstOutboxId, keys: undefined };
+
+    const rows = await session.query(sql`
+      SELECT DISTINCT ${session.dialect.exact(sql`LEFT(record_key, 256)`)} AS record_key
+      FROM ${tables.outbox} WHERE ${isAboveFloor(tables, firstOutboxId - 1)} LIMIT ${MAX_PENDING_KEYS + 1}`);
+    const keys = rows.map((row) => read.optionalText(row, 'record_key') ?? '');
+    return { ...status, firstOutboxId, keys: keys.length > MAX_PENDING_KEYS ? undefined : keys };
+  });
+}

@@ -1,0 +1,282 @@
+import { batchesOf, together } from '../base/index.js';
+import { sealEvidence, type Evidence } from '../evidence/index.js';
+import type { Entry, Position, SourceDefinition } from '../feed/index.js';
+import { tablesOf, type Tables } from '../schema/index.js';
+import { list, read, sql, type Database, type Row, type Session } from '../sql/index.js';
+import { isAboveFloor } from './above-floor.js';
+import type { Claim } from './claim.js';
+import {
+  inconsistent,
+  positionIn,
+  readEntries,
+  readNewestEntries,
+  readStatus,
+} from './journal-reads.js';
+import type {
+  DeadLetter,
+  Journal,
+  JournalStatus,
+  LockedJournal,
+  OutboxPage,
+  Tenure,
+  Unsequenced,
+} from './journal.js';
+import { SUM_MODULUS, sumOf } from './latest/sum.js';
+import { readOutboxPage, readUnsequenced } from './outbox-reads.js';
+import { readTenure } from './read-tenure.js';
+import { recordBytes, type RecordPage } from './record-page.js';
+
+/** Well under the limit on a MariaDB packet, with the longest reasons. */
+const DEAD_LETTERS_AT_ONCE = 1000;
+
+export interface SqlJournalOptions {
+  /** For the poll and the head lock, so that no read waits behind them. */
+  readonly sequencing?: Database;
+  /** The outbox's floor as it was last seen. If it is too high, a row waits for a probe to notice it. */
+  readonly floor?: () => number;
+}
+
+export class SqlJournal implements Journal {
+  private readonly tables: Tables;
+  private readonly sequencing: Database;
+  private readonly floor: () => number;
+
+  constructor(
+    private readonly database: Database,
+    definition: SourceDefinition,
+    { sequencing = database, floor = () => 0 }: SqlJournalOptions = {},
+  ) {
+    this.tables = tablesOf(definition);
+    this.sequencing = sequencing;
+    this.floor = floor;
+  }
+
+  status(): Promise<JournalStatus> {
+    return readStatus(this.database, this.tables);
+  }
+
+  unsequenced(): Promise<Unsequenced> {
+    return readUnsequenced(this.database, this.tables);
+  }
+
+  tenure(): Promise<Tenure> {
+    return readTenure(this.database, this.tables);
+  }
+
+  async hasOutboxRows(): Promise<boolean> {
+    // No lock: on MySQL one at the outbox's tail would block writers.
+    const poll = sql`SELECT id FROM ${this.tables.outbox} WHERE ${isAboveFloor(this.tables, this.floor())} ORDER BY id LIMIT 1`;
+    return (await this.sequencing.query(poll)).length > 0;
+  }
+
+  entriesAfter(version: number, limit: number): Promise<Entry[]> {
+    return readEntries(this.database, this.tables, { after: version, limit });
+  }
+
+  async positionsAt(versions: readonly number[]): Promise<Position[]> {
+    const rows = await this.database.query(sql`
+      SELECT epoch, version, hash FROM ${this.tables.journal} WHERE version IN (${list(versions)})`);
+    return rows.map(positionIn);
+  }
+
+  withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>, outboxLimit?: number): Promise<T> {
+    const { tables } = this;
+    return this.sequencing.transaction('write', async (session) => {
+      if (outboxLimit === undefined) return work(await lockHead(session, tables));
+      const [journal, page] = await together([
+        lockHead(session, tables),
+        readOutboxPage(session, tables, outboxLimit),
+      ]);
+      journal.readAhead = page;
+      return work(journal);
+    });
+  }
+}
+
+/** Takes the head lock for the rest of the session's transaction. */
+export async function lockHead(session: Session, tables: Tables): Promise<LockedSqlJournal> {
+  const [row] = await session.query(sql`
+    SELECT epoch, version, hash, term, ${session.dialect.now} AS now
+    FROM ${tables.head} WHERE singleton = 1 FOR UPDATE`);
+  if (row === undefined) throw inconsistent('the head row is missing');
+  return new LockedSqlJournal(session, tables, row);
+}
+
+class LockedSqlJournal implements LockedJournal {
+  /** The answer to the next `readOutbox`, if it came with the lock. */
+  readAhead: RecordPage | undefined;
+  readonly head: Position;
+  readonly term: number;
+  readonly now: Date;
+  private appended: Position | undefined;
+  private lastReadId: number | undefined;
+
+  constructor(
+    private readonly session: Session,
+    private readonly tables: Tables,
+    row: Row,
+  ) {
+    this.head = positionIn(row);
+    this.term = read.integer(row, 'term');
+    this.now = read.instant(row, 'now');
+  }
+
+  async readOutbox(limit: number): Promise<OutboxPage> {
+    const { rows, complete } =
+      this.readAhead ?? (await readOutboxPage(this.session, this.tables, limit));
+    this.readAhead = undefined;
+    const last = rows.at(-1);
+    this.lastReadId = last && read.integer(last, 'id');
+    return {
+      complete,
+      rows: rows.map((row) => ({
+        id: read.integer(row, 'id'),
+        op: read.optionalText(row, 'op') ?? '',
+        key: read.optionalText(row, 'record_key') ?? '',
+        record: read.optionalText(row, 'record'),
+        recordBytes: recordBytes(row),
+        actor: read.optionalText(row, 'actor') ?? '',
+        expectedHash: read.optionalText(row, 'expected_hash'),
+        // MySQL lets a writer store a zero date.
+        time: Number.isNaN(Number(row.written_at)) ? this.now : read.instant(row, 'written_at'),
+      })),
+    };
+  }
+
+  newestEntries(
+    keys: readonly string[],
+    withRecords: readonly string[],
+  ): Promise<Map<string, Entry>> {
+    return readNewestEntries(this.session, this.tables, keys, withRecords);
+  }
+
+  async append(entries: readonly Entry[]): Promise<void> {
+    const last = entries.at(-1);
+    if (last === undefined) return;
+    const newest = new Map(entries.map((entry) => [entry.key, entry]));
+    newest.delete('');
+    await together([
+      this.moveHead(last, entries.findLast(({ op }) => op === 'epoch')?.version, newest),
+      this.insert(entries),
+      this.copyToLatest(entries, newest),
+    ]);
+  }
+
+  async removeOutboxRows(
+    ids: readonly number[],
+    deadLetters: readonly DeadLetter[],
+  ): Promise<void> {
+    const { session, tables } = this;
+    // Copied inside the database, so that a row of any size is kept whole.
+    for (const batch of batchesOf(deadLetters, DEAD_LETTERS_AT_ONCE)) {
+      const rows = session.dialect.joinByKey(
+        tables.outbox,
+        { id: 'bigint', version: 'bigint', reason: 'text' },
+        batch.map(({ outboxId, version, reason }) => [outboxId, version, reason]),
+      );
+      await session.execute(sql`
+        INSERT INTO ${tables.deadLetter} (version, reason, op, record_key, record, actor, written_at)
+        SELECT version, reason, op, record_key, record, actor, written_at FROM ${rows}`);
+    }
+    const removed = await session.execute(session.dialect.deleteByIds(tables.outbox, ids));
+    if (removed !== ids.length) throw inconsistent('outbox rows vanished under the head lock');
+  }
+
+  async setTerm(term: number, lineage: string): Promise<void> {
+    await this.session.execute(sql`
+      UPDATE ${this.tables.head} SET term = ${term}, lineage = ${lineage}, superseded_by = NULL
+      WHERE singleton = 1`);
+  }
+
+  async markSuperseded(by: Claim): Promise<void> {
+    await this.session.execute(sql`
+      UPDATE ${this.tables.head} SET superseded_by = ${JSON.stringify(by)} WHERE singleton = 1`);
+  }
+
+  async recordEvidence(evidence: Evidence): Promise<number> {
+    const { session, tables } = this;
+    const [last] = await session.query(
+      sql`SELECT number, hash FROM ${tables.evidence} ORDER BY number DESC LIMIT 1`,
+    );
+    const previous = last && {
+      number: read.integer(last, 'number'),
+      hash: read.text(last, 'hash'),
+    };
+    const { number, content, hash } = sealEvidence(previous, evidence, this.now);
+    await session.execute(sql`
+      INSERT INTO ${tables.evidence} (number, kind, content, hash)
+      VALUES (${number}, ${evidence.kind}, ${content}, ${hash})`);
+    return number;
+  }
+
+  private insert(entries: readonly Entry[]): Promise<number> {
+    const rows = this.session.dialect.rows(
+      ['bigint', 'bigint', 'text', 'text', 'text', 'text', 'text', 'text', 'timestamptz'],
+      entries.map((e) => [
+        e.version,
+        e.epoch,
+        e.op,
+        e.key,
+        e.record ?? null,
+        e.digest,
+        e.hash,
+        e.actor,
+        e.time,
+      ]),
+    );
+    return this.session.execute(sql`
+      INSERT INTO ${this.tables.journal}
+        (version, epoch, op, record_key, record, digest, hash, actor, written_at) ${rows}`);
+  }
+
+  /** Inside the database, so that each record is sent once. */
+  private async copyToLatest(
+    entries: readonly Entry[],
+    newest: ReadonlyMap<string, Entry>,
+  ): Promise<void> {
+    const { session, tables } = this;
+    if (newest.size === 0) return;
+    const isNewest =
+      newest.size === entries.length
+        ? sql`version BETWEEN ${entries[0]?.version ?? 0} AND ${entries.at(-1)?.version ?? 0}`
+        : session.dialect.isOneOf(
+            sql`version`,
+            [...newest.values()].map(({ version }) => version),
+          );
+    await session.execute(sql`
+      INSERT INTO ${tables.latest} (record_key, version, op, record, digest)
+      SELECT record_key, version, op, record, digest FROM ${tables.journal} WHERE ${isNewest}
+      ${session.dialect.orUpdate('record_key', ['version', 'op', 'record', 'digest'])}`);
+  }
+
+  /** It reads the rows of `latest` that are about to be replaced, so it must be sent first. */
+  private async moveHead(
+    to: Position,
+    epochStart: number | undefined,
+    newest: ReadonlyMap<string, Entry>,
+  ): Promise<void> {
+    const { tables, appended: head = this.head } = this;
+    const { dialect } = this.session;
+    this.appended = to;
+    const gained = sumOf([...newest.values()].filter(({ op }) => op !== 'delete'));
+    const lost = sql`(
+      SELECT COALESCE(SUM(${dialect.shortHash([sql`record_key`, sql`was.version`, sql`COALESCE(record, '')`])}), 0)
+      FROM ${tables.latest} AS was
+      WHERE ${dialect.isOneOf(sql`record_key`, newest.size === 0 ? [''] : [...newest.keys()])} AND op <> 'delete')`;
+    // A dump is loaded table by table. Appending between two of them would leave a hole for good.
+    const lastHash = sql`(SELECT hash FROM ${tables.journal} ORDER BY version DESC LIMIT 1)`;
+    const moved = await this.session.execute(sql`
+      UPDATE ${tables.head}
+      SET epoch = ${to.epoch}, version = ${to.version}, hash = ${to.hash},
+        epoch_start = ${epochStart ?? sql`epoch_start`},
+        sequenced_id = ${this.lastReadId ?? sql`sequenced_id`},
+        latest_sum = MOD(latest_sum + ${gained} - ${lost}, ${SUM_MODULUS})
+      WHERE singleton = 1
+        AND ${head.version === 0 ? sql`${lastHash} IS NULL` : sql`${lastHash} = ${head.hash}`}`);
+    if (moved !== 1) {
+      throw inconsistent(
+        `the head row is at version ${head.version}, and the journal ends elsewhere`,
+      );
+    }
+  }
+}

@@ -1,0 +1,118 @@
+import { sleep, type JsonObject } from '../base/index.js';
+import type { SourceDefinition } from '../feed/index.js';
+import { JetStreamWriter, peersOf, type Broker } from '../jetstream/index.js';
+import type { Host } from '../runtime/host.js';
+import type { App } from '../runtime/http.js';
+import type { ServiceContext } from '../runtime/service.js';
+import { onOrOff, wholeNumber } from '../runtime/settings.js';
+import { openDatabase } from '../sql/index.js';
+import type { AfterSeed } from '../table/index.js';
+import { addEvidenceRoutes } from './http/evidence-routes.js';
+import { addFeedRoutes } from './http/feed-routes.js';
+import { addReconciliationRoutes } from './http/reconciliation-routes.js';
+import { addResyncRoutes } from './http/resync-routes.js';
+import { generalPool } from './lanes.js';
+import { readMixedFleet } from './mixed-fleet.js';
+import { Books } from './repairs/reconciliation-tables.js';
+import { Registrar } from './repairs/repairer.js';
+import { Source } from './source.js';
+import { exportReconcilerMetrics } from './status/reconciler-metrics.js';
+import { declareSourceMetrics } from './status/source-metrics.js';
+import { addStatusRoute, StatusReader } from './status/status.js';
+
+const MIGRATION_WAIT_MS = 100;
+
+export interface HostedSource<R extends JsonObject> {
+  readonly source: Source<R>;
+  readonly addRoutes: (app: App) => void;
+}
+
+export interface HostOptions {
+  readonly afterSeed?: AfterSeed;
+  /** Its writes are acknowledged without a synchronous standby that has gone away. */
+  readonly isUrgent?: boolean;
+}
+
+/** Runs a source inside a service, with its routes. */
+export function hostSource<R extends JsonObject>(
+  context: ServiceContext,
+  broker: Broker,
+  definition: SourceDefinition<R>,
+  seed: readonly R[] = [],
+  options: HostOptions = {},
+): Source<R> {
+  const { source, addRoutes } = runSource(context, broker, definition, seed, options);
+  addRoutes(context.app);
+  return source;
+}
+
+/** Starts a source's loops and declares its metrics, as the settings describe it. */
+export function runSource<R extends JsonObject>(
+  context: Host,
+  broker: Broker,
+  definition: SourceDefinition<R>,
+  seed: readonly R[],
+  { afterSeed, isUrgent = false }: HostOptions = {},
+): HostedSource<R> {
+  const { settings } = context;
+  const pollIntervalMs = settings.get(
+    'OUTBOX_POLL_INTERVAL_MS',
+    wholeNumber(1, 10_000).default(25),
+  );
+  const migrate = settings.get('MIGRATE_ON_START', onOrOff.default(true));
+  const seeds = settings.get('SEED', onOrOff.default(true));
+  // TraderX's subscriber can follow only a feed that repeats its fields.
+  const refusesDeletes = readMixedFleet(settings) && definition.repeatedFields.length > 0;
+  const policy = {
+    refusesDeletes,
+    maxAttempts: settings.get('REPAIR_MAX_ATTEMPTS', wholeNumber(1, 100).default(3)),
+    maxTableRows: settings.get('REPAIR_MAX_TABLE_ROWS', wholeNumber(0, 10_000).default(100)),
+  };
+  const database = openDatabase(settings, definition.settings.databaseUrl, generalPool(isUrgent));
+  context.onStop(() => database.close());
+
+  const source = new Source({
+    definition,
+    database,
+    stream: new JetStreamWriter(broker, definition.name),
+    peers: peersOf(broker, definition.name, (stop) => context.onStop(stop)),
+    runtime: context,
+    pollIntervalMs,
+    migrate,
+    seed: seeds ? seed : [],
+    afterSeed: seeds ? afterSeed : undefined,
+    refusesDeletes,
+  });
+  declareSourceMetrics(context.metrics, source);
+
+  const { name } = definition;
+  const books = new Books(source.lanes.reading, source.tables);
+  const registrar = new Registrar({
+    definition,
+    database,
+    journal: source.journal,
+    policy,
+    keys: () => source.keeper.lastBound.keys,
+    assertWritable: () => source.assertWritable(),
+    onUnverified(reason) {
+      if (/\blatest\b/.test(reason)) source.latestGuard.suspect();
+    },
+    log: context.log.child({ source: name }),
+  });
+  const status = new StatusReader(source, books, broker, context.clock);
+  const refreshMetrics = exportReconcilerMetrics(context, name, books);
+  context.supervisor.run(`${name} reconciler metrics`, (signal) =>
+    source.status === undefined
+      ? sleep(context.clock, MIGRATION_WAIT_MS, signal)
+      : refreshMetrics(signal),
+  );
+
+  const addRoutes = (app: App): void => {
+    addFeedRoutes(app, source);
+    addReconciliationRoutes(app, name, registrar, books);
+    addEvidenceRoutes(app, source, books);
+    addResyncRoutes(app, source);
+    addStatusRoute(app, status, name);
+  };
+  return { source, addRoutes };
+}

@@ -1,0 +1,180 @@
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { deadLetterSchema, knownReplicaSchema } from '../../evidence/index.js';
+import {
+  journalEntrySchema,
+  keyFault,
+  positionSchema,
+  probeAnswerSchema,
+  probeSchema,
+} from '../../feed/index.js';
+import { readDeadLetters } from '../../outbox/index.js';
+import { errorResponses } from '../../runtime/http-errors.js';
+import { closingOf, sendChunks, sendJson, type App } from '../../runtime/http.js';
+import type { Snapshots } from '../snapshot/snapshots.js';
+import type { Source } from '../source.js';
+
+const MAX_PAGE_ENTRIES = 1000;
+
+const pageQuery = z.object({
+  after: z.coerce.number().int().nonnegative().default(0).describe('A version'),
+  limit: z.coerce
+    .number()
+    .int()
+    .positive()
+    .default(100)
+    .describe(`At most ${MAX_PAGE_ENTRIES} come`),
+});
+
+const time = z
+  .union([z.iso.datetime({ offset: true }), z.iso.date()], {
+    error: 'expected an ISO 8601 date, or a time with its zone, such as 2026-01-31T09:30:00Z',
+  })
+  .transform((text) => new Date(text));
+
+const journalQuery = pageQuery.extend({
+  key: z
+    .string()
+    .refine((key) => keyFault(key) === undefined, 'is not a key')
+    .optional(),
+  since: time.optional().describe('Inclusive'),
+  until: time.optional().describe('Exclusive'),
+});
+
+const reasonSchema = z
+  .string()
+  .max(1000)
+  .refine((text) => !/\p{Cc}/u.test(text), 'must have no control characters');
+
+export async function sendSnapshot(
+  reply: FastifyReply,
+  snapshots: Snapshots,
+  contentType: string,
+  options?: { readonly sync: boolean },
+): Promise<never> {
+  const chunks = await snapshots.open(closingOf(reply), options);
+  reply.header('cache-control', 'no-store');
+  return sendChunks(reply, contentType, chunks);
+}
+
+/** The routes that every source has, under `/feeds/{source}`. */
+export function addFeedRoutes(app: App, source: Source): void {
+  const base = `/feeds/${source.definition.name}`;
+  const config = { role: 'read' } as const;
+  const tags = ['feed'];
+
+  app.get(
+    `${base}/snapshot`,
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'Every record at one position, as NDJSON with a checksum',
+        description:
+          'It covers all that was committed before, unless the request has `Cache-Control: max-stale`',
+        response: {
+          200: { content: { 'application/x-ndjson': { schema: z.string() } } },
+          ...errorResponses,
+        },
+      },
+    },
+    ({ headers }, reply) =>
+      sendSnapshot(reply, source.snapshots, 'application/x-ndjson', {
+        sync: headers['cache-control']?.includes('max-stale') !== true,
+      }),
+  );
+
+  app.get(
+    `${base}/head`,
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'A position that covers everything committed before the request',
+        response: { 200: positionSchema, ...errorResponses },
+      },
+    },
+    (_, reply) => {
+      reply.header('cache-control', 'no-store');
+      return source.head();
+    },
+  );
+
+  app.post(
+    `${base}/head`,
+    {
+      config,
+      schema: {
+        tags,
+        summary: "The probe: the head, and whether a replica's position is in the journal",
+        body: probeSchema,
+        response: { 200: probeAnswerSchema, ...errorResponses },
+      },
+    },
+    ({ body }) => source.probe(body),
+  );
+
+  app.get(
+    `${base}/journal`,
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'Entries in version order. Only an empty page means that there are no more',
+        querystring: journalQuery,
+        response: { 200: z.object({ entries: z.array(journalEntrySchema) }), ...errorResponses },
+      },
+    },
+    async ({ query }, reply) => {
+      const limit = Math.min(query.limit, MAX_PAGE_ENTRIES);
+      const entries = await source.readJournal({ ...query, limit });
+      return sendJson(reply, `{"entries":[${entries.join(',')}]}`);
+    },
+  );
+
+  app.get(
+    `${base}/dead-letters`,
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'Outbox rows that could not be records, and why',
+        querystring: pageQuery,
+        response: { 200: z.object({ deadLetters: z.array(deadLetterSchema) }), ...errorResponses },
+      },
+    },
+    async ({ query: { after, limit } }) => ({
+      deadLetters: await readDeadLetters(source.lanes.reading, source.tables, {
+        after,
+        limit: Math.min(limit, MAX_PAGE_ENTRIES),
+      }),
+    }),
+  );
+
+  app.get(
+    `${base}/replicas`,
+    {
+      config,
+      schema: {
+        tags,
+        summary: 'The replicas that have probed, and why each last quarantined',
+        response: { 200: z.object({ replicas: z.array(knownReplicaSchema) }), ...errorResponses },
+      },
+    },
+    async () => ({ replicas: await source.replicas.list(source.lanes.reading) }),
+  );
+
+  app.post(
+    `${base}/epoch`,
+    {
+      config: { role: 'operator' },
+      schema: {
+        tags,
+        summary: 'Begin a new epoch, which makes every replica bootstrap again',
+        body: z.object({ reason: reasonSchema.min(1) }),
+        response: { 200: positionSchema, ...errorResponses },
+      },
+    },
+    ({ actor, body }) => source.bumpEpoch(actor, body.reason),
+  );
+}

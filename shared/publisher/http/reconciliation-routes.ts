@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import {
+  cursorSchema,
+  findingSchema,
+  runReportSchema,
+  runSummarySchema,
+} from '../../evidence/index.js';
+import { errorResponses } from '../../runtime/http-errors.js';
+import type { App } from '../../runtime/http.js';
+import { lastRunSchema, type Books } from '../repairs/reconciliation-tables.js';
+import type { Registrar } from '../repairs/repairer.js';
+
+const MAX_REPORT_BYTES = 16 * 1024 * 1024;
+
+export const tags = ['reconciliation'];
+export const limit = z.coerce.number().int().min(1).max(1000).default(100);
+export const id = z.string().regex(/^[0-9a-f]{16}$/, 'must be the 16 hex digits of a finding');
+const findings = z.object({ findings: z.array(findingSchema) });
+
+export function addReconciliationRoutes(
+  app: App,
+  source: string,
+  registrar: Registrar,
+  books: Books,
+): void {
+  const base = `/feeds/${source}`;
+  const reading = { role: 'read' } as const;
+  const reporting = { config: { role: 'reconciler' }, bodyLimit: MAX_REPORT_BYTES } as const;
+
+  app.get(
+    `${base}/reconciliation`,
+    {
+      config: reading,
+      schema: {
+        tags,
+        summary: 'How far each store has been verified, and how the last run ended',
+        response: {
+          200: lastRunSchema.extend({ cursors: z.array(cursorSchema) }),
+          ...errorResponses,
+        },
+      },
+    },
+    async () => ({ ...(await books.lastRun()), cursors: await books.cursors() }),
+  );
+
+  app.post(
+    `${base}/reconciliation/spans`,
+    {
+      ...reporting,
+      schema: {
+        tags,
+        summary: "Report a run over one store. 409 if the store's cursor has moved",
+        body: runReportSchema,
+        response: { 200: findings, ...errorResponses },
+      },
+    },
+    async ({ body, actor }) => ({ findings: await registrar.recordRun(body, actor) }),
+  );
+
+  app.post(
+    `${base}/reconciliation/runs`,
+    {
+      ...reporting,
+      schema: {
+        tags,
+        summary: 'Report the end of a run over the source',
+        body: runSummarySchema,
+        response: { 204: z.undefined().describe('Recorded'), ...errorResponses },
+      },
+    },
+    async ({ body, actor }, reply) => {
+      await registrar.finishRun(body, actor);
+      reply.code(204);
+    },
+  );
+
+  app.get(
+    `${base}/findings`,
+    {
+      config: reading,
+      schema: {
+        tags,
+        summary: 'Open and halted findings, by id',
+        querystring: z.object({
+          after: id.optional(),
+          limit,
+          repaired: z.stringbool().default(false),
+        }),
+        response: { 200: findings, ...errorResponses },
+      },
+    },
+    async ({ query }) => ({ findings: await books.findings(query) }),
+  );
+
+  for (const [act, summary] of [
+    ['resume', 'Let a halted repair be tried again'],
+    ['adopt', 'Make a hand edit the truth, and send it to the replicas'],
+  ] as const) {
+    app.post(
+      `${base}/findings/:id/${act}`,
+      {
+        config: { role: 'operator' },
+        schema: {
+          tags,
+          summary,
+          params: z.object({ id }),
+          response: { 200: findingSchema, ...errorResponses },
+        },
+      },
+      ({ params, actor }) => registrar[act](params.id, actor),
+    );
+  }
+}

@@ -1,0 +1,4 @@
+export * from './migrate-source.js';
+export { withMigrationLock } from './migrate.js';
+export * from './reader-role.js';
+export * from './tables.js';

@@ -1,0 +1,146 @@
+import { ControlfeedError, hasCode } from '../base/index.js';
+import type { Migration } from '../feed/index.js';
+import {
+  identifier,
+  LOCK_TIMEOUT_SECONDS,
+  sql,
+  verbatim,
+  type Database,
+  type HeldSession,
+  type Session,
+  type Statement,
+} from '../sql/index.js';
+import { integer, optionalInteger } from '../sql/row.js';
+
+const MIGRATION_STATEMENT_TIMEOUT_MS = 45_000;
+/** Each wait for a rival is short, so that a process which is told to stop can. */
+const MAX_LOCK_TRIES = 10;
+/** The first eight bytes of "controlfeed". */
+const POSTGRES_LOCK_ID = '7165066974239419494';
+
+/** A list of migrations that is numbered by itself. Steps are only ever added at its end. */
+export interface Track {
+  readonly name: string;
+  readonly migrations: readonly Migration[];
+}
+
+/** Applies the steps that the ledger lacks, and returns how many. Any number may run at once. */
+export async function migrate(
+  database: Database,
+  ledgerName: string,
+  tracks: readonly Track[],
+  signal?: AbortSignal,
+): Promise<number> {
+  // Most starts have nothing to do, and then need neither the lock nor the right to create tables.
+  if (await isMigrated(database, ledgerName, tracks)) return 0;
+
+  const ledger = identifier(ledgerName);
+  const apply = async (session: Session): Promise<number> => {
+    await session.execute(sql`
+      CREATE TABLE IF NOT EXISTS ${ledger} (
+        track VARCHAR(32) NOT NULL,
+        step INTEGER NOT NULL,
+        oldest_code INTEGER NOT NULL,
+        PRIMARY KEY (track, step))`);
+    let count = 0;
+    for (const track of tracks) {
+      const applied = await stepsApplied(session, ledger, track);
+      for (const [index, migration] of track.migrations.entries()) {
+        if (index < applied) continue;
+        const statements = migration[session.dialect.name];
+        if (statements === undefined) {
+          const message = `${track.name} migration ${index + 1} has no statements for ${session.dialect.name}`;
+          throw new ControlfeedError('SCHEMA_INCOMPATIBLE', message);
+        }
+        // MySQL commits each DDL statement by itself. The step is recorded last, so after a crash
+        // it runs again from its first statement.
+        for (const text of statements) await session.execute(verbatim(text));
+        await session.execute(sql`
+          INSERT INTO ${ledger} (track, step, oldest_code)
+          VALUES (${track.name}, ${index + 1}, ${migration.oldestCode ?? 0})`);
+        count += 1;
+      }
+    }
+    return count;
+  };
+  return withMigrationLock(database, apply, signal);
+}
+
+/** Runs work that no migration of this database may overlap. It runs again if a table was busy. */
+export async function withMigrationLock<T>(
+  database: Database,
+  work: (session: HeldSession) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await database.hold(
+        (session) => exclusively(session, () => work(session)),
+        MIGRATION_STATEMENT_TIMEOUT_MS,
+      );
+    } catch (error) {
+      if (!hasCode(error, 'DATABASE_BUSY') || tries === MAX_LOCK_TRIES || signal?.aborted)
+        throw error;
+    }
+  }
+}
+
+/** Throws `SCHEMA_INCOMPATIBLE` if newer code has made a change that this code cannot run on. */
+export async function isMigrated(
+  session: Session,
+  ledgerName: string,
+  tracks: readonly Track[],
+): Promise<boolean> {
+  try {
+    let complete = true;
+    for (const track of tracks) {
+      const applied = await stepsApplied(session, identifier(ledgerName), track);
+      complete &&= applied >= track.migrations.length;
+    }
+    return complete;
+  } catch (error) {
+    if (hasCode(error, 'DATABASE_NOT_MIGRATED')) return false;
+    throw error;
+  }
+}
+
+async function stepsApplied(session: Session, ledger: Statement, track: Track): Promise<number> {
+  const [row = {}] = await session.query(sql`
+    SELECT MAX(step) AS step, MAX(oldest_code) AS oldest_code
+    FROM ${ledger} WHERE track = ${track.name}`);
+  const needed = optionalInteger(row, 'oldest_code') ?? 0;
+  if (needed > track.migrations.length) {
+    throw new ControlfeedError(
+      'SCHEMA_INCOMPATIBLE',
+      `the database needs code that knows ${needed} ${track.name} migrations, and this release ` +
+        `knows ${track.migrations.length}; run the newer release that migrated it`,
+    );
+  }
+  return optionalInteger(row, 'step') ?? 0;
+}
+
+async function exclusively<T>(session: HeldSession, work: () => Promise<T>): Promise<T> {
+  if (session.dialect.name === 'postgres') {
+    return session.transaction('write', async () => {
+      await session.query(sql`SELECT pg_advisory_xact_lock(${POSTGRES_LOCK_ID}::bigint)`);
+      return work();
+    });
+  }
+
+  // Named locks span the server, and their names are short.
+  const lock = sql`CONCAT('controlfeed:', CRC32(DATABASE()))`;
+  const [row = {}] = await session.query(
+    sql`SELECT COALESCE(GET_LOCK(${lock}, ${LOCK_TIMEOUT_SECONDS}), 0) AS taken`,
+  );
+  if (integer(row, 'taken') !== 1) {
+    throw new ControlfeedError('DATABASE_BUSY', 'another process is still migrating the database');
+  }
+  try {
+    return await work();
+  } finally {
+    // A lost connection frees the lock by itself, and must not hide why the work failed.
+    await session.query(sql`SELECT RELEASE_LOCK(${lock})`).catch((error: unknown) => {
+      if (!hasCode(error, 'DATABASE_UNAVAILABLE')) throw error;
+    });
+  }
+}

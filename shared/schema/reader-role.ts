@@ -1,0 +1,93 @@
+import { ControlfeedError } from '../base/index.js';
+import type { SourceDefinition } from '../feed/index.js';
+import { identifier, list, sql, tableName, type Database, type Session } from '../sql/index.js';
+import { text } from '../sql/row.js';
+
+/** Every table that the reconciler reads. */
+function tablesOf({ table, tablePrefix }: SourceDefinition): string[] {
+  const engine = [
+    'outbox',
+    'journal',
+    'latest',
+    'evidence',
+    'replica',
+    'cursor',
+    'finding',
+    'first_start',
+  ];
+  return [
+    table.name,
+    `${tablePrefix}_source_epoch`,
+    ...engine.map((name) => `${tablePrefix}_control_${name}`),
+  ];
+}
+
+/** As `regclass` reads a name. */
+function quoted(database: Session, table: string): string {
+  return tableName(table).render(database.dialect).text;
+}
+
+/** Lets an existing role SELECT from a source's tables, and nothing more. On MySQL it is `user[@host]`. */
+export async function grantReader(
+  database: Database,
+  definition: SourceDefinition,
+  role: string,
+): Promise<void> {
+  if (!/^[\w.$%@:/-]{1,63}$/.test(role)) {
+    throw new ControlfeedError('INVALID_INPUT', 'the role must be a plain name, or user@host');
+  }
+  const tables = tablesOf(definition).map(tableName);
+  if (database.dialect.name === 'mysql') {
+    const [user = '', host = '%'] = role.split('@');
+    for (const table of tables) {
+      await database.execute(
+        sql`GRANT SELECT ON ${table} TO ${identifier(user)}@${identifier(host)}`,
+      );
+    }
+    return;
+  }
+
+  const names = tablesOf(definition).map((table) => quoted(database, table));
+  const schemas = await database.query(sql`
+    SELECT DISTINCT nspname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+    WHERE pg_class.oid = ANY (ARRAY[${list(names)}]::regclass[])`);
+  await database.execute(sql`
+    GRANT USAGE ON SCHEMA ${list(schemas.map((row) => identifier(text(row, 'nspname'))))}
+    TO ${identifier(role)}`);
+  await database.execute(sql`GRANT SELECT ON ${list(tables)} TO ${identifier(role)}`);
+  // A policy does nothing until row-level security is turned on, and then keeps every row in sight.
+  const policy = `controlfeed_${role}`.slice(0, 63);
+  for (const table of tablesOf(definition)) {
+    const lacking = await database.query(sql`
+      SELECT 1 FROM pg_class WHERE oid = ${quoted(database, table)}::regclass AND relkind IN ('r', 'p')
+        AND NOT EXISTS (SELECT 1 FROM pg_policy WHERE polrelid = pg_class.oid AND polname = ${policy})`);
+    if (lacking.length === 0) continue;
+    await database.transaction('write', (session) =>
+      session.execute(sql`
+        CREATE POLICY ${identifier(policy)} ON ${tableName(table)}
+        FOR SELECT TO ${identifier(role)} USING (true)`),
+    );
+  }
+}
+
+/** A table of the source in which row-level security may be hiding rows from this session, in silence. */
+export async function findVeiledTable(
+  session: Session,
+  definition: SourceDefinition,
+): Promise<string | undefined> {
+  if (session.dialect.name !== 'postgres') return undefined;
+  const names = tablesOf(definition).map((table) => quoted(session, table));
+  const [row] = await session.query(sql`
+    SELECT name::text FROM unnest(ARRAY[${list(names)}]::regclass[]) AS name,
+      LATERAL (
+        SELECT bool_or(polpermissive AND shows_all) AS opened,
+          bool_or(NOT polpermissive AND NOT shows_all) AS narrowed
+        FROM pg_policy, LATERAL (SELECT pg_get_expr(polqual, polrelid) = 'true' AS shows_all) AS rule
+        WHERE polrelid = name AND polcmd IN ('*', 'r')
+          AND EXISTS (
+            SELECT FROM unnest(polroles) AS role
+            WHERE CASE WHEN role = 0 THEN true ELSE pg_has_role(role, 'USAGE') END)
+      ) AS policies
+    WHERE row_security_active(name) AND (opened IS NOT TRUE OR narrowed)`);
+  return row && text(row, 'name');
+}
