@@ -3,7 +3,7 @@ import type { Entry } from '../../shared/feed/index.js';
 import { compare } from './compare.js';
 import type { MetKeys } from './met-keys.js';
 import type { Contents, Reading } from './store.js';
-import type { Authority } from './verified-journal.js';
+import type { VerifiedJournal } from './verified-journal.js';
 
 /** Keys to compare, or entries that have just been verified and whose keys are to be. */
 export type Page = { readonly keys: readonly string[] } | { readonly entries: readonly Entry[] };
@@ -21,7 +21,7 @@ export interface Observer {
 export class Comparison {
   constructor(
     private readonly contents: Contents,
-    private readonly authority: Authority,
+    private readonly journal: VerifiedJournal,
     private readonly observer: Observer,
     private readonly met: MetKeys,
     /** The last version that the run walks. */
@@ -32,10 +32,10 @@ export class Comparison {
     const { newest, overtaken } =
       'keys' in page
         ? { newest: [], overtaken: page.keys }
-        : await this.authority.sortOut(page.entries, this.through);
+        : await this.journal.sortOut(page.entries, this.through);
     const keys = this.take([...newest.map(({ key }) => key), ...overtaken]);
     await this.dropMatching(keys, newest);
-    for (const group of await this.authority.groupBySize([...keys]))
+    for (const group of await this.journal.groupBySize([...keys]))
       await this.compareWithFold(group);
   }
 
@@ -62,9 +62,9 @@ export class Comparison {
 
   /** Always at the store's own position, and never at the live head. */
   private async compareWithFold(keys: readonly string[]): Promise<void> {
-    const { authority, contents, observer } = this;
+    const { journal, contents, observer } = this;
     const { position, rows, pending, explainAbsence } = await this.read(keys);
-    const fold = await authority.at(keys, position.version);
+    const fold = await journal.at(keys, position.version);
 
     for (const key of keys.filter((candidate) => !pending.has(candidate))) {
       const expected = fold.get(key);
@@ -73,7 +73,7 @@ export class Comparison {
         difference = explainAbsence?.(key, expected) ?? difference;
       }
       if (difference !== undefined) {
-        await authority.confirm(key, position.version, expected);
+        await journal.confirm(key, position.version, expected);
         const entry = { version: expected?.version ?? 0, hash: expected?.hash ?? '' };
         observer.onObserved({ ...difference, key, entry });
       }
@@ -85,7 +85,7 @@ export class Comparison {
 
   private async read(keys: readonly string[]): Promise<Reading> {
     const reading = await this.contents.read(keys);
-    await this.authority.checkOnChain(reading.position);
+    await this.journal.checkOnChain(reading.position);
     return reading;
   }
 }

@@ -2,7 +2,7 @@ import { sleep, type Clock } from '../../shared/base/index.js';
 import type { Observation } from '../../shared/evidence/index.js';
 import { GENESIS, type Position } from '../../shared/feed/index.js';
 import type { Store } from './store.js';
-import type { Authority } from './verified-journal.js';
+import type { VerifiedJournal } from './verified-journal.js';
 
 /** An entry's time is when it was written, so one that committed late looks old the moment it appears. */
 const GRACE_MS = 3000;
@@ -17,17 +17,17 @@ export interface Frontier {
 /** Finds how far a store has got, and whether it has been behind for longer than the bound. */
 export async function readFrontier(
   store: Store,
-  authority: Authority,
+  journal: VerifiedJournal,
   /** Stands in for a store that cannot show its position just now, such as a stream with a foreign tail. */
   lastVerified: Position | undefined,
   { clock, boundMs, signal }: { clock: Clock; boundMs: number; signal: AbortSignal },
 ): Promise<Frontier> {
-  const head = await authority.head();
+  const head = await journal.head();
   const graceEndsMs = clock.nowMs() + GRACE_MS;
   for (;;) {
     const position = (await store.frontier()) ?? lastVerified ?? GENESIS;
     const behind = position.version < head.version;
-    const lagSeconds = behind ? await authority.ageSeconds(position.version + 1) : 0;
+    const lagSeconds = behind ? await journal.ageSeconds(position.version + 1) : 0;
     if (lagSeconds * 1000 <= boundMs + (store.slackMs ?? 0))
       return { position, lagSeconds, stale: undefined };
 

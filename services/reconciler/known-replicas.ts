@@ -7,7 +7,7 @@ const NOTE_DELAY_MS = 2000;
 const LOOK_INTERVAL_MS = 250;
 
 /** Which replicas there are, by what the source has noted of their probes. */
-export class RollCall {
+export class KnownReplicas {
   constructor(
     private readonly session: Session,
     private readonly tables: Tables,

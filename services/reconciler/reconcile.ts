@@ -12,17 +12,17 @@ import {
 import type { SourceDefinition } from '../../shared/feed/index.js';
 import { askReplica, type Broker } from '../../shared/jetstream/index.js';
 import type { Storage } from '../../shared/lake/index.js';
-import { Books } from '../../shared/publisher/index.js';
+import { ReconciliationTables } from '../../shared/publisher/index.js';
 import { findVeiledTable, tablesOf } from '../../shared/schema/index.js';
 import type { Database } from '../../shared/sql/index.js';
-import { RollCall } from './known-replicas.js';
+import { KnownReplicas } from './known-replicas.js';
 import { StoreRun, type Effort, type RunOptions } from './store-run.js';
 import type { Store } from './store.js';
 import { LakeStore } from './stores/lake.js';
 import { replicaStore } from './stores/replica.js';
 import { streamStore } from './stores/stream.js';
 import { TableStore } from './stores/table.js';
-import { Authority } from './verified-journal.js';
+import { VerifiedJournal } from './verified-journal.js';
 
 /** How often a store's run begins again because another reconciler recorded first. */
 const MAX_TRIES = 5;
@@ -89,9 +89,9 @@ export async function reconcile(
 
 class SourceRun {
   private readonly source: string;
-  private readonly authority: Authority;
-  private readonly books: Books;
-  private readonly rollCall: RollCall;
+  private readonly journal: VerifiedJournal;
+  private readonly reconciliation: ReconciliationTables;
+  private readonly knownReplicas: KnownReplicas;
   private readonly uncovered: Uncovered[] = [];
 
   constructor(
@@ -101,9 +101,9 @@ class SourceRun {
   ) {
     const { database, definition } = target;
     this.source = definition.name;
-    this.authority = new Authority(database, definition);
-    this.books = new Books(database, tablesOf(definition));
-    this.rollCall = new RollCall(database, tablesOf(definition), options.clock);
+    this.journal = new VerifiedJournal(database, definition);
+    this.reconciliation = new ReconciliationTables(database, tablesOf(definition));
+    this.knownReplicas = new KnownReplicas(database, tablesOf(definition), options.clock);
   }
 
   async run(): Promise<void> {
@@ -118,7 +118,7 @@ class SourceRun {
 
   /** Returns the stores that are to be forgotten. */
   private async runStores(): Promise<string[]> {
-    const { source, authority, rollCall } = this;
+    const { source, journal, knownReplicas } = this;
     const { database, definition, lake } = this.target;
     const { broker, forgetReplicaAfterMs, signal } = this.options;
 
@@ -127,7 +127,7 @@ class SourceRun {
       const message = `row-level security may be hiding rows of ${veiled}; see migrate --grant-reader`;
       throw new ControlfeedError('FORBIDDEN', message);
     }
-    const stream = streamStore(broker, source, (position) => authority.contains(position));
+    const stream = streamStore(broker, source, (position) => journal.contains(position));
     const stores: Store[] = [new TableStore(database, definition), stream];
     if (typeof lake === 'object') {
       stores.push(new LakeStore(lake.storage, definition, lake.commitIntervalMs));
@@ -137,14 +137,14 @@ class SourceRun {
     }
 
     // Cursors first: one that a rival makes after the roll call is not that of a replica that has gone.
-    const cursors = await this.books.cursors();
-    const replicas = await rollCall.seenWithin(forgetReplicaAfterMs);
+    const cursors = await this.reconciliation.cursors();
+    const replicas = await knownReplicas.seenWithin(forgetReplicaAfterMs);
     for (const id of replicas.keys()) {
       const store = replicaStore(id, (question) => askReplica(broker, source, id, question));
       await this.attempt(store.name, () =>
         this.runStore(store).catch(async (error: unknown) => {
           const unreached = hasCode(error, 'REPLICA_SILENT');
-          if (!unreached || (await rollCall.stillProbes(id, signal))) throw error;
+          if (!unreached || (await knownReplicas.stillProbes(id, signal))) throw error;
         }),
       );
     }
@@ -156,16 +156,16 @@ class SourceRun {
   }
 
   private async runStore(store: Store): Promise<void> {
-    const { source, authority, books, options, result } = this;
+    const { source, journal, reconciliation, options, result } = this;
     let overflowed = false;
     let report: RunReport | undefined;
     for (let tries = 1; ; tries++) {
       const onProgress = (effort: Effort): void => options.onProgress?.(source, store.name, effort);
       const run = new StoreRun(
         store,
-        await books.cursor(store.name),
-        authority,
-        books,
+        await reconciliation.cursor(store.name),
+        journal,
+        reconciliation,
         options,
         onProgress,
         report,
@@ -234,7 +234,7 @@ class SourceRun {
       store,
       id: findingId(source, store, o),
     }));
-    const known = await this.books.findingsById(seen.map(({ id }) => id));
+    const known = await this.reconciliation.findingsById(seen.map(({ id }) => id));
     return seen.map((finding) => {
       const { attempts = 0, status } = known.get(finding.id) ?? {};
       return { ...finding, attempts, status: status === 'halted' ? status : 'open' };
@@ -259,8 +259,8 @@ class SourceRun {
       if (!(error instanceof ControlfeedError)) throw error;
       if (this.uncovered.some((span) => span.store === store)) return;
       const [cursor, head] = await Promise.allSettled([
-        this.books.cursor(store),
-        this.authority.head(),
+        this.reconciliation.cursor(store),
+        this.journal.head(),
       ]);
       const verified = cursor.status === 'fulfilled' ? (cursor.value?.position.version ?? 0) : null;
       this.uncovered.push({

@@ -9,13 +9,13 @@ import {
   type Sweep,
 } from '../../shared/evidence/index.js';
 import { compareKeys, describePosition, GENESIS, type Position } from '../../shared/feed/index.js';
-import type { Books } from '../../shared/publisher/index.js';
+import type { ReconciliationTables } from '../../shared/publisher/index.js';
 import { Comparison, type Page } from './comparison.js';
 import { readFrontier } from './frontier.js';
 import { walkHistory } from './history.js';
 import { MetKeys } from './met-keys.js';
 import type { Contents, Store } from './store.js';
-import { broken, type Authority, type Walked } from './verified-journal.js';
+import { broken, type VerifiedJournal, type Walked } from './verified-journal.js';
 
 /** How many keys a sweep asks for at once. They are compared a page at a time. */
 const LISTED_KEYS = 10_000;
@@ -61,8 +61,8 @@ export class StoreRun {
   constructor(
     private readonly store: Store,
     private readonly cursor: Cursor | undefined,
-    private readonly authority: Authority,
-    private readonly books: Books,
+    private readonly journal: VerifiedJournal,
+    private readonly reconciliation: ReconciliationTables,
     private readonly options: RunOptions,
     private readonly onProgress: (effort: Effort) => void,
     /** A report that lost to a rival's. Only its findings and what is newer are looked at again. */
@@ -78,20 +78,20 @@ export class StoreRun {
   }
 
   async run(): Promise<RunReport> {
-    const { store, cursor, authority, books, options } = this;
+    const { store, cursor, journal, reconciliation, options } = this;
     const { contents } = store;
-    if (cursor !== undefined && !(await authority.contains(cursor.position))) {
+    if (cursor !== undefined && !(await journal.contains(cursor.position))) {
       throw broken(`the cursor, ${describePosition(cursor.position)}, is not in the journal`);
     }
 
-    const open = await books.findings({ store: store.name, limit: MAX_FINDINGS_PER_RUN });
+    const open = await reconciliation.findings({ store: store.name, limit: MAX_FINDINGS_PER_RUN });
     const { position, lagSeconds, stale } = await readFrontier(
       store,
-      authority,
+      journal,
       cursor?.position,
       options,
     );
-    await authority.checkOnChain(position);
+    await journal.checkOnChain(position);
     // A replica or the lake has no history before it was first met. The sweep covers what it brought with it.
     const from = cursor?.position ?? (contents?.ownsData ? GENESIS : position);
     const to = position.version > from.version ? position : from;
@@ -132,7 +132,7 @@ export class StoreRun {
     from: Position,
     to: Position,
   ): AsyncGenerator<Page> {
-    const { authority, books, cursor, options } = this;
+    const { journal, reconciliation, cursor, options } = this;
     for (const finding of open) {
       if (finding.key !== '') this.unchecked.add(finding.key);
       // A dead letter with an unusable key can be looked for nowhere. It stands until an operator acts.
@@ -149,12 +149,12 @@ export class StoreRun {
 
     if (this.verifiesHistory) {
       const through = cursor?.position ?? GENESIS;
-      for await (const entries of walkHistory(authority, books, through, options.pageSize)) {
+      for await (const entries of walkHistory(journal, reconciliation, through, options.pageSize)) {
         this.count('entries', entries.length);
         yield { entries };
       }
     }
-    for await (const entries of authority.walk(from, to, options.pageSize)) {
+    for await (const entries of journal.walk(from, to, options.pageSize)) {
       this.seal.add(entries);
       for (const { op, key, version, hash } of entries) {
         if (!contents.ownsData || op !== 'skip' || key !== '') continue;
@@ -176,11 +176,11 @@ export class StoreRun {
    * database is asked which have been compared already, which costs less than comparing them again.
    */
   private async *sweeps(contents: Contents, walked: Walked): AsyncGenerator<Page> {
-    const { authority, met, options } = this;
+    const { journal, met, options } = this;
     const slice = options.full ? Infinity : options.sweepKeys;
     const beganAtStart = this.sweep.journal === undefined;
     for (let left = slice; left > 0 && !this.overflowed;) {
-      const { items, count, next } = await authority.keysAfter(
+      const { items, count, next } = await journal.keysAfter(
         this.sweep.journal,
         Math.min(left, LISTED_KEYS),
         met.isFull ? walked : { after: 0, through: 0 },
@@ -200,7 +200,7 @@ export class StoreRun {
       this.sweep = { ...this.sweep, store: next };
       left -= items.length;
       yield* this.pagesOf(
-        asksDatabase ? await authority.unsettledAmong(items, walked.through) : items,
+        asksDatabase ? await journal.unsettledAmong(items, walked.through) : items,
       );
       if (next === undefined) break;
     }
@@ -211,10 +211,10 @@ export class StoreRun {
     pages: AsyncGenerator<Page>,
     through: number,
   ): Promise<void> {
-    const { authority, effort, options } = this;
+    const { journal, effort, options } = this;
     const comparison = new Comparison(
       contents,
-      authority,
+      journal,
       {
         isFull: () => this.overflowed,
         onObserved: (observation) => this.note(observation),
@@ -235,7 +235,7 @@ export class StoreRun {
         if (this.overflowed) {
           // No finding may be reported, or repaired, from a history that turns out to be broken.
           if (!this.verifiesHistory) return;
-          if ('entries' in page) await authority.sortOut(page.entries, through);
+          if ('entries' in page) await journal.sortOut(page.entries, through);
           continue;
         }
         effort.workers = Math.max(effort.workers, ++comparing);

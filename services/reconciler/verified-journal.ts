@@ -39,7 +39,7 @@ export function broken(fault: string): ControlfeedError {
 }
 
 /** The journal as a reconciler reads it: nothing in it is believed before it has been checked. */
-export class Authority {
+export class VerifiedJournal {
   private readonly tables: Tables;
   private readonly journal: SqlJournal;
 

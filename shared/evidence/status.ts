@@ -76,7 +76,7 @@ export type LakeStatus = z.infer<typeof lakeStatusSchema>;
 const lasting = { seconds: z.number().describe('For how long it has been seen') };
 
 /** What is amiss on the database's server, though it answers. */
-const vitalsSchema = z.object({
+const databaseTroubleSchema = z.object({
   tableLock: z.object({ ...lasting, holder: z.string() }).optional(),
   standbyWait: z.object(lasting).optional().describe('Commits wait for a synchronous standby'),
   oldSnapshot: z
@@ -84,7 +84,7 @@ const vitalsSchema = z.object({
     .optional()
     .describe("It keeps the outbox's deleted rows from being cleared away"),
 });
-export type DatabaseVitals = z.infer<typeof vitalsSchema>;
+export type DatabaseTrouble = z.infer<typeof databaseTroubleSchema>;
 
 const snapshotStatusSchema = z.object({
   fault: faultSchema.optional().describe('Why none can be built'),
@@ -125,7 +125,7 @@ const readableSchema = z.object({
     })
     .describe('Those that no later write has replaced'),
   table: tableStatusSchema.optional(),
-  database: vitalsSchema.optional(),
+  database: databaseTroubleSchema.optional(),
   snapshots: snapshotStatusSchema.optional(),
   otherCopy: z
     .object({ address: z.string(), isSuperseded: z.boolean() })

@@ -13,8 +13,8 @@ import { addReconciliationRoutes } from './http/reconciliation-routes.js';
 import { addResyncRoutes } from './http/resync-routes.js';
 import { generalPool } from './lanes.js';
 import { readMixedFleet } from './mixed-fleet.js';
-import { Books } from './repairs/reconciliation-tables.js';
-import { Registrar } from './repairs/repairer.js';
+import { ReconciliationTables } from './repairs/reconciliation-tables.js';
+import { Repairer } from './repairs/repairer.js';
 import { Source } from './source.js';
 import { exportReconcilerMetrics } from './status/reconciler-metrics.js';
 import { declareSourceMetrics } from './status/source-metrics.js';
@@ -86,8 +86,8 @@ export function runSource<R extends JsonObject>(
   declareSourceMetrics(context.metrics, source);
 
   const { name } = definition;
-  const books = new Books(source.lanes.reading, source.tables);
-  const registrar = new Registrar({
+  const reconciliation = new ReconciliationTables(source.lanes.reading, source.tables);
+  const repairer = new Repairer({
     definition,
     database,
     journal: source.journal,
@@ -99,8 +99,8 @@ export function runSource<R extends JsonObject>(
     },
     log: context.log.child({ source: name }),
   });
-  const status = new StatusReader(source, books, broker, context.clock);
-  const refreshMetrics = exportReconcilerMetrics(context, name, books);
+  const status = new StatusReader(source, reconciliation, broker, context.clock);
+  const refreshMetrics = exportReconcilerMetrics(context, name, reconciliation);
   context.supervisor.run(`${name} reconciler metrics`, (signal) =>
     source.status === undefined
       ? sleep(context.clock, MIGRATION_WAIT_MS, signal)
@@ -109,8 +109,8 @@ export function runSource<R extends JsonObject>(
 
   const addRoutes = (app: App): void => {
     addFeedRoutes(app, source);
-    addReconciliationRoutes(app, name, registrar, books);
-    addEvidenceRoutes(app, source, books);
+    addReconciliationRoutes(app, name, repairer, reconciliation);
+    addEvidenceRoutes(app, source, reconciliation);
     addResyncRoutes(app, source);
     addStatusRoute(app, status, name);
   };

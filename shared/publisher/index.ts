@@ -2,7 +2,7 @@ export { hostSource } from './host.js';
 export { addFeedRoutes, sendSnapshot } from './http/feed-routes.js';
 export { localReader } from './local-reader.js';
 export { readMixedFleet } from './mixed-fleet.js';
-export { Books } from './repairs/reconciliation-tables.js';
+export { ReconciliationTables } from './repairs/reconciliation-tables.js';
 export { isLakeWriter, SILENT_AFTER_MS } from './replica-registry.js';
 export { sourceService } from './service.js';
 export { Source, type SourceSetup } from './source.js';

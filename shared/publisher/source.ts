@@ -50,7 +50,7 @@ import { firstStartUnfinished, HeadProbe } from './probe.js';
 import { ReplicaRegistry } from './replica-registry.js';
 import { Snapshots } from './snapshot/snapshots.js';
 import { SpoolFolder } from './snapshot/spool.js';
-import { Vitals } from './status/database-watch.js';
+import { DatabaseWatch } from './status/database-watch.js';
 import { TableGate } from './table-gate.js';
 
 const WATCH_INTERVAL_MS = 500;
@@ -89,7 +89,7 @@ export class Source<R extends JsonObject = JsonObject> {
   readonly latestGuard: LatestGuard;
   readonly spoolFolder = new SpoolFolder();
   readonly floor: OutboxFloor;
-  readonly vitals: Vitals;
+  readonly databaseWatch: DatabaseWatch;
   readonly replicas: ReplicaRegistry;
   readonly backlog: Backlog;
   readonly keeper: TableKeeper;
@@ -120,7 +120,7 @@ export class Source<R extends JsonObject = JsonObject> {
     this.journal = journalOn(lanes.reading);
     this.probed = journal;
     this.gate = new TableGate(database);
-    this.vitals = new Vitals(database, definition, floor, clock);
+    this.databaseWatch = new DatabaseWatch(database, definition, floor, clock);
     this.primacy = new Primacy({
       source: definition.name,
       journal,
@@ -373,7 +373,7 @@ export class Source<R extends JsonObject = JsonObject> {
       'backlog note': paced(() => backlog.leaveNote(relay.published?.version)),
       'writing lane': keepOpen(this.lanes.writing, clock),
       'outbox floor': (signal) => this.floor.step(signal),
-      vitals: (signal) => this.vitals.step(signal),
+      'database watch': (signal) => this.databaseWatch.step(signal),
       spool: paced(() => this.spoolFolder.recheck()),
     };
     loops.runVital('watch', (signal) => this.watch(signal));

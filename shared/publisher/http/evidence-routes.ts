@@ -8,7 +8,7 @@ import {
 import { errorResponses } from '../../runtime/http-errors.js';
 import type { App } from '../../runtime/http.js';
 import { readOverwritten, withoutUnmapped } from '../repairs/overwritten.js';
-import type { Books } from '../repairs/reconciliation-tables.js';
+import type { ReconciliationTables } from '../repairs/reconciliation-tables.js';
 import type { Source } from '../source.js';
 import { id, limit, tags } from './reconciliation-routes.js';
 
@@ -31,7 +31,7 @@ type Served = z.infer<typeof servedSchema>;
 export function addEvidenceRoutes(
   app: App,
   { definition, database, tables }: Source,
-  books: Books,
+  reconciliation: ReconciliationTables,
 ): void {
   const base = `/feeds/${definition.name}`;
 
@@ -61,7 +61,7 @@ export function addEvidenceRoutes(
       },
     },
     async ({ query, isOperator }) => {
-      const page = await books.evidence(query.after, query.limit);
+      const page = await reconciliation.evidence(query.after, query.limit);
       return {
         evidence: isOperator
           ? await withWholeRows(page)
@@ -84,7 +84,7 @@ export function addEvidenceRoutes(
     async ({ params }) => {
       const overwritten = await readOverwritten(database, tables, { finding: params.id });
       if (overwritten !== undefined) return overwritten;
-      if ((await books.findingsById([params.id])).size === 0) {
+      if ((await reconciliation.findingsById([params.id])).size === 0) {
         throw new ControlfeedError('NOT_FOUND', `there is no finding ${params.id}`);
       }
       const message =

@@ -7,8 +7,8 @@ import {
 } from '../../evidence/index.js';
 import { errorResponses } from '../../runtime/http-errors.js';
 import type { App } from '../../runtime/http.js';
-import { lastRunSchema, type Books } from '../repairs/reconciliation-tables.js';
-import type { Registrar } from '../repairs/repairer.js';
+import { lastRunSchema, type ReconciliationTables } from '../repairs/reconciliation-tables.js';
+import type { Repairer } from '../repairs/repairer.js';
 
 const MAX_REPORT_BYTES = 16 * 1024 * 1024;
 
@@ -20,8 +20,8 @@ const findings = z.object({ findings: z.array(findingSchema) });
 export function addReconciliationRoutes(
   app: App,
   source: string,
-  registrar: Registrar,
-  books: Books,
+  repairer: Repairer,
+  reconciliation: ReconciliationTables,
 ): void {
   const base = `/feeds/${source}`;
   const reading = { role: 'read' } as const;
@@ -40,7 +40,7 @@ export function addReconciliationRoutes(
         },
       },
     },
-    async () => ({ ...(await books.lastRun()), cursors: await books.cursors() }),
+    async () => ({ ...(await reconciliation.lastRun()), cursors: await reconciliation.cursors() }),
   );
 
   app.post(
@@ -54,7 +54,7 @@ export function addReconciliationRoutes(
         response: { 200: findings, ...errorResponses },
       },
     },
-    async ({ body, actor }) => ({ findings: await registrar.recordRun(body, actor) }),
+    async ({ body, actor }) => ({ findings: await repairer.recordRun(body, actor) }),
   );
 
   app.post(
@@ -69,7 +69,7 @@ export function addReconciliationRoutes(
       },
     },
     async ({ body, actor }, reply) => {
-      await registrar.finishRun(body, actor);
+      await repairer.finishRun(body, actor);
       reply.code(204);
     },
   );
@@ -89,7 +89,7 @@ export function addReconciliationRoutes(
         response: { 200: findings, ...errorResponses },
       },
     },
-    async ({ query }) => ({ findings: await books.findings(query) }),
+    async ({ query }) => ({ findings: await reconciliation.findings(query) }),
   );
 
   for (const [act, summary] of [
@@ -107,7 +107,7 @@ export function addReconciliationRoutes(
           response: { 200: findingSchema, ...errorResponses },
         },
       },
-      ({ params, actor }) => registrar[act](params.id, actor),
+      ({ params, actor }) => repairer[act](params.id, actor),
     );
   }
 }

@@ -37,7 +37,7 @@ export interface LastRun {
 }
 
 /** The cursors, findings and evidence of one source. Write to them only under the head lock. */
-export class Books {
+export class ReconciliationTables {
   constructor(
     private readonly session: Session,
     private readonly tables: Tables,

@@ -24,7 +24,7 @@ import { tablesOf, type Tables } from '../../schema/index.js';
 import type { Database, Session } from '../../sql/index.js';
 import { BusinessTable, readStored, Standing } from '../../table/index.js';
 import { keepRows, sealRows } from './overwritten.js';
-import { Books } from './reconciliation-tables.js';
+import { ReconciliationTables } from './reconciliation-tables.js';
 import { Repairs } from './repairs.js';
 import { findRetriable } from './retries.js';
 import { TableRepairs } from './table-repairs.js';
@@ -45,7 +45,7 @@ export interface RepairPolicy {
   readonly refusesDeletes: boolean;
 }
 
-export interface RegistrarOptions {
+export interface RepairerOptions {
   readonly definition: SourceDefinition;
   readonly database: Database;
   readonly journal: Journal;
@@ -59,10 +59,10 @@ export interface RegistrarOptions {
 }
 
 /** The source's side of reconciliation. It alone moves cursors, keeps findings, repairs and writes evidence. */
-export class Registrar {
+export class Repairer {
   private readonly tables: Tables;
 
-  constructor(private readonly options: RegistrarOptions) {
+  constructor(private readonly options: RepairerOptions) {
     this.tables = tablesOf(options.definition);
   }
 
@@ -80,8 +80,8 @@ export class Registrar {
       seen.class === 'dead-lettered' ? [seen.key] : [],
     );
     const retriable = await findRetriable(database, definition, keys(), withheld);
-    const findings = await this.locked((journal, books, session) =>
-      this.applyReport(report, actor, retriable, journal, books, session),
+    const findings = await this.locked((journal, reconciliation, session) =>
+      this.applyReport(report, actor, retriable, journal, reconciliation, session),
     );
 
     const edits = findings.filter((finding) => repairFor(finding) === 're-fold');
@@ -93,24 +93,24 @@ export class Registrar {
   finishRun({ uncovered, gone }: RunSummary, actor: string): Promise<void> {
     for (const { store, reason } of uncovered)
       if (store === 'table') this.options.onUnverified(reason);
-    return this.locked(async (journal, books) => {
-      const last = await books.lastRun();
+    return this.locked(async (journal, reconciliation) => {
+      const last = await reconciliation.lastRun();
       const succeededAt = uncovered.length === 0 ? journal.now.toISOString() : last.succeededAt;
-      await books.saveCursor({ succeededAt, uncovered });
+      await reconciliation.saveCursor({ succeededAt, uncovered });
       if (uncovered.length > 0 && !isDeepStrictEqual(uncovered, last.uncovered)) {
         await journal.recordEvidence({ kind: 'uncovered', actor, spans: uncovered });
       }
       const stores = gone.filter((store) => store === 'lake' || store.startsWith('replica:'));
       if (stores.length === 0) return;
-      await books.forget(stores);
+      await reconciliation.forget(stores);
       await journal.recordEvidence({ kind: 'forget', actor, stores });
     });
   }
 
   resume(id: string, actor: string): Promise<Finding> {
-    return this.locked(async (journal, books) => {
-      const finding = resume(await find(books, id), journal.now);
-      await books.saveFindings([finding]);
+    return this.locked(async (journal, reconciliation) => {
+      const finding = resume(await find(reconciliation, id), journal.now);
+      await reconciliation.saveFindings([finding]);
       await journal.recordEvidence({ kind: 'resume', actor, finding });
       return finding;
     });
@@ -121,8 +121,8 @@ export class Registrar {
     assertWritable();
     const { table, standing } = await this.bind();
     return database.transaction('write', async (session) => {
-      const books = new Books(session, this.tables);
-      const before = await find(books, id);
+      const reconciliation = new ReconciliationTables(session, this.tables);
+      const before = await find(reconciliation, id);
       if (before.store !== 'table' || (before.status === 'repaired' && !before.overwritten)) {
         throw new ControlfeedError('CONFLICT', 'the finding has no business row to adopt');
       }
@@ -136,7 +136,7 @@ export class Registrar {
         ...resume(clear(before, journal.now), journal.now),
         overwritten: undefined,
       };
-      await books.saveFindings([finding]);
+      await reconciliation.saveFindings([finding]);
       await journal.recordEvidence({ kind: 'adopt', actor, finding: before });
       return finding;
     });
@@ -147,16 +147,16 @@ export class Registrar {
     actor: string,
     retriable: ReadonlyMap<string, number>,
     journal: LockedJournal,
-    books: Books,
+    reconciliation: ReconciliationTables,
     session: Session,
   ): Promise<Finding[]> {
     const { definition, policy } = this.options;
     const { store, from, to, seal, full, keys, deltaVersion } = report;
-    const cursor = await moveCursor(books, report);
+    const cursor = await moveCursor(reconciliation, report);
 
     const source = definition.name;
     const seen = new Map(report.observations.map((o) => [findingId(source, store, o), o]));
-    const before = await books.findingsById([...seen.keys(), ...report.cleared]);
+    const before = await reconciliation.findingsById([...seen.keys(), ...report.cleared]);
     const circumstances = { source, store, maxAttempts: policy.maxAttempts, now: journal.now };
     const observed = [...seen].map(([id, observation]) =>
       observe(before.get(id), observation, circumstances),
@@ -188,11 +188,11 @@ export class Registrar {
       if (sent) news.push({ ...after, repair });
       else if (finding.changed !== before.get(finding.id)?.changed) news.push(after);
     }
-    await books.saveFindings([...findings, ...cleared]);
+    await reconciliation.saveFindings([...findings, ...cleared]);
 
     const hasMoved = to.version > from.version || deltaVersion !== cursor?.deltaVersion;
     if (news.length > 0 || hasMoved || full) {
-      if ((await books.recordedMaxAttempts()) !== policy.maxAttempts) {
+      if ((await reconciliation.recordedMaxAttempts()) !== policy.maxAttempts) {
         await journal.recordEvidence({ kind: 'policy', actor, maxAttempts: policy.maxAttempts });
       }
       await journal.recordEvidence({
@@ -228,7 +228,7 @@ export class Registrar {
     if (refusal !== undefined) {
       log.warn({ rows: edits.length, refusal }, 'no row is rewritten');
       const refused = edits.map((finding) => ({ ...finding, refusal }));
-      await this.locked((_, books) => books.saveFindings(refused));
+      await this.locked((_, reconciliation) => reconciliation.saveFindings(refused));
       return refused;
     }
     const repaired: Finding[] = [];
@@ -251,7 +251,7 @@ export class Registrar {
         const journal = await lockHead(session, tables);
         const repaired = clear({ ...before, repairing: true }, journal.now);
         const finding = { ...repaired, overwritten: { record: undone.record } };
-        await new Books(session, tables).saveFindings([finding]);
+        await new ReconciliationTables(session, tables).saveFindings([finding]);
         const { content, digest: rowsDigest } = sealRows(undone.whole);
         const evidence = await journal.recordEvidence({
           kind: 're-fold',
@@ -270,17 +270,25 @@ export class Registrar {
         throw error;
       log.warn({ finding: before.id, error }, 'the table refused a repair');
       const finding = { ...before, attempts: before.attempts + 1, refusal: refusalOf(error) };
-      await this.locked((_, books) => books.saveFindings([finding]));
+      await this.locked((_, reconciliation) => reconciliation.saveFindings([finding]));
       return finding;
     }
   }
 
   private locked<T>(
-    work: (journal: LockedJournal, books: Books, session: Session) => Promise<T>,
+    work: (
+      journal: LockedJournal,
+      reconciliation: ReconciliationTables,
+      session: Session,
+    ) => Promise<T>,
   ): Promise<T> {
     this.options.assertWritable();
     return this.options.database.transaction('write', async (session) =>
-      work(await lockHead(session, this.tables), new Books(session, this.tables), session),
+      work(
+        await lockHead(session, this.tables),
+        new ReconciliationTables(session, this.tables),
+        session,
+      ),
     );
   }
 }
@@ -289,15 +297,18 @@ export class Registrar {
  * Compare-and-set, so that of two reconcilers one records a span and the other begins after it.
  * Returns the cursor as it was.
  */
-async function moveCursor(books: Books, report: RunReport): Promise<Cursor | undefined> {
+async function moveCursor(
+  reconciliation: ReconciliationTables,
+  report: RunReport,
+): Promise<Cursor | undefined> {
   const { store, revision, from, to, sweep, lagSeconds, deltaVersion } = report;
-  const cursor = await books.cursor(store);
+  const cursor = await reconciliation.cursor(store);
   // A replica is verified from where it is first met, and the table from the very start.
   const start = cursor?.position ?? (store === 'table' ? GENESIS : from);
   if ((cursor?.revision ?? 0) !== revision || !samePosition(start, from)) {
     throw new ControlfeedError('CONFLICT', `the cursor of ${store} is not where the run began`);
   }
-  await books.saveCursor({
+  await reconciliation.saveCursor({
     store,
     revision: revision + 1,
     position: to,
@@ -315,8 +326,8 @@ function refusalOf({ code, message, cause }: ControlfeedError): string {
   return `the database refused the repair: ${why}. The source's log has its answer`;
 }
 
-async function find(books: Books, id: string): Promise<Finding> {
-  const finding = (await books.findingsById([id])).get(id);
+async function find(reconciliation: ReconciliationTables, id: string): Promise<Finding> {
+  const finding = (await reconciliation.findingsById([id])).get(id);
   if (finding === undefined) throw new ControlfeedError('NOT_FOUND', `there is no finding ${id}`);
   return finding;
 }

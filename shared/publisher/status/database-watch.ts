@@ -1,5 +1,5 @@
 import { sleep, type Clock } from '../../base/index.js';
-import type { DatabaseVitals } from '../../evidence/index.js';
+import type { DatabaseTrouble } from '../../evidence/index.js';
 import type { SourceDefinition } from '../../feed/index.js';
 import type { OutboxFloor } from '../../outbox/index.js';
 import { tablesOf } from '../../schema/index.js';
@@ -22,7 +22,7 @@ interface Sighting {
 }
 
 /** Watches for what slows or blocks a database that still answers, so that it can be named. */
-export class Vitals {
+export class DatabaseWatch {
   private lock: Sighting | undefined;
   private standby: { readonly sinceMs: number; readonly lastMs: number } | undefined;
   private snapshot: Sighting | undefined;
@@ -38,10 +38,13 @@ export class Vitals {
     this.written = [tableName(definition.table.name), outbox, journal];
   }
 
-  get report(): DatabaseVitals {
+  get report(): DatabaseTrouble {
     const { lock, standby, snapshot } = this;
     const age = ({ sinceMs }: { sinceMs: number }): number => (this.clock.nowMs() - sinceMs) / 1000;
-    const named = (one: Sighting | undefined, leastSeconds: number): DatabaseVitals['tableLock'] =>
+    const named = (
+      one: Sighting | undefined,
+      leastSeconds: number,
+    ): DatabaseTrouble['tableLock'] =>
       one && age(one) >= leastSeconds ? { seconds: age(one), holder: one.holder } : undefined;
     const harmful = snapshot?.holder === HIDDEN ? UNEXPLAINED_SECONDS : HARMFUL_SNAPSHOT_SECONDS;
     return {

@@ -1,7 +1,7 @@
 import { sleep } from '../../base/index.js';
 import { FINDING_CLASSES, type Cursor } from '../../evidence/index.js';
 import type { Runtime } from '../../runtime/host.js';
-import type { Books, LastRun } from '../repairs/reconciliation-tables.js';
+import type { ReconciliationTables, LastRun } from '../repairs/reconciliation-tables.js';
 
 const REFRESH_INTERVAL_MS = 2000;
 const STORE_KINDS = ['table', 'stream', 'replica', 'lake'];
@@ -10,9 +10,9 @@ const STORE_KINDS = ['table', 'stream', 'replica', 'lake'];
 export function exportReconcilerMetrics(
   { metrics, clock }: Runtime,
   source: string,
-  books: Books,
+  reconciliation: ReconciliationTables,
 ): (signal: AbortSignal) => Promise<void> {
-  let counts: Awaited<ReturnType<Books['countFindings']>> = [];
+  let counts: Awaited<ReturnType<ReconciliationTables['countFindings']>> = [];
   let cursors: Cursor[] = [];
   let lastRun: LastRun = { uncovered: [] };
   const declare = (name: string, help: string, labels: object, read: () => number): void =>
@@ -53,9 +53,9 @@ export function exportReconcilerMetrics(
   );
 
   return async (signal) => {
-    counts = await books.countFindings();
-    cursors = await books.cursors();
-    lastRun = await books.lastRun();
+    counts = await reconciliation.countFindings();
+    cursors = await reconciliation.cursors();
+    lastRun = await reconciliation.lastRun();
     await sleep(clock, REFRESH_INTERVAL_MS, signal);
   };
 }

@@ -3,7 +3,8 @@ import type { Metrics } from '../../runtime/metrics.js';
 import type { Source } from '../source.js';
 
 export function declareSourceMetrics(metrics: Metrics, source: Source): void {
-  const { sequencer, relay, snapshots, backlog, replicas, primacy, vitals, latestGuard } = source;
+  const { sequencer, relay, snapshots, backlog, replicas, primacy, databaseWatch, latestGuard } =
+    source;
   const labels = { source: source.definition.name };
   const series: [name: string, help: string, read: () => number][] = [
     ['source_ready', 'Whether the source takes writes', () => Number(!source.notReady())],
@@ -57,7 +58,7 @@ export function declareSourceMetrics(metrics: Metrics, source: Source): void {
     [
       'database_standby_wait_seconds',
       'For how long commits have waited for a synchronous standby',
-      () => vitals.report.standbyWait?.seconds ?? 0,
+      () => databaseWatch.report.standbyWait?.seconds ?? 0,
     ],
     [
       'outbox_scan_seconds',
@@ -77,7 +78,7 @@ export function declareSourceMetrics(metrics: Metrics, source: Source): void {
     }),
     () => Number(primacy.successor !== undefined),
   );
-  for (const [name, help, vital] of [
+  for (const [name, help, trouble] of [
     [
       'database_table_lock_seconds',
       'For how long a lock has kept writers from a table',
@@ -92,8 +93,8 @@ export function declareSourceMetrics(metrics: Metrics, source: Source): void {
     metrics.declare(
       name,
       help,
-      () => ({ ...labels, holder: vitals.report[vital]?.holder ?? 'none' }),
-      () => vitals.report[vital]?.seconds ?? 0,
+      () => ({ ...labels, holder: databaseWatch.report[trouble]?.holder ?? 'none' }),
+      () => databaseWatch.report[trouble]?.seconds ?? 0,
     );
   }
 

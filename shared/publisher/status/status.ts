@@ -31,7 +31,7 @@ import { errorResponses } from '../../runtime/http-errors.js';
 import type { App } from '../../runtime/http.js';
 import { read, sql } from '../../sql/index.js';
 import { causesOf } from '../../table/index.js';
-import type { Books } from '../repairs/reconciliation-tables.js';
+import type { ReconciliationTables } from '../repairs/reconciliation-tables.js';
 import { SILENT_AFTER_MS } from '../replica-registry.js';
 import type { Source } from '../source.js';
 
@@ -69,7 +69,7 @@ export function addStatusRoute(app: App, reader: StatusReader, source: string): 
 export class StatusReader {
   constructor(
     private readonly source: Source,
-    private readonly books: Books,
+    private readonly reconciliation: ReconciliationTables,
     private readonly broker: Broker,
     private readonly clock: Clock,
   ) {}
@@ -116,7 +116,7 @@ export class StatusReader {
   }
 
   private async readDatabase(): Promise<Omit<ReadableSourceStatus, 'source' | 'stream'>> {
-    const { source, books } = this;
+    const { source, reconciliation } = this;
     const { tables, latestGuard } = source;
     const database = source.lanes.reading;
     source.assertReady();
@@ -130,7 +130,7 @@ export class StatusReader {
     const replicas = (await Promise.all(known.map((replica) => this.contact(replica, now))))
       .flat()
       .sort((a, b) => compareKeys(a.id, b.id));
-    const cursors = await books.cursors();
+    const cursors = await reconciliation.cursors();
     const verified = cursors.find(({ store }) => store === 'table')?.position.version ?? 0;
 
     return {
@@ -139,13 +139,13 @@ export class StatusReader {
       head,
       verified: {
         version: verified,
-        ...(await books.lastRun()),
+        ...(await reconciliation.lastRun()),
         cursors: cursors.map((cursor) => cursorStatusSchema.parse(cursor)),
       },
       findings: await this.readFindings(),
       deadLetters: await this.readDeadLetters(verified),
       table: await source.keeper.status(database),
-      database: source.vitals.report,
+      database: source.databaseWatch.report,
       snapshots: {
         fault: source.spoolFolder.fault ? faultOf(source.spoolFolder.fault) : latestGuard.fault,
         mended: latestGuard.lastMended && {
@@ -185,13 +185,15 @@ export class StatusReader {
 
   private async readFindings(): Promise<ReadableSourceStatus['findings']> {
     const totals = { open: 0, halted: 0 };
-    for (const { status, count } of await this.books.countFindings()) {
+    for (const { status, count } of await this.reconciliation.countFindings()) {
       totals[status === 'halted' ? 'halted' : 'open'] += count;
     }
     const first = [];
     for (const status of ['halted', 'open'] as const) {
       if (totals[status] === 0) continue;
-      first.push(...(await this.books.findings({ status, limit: MAX_LISTED - first.length })));
+      first.push(
+        ...(await this.reconciliation.findings({ status, limit: MAX_LISTED - first.length })),
+      );
     }
     return { ...totals, first };
   }

@@ -96,11 +96,11 @@ describe.each(DATABASES)('damage to a table on %s', (kind) => {
   test('is only printed by a dry run', async () => {
     const { command, cursors, evidence, findings, database, edited } =
       await editedBehindTheCursor();
-    const books = async () => [await cursors(), await evidence(), await findings()];
-    const before = await books();
+    const reconciliation = async () => [await cursors(), await evidence(), await findings()];
+    const before = await reconciliation();
     const { code, stdout } = await command(['--dry-run', '--repair-tables']);
     expect([code, stdout.match(/^FINDING/gm)?.length]).toEqual([1, 4]);
-    expect(await books()).toEqual(before);
+    expect(await reconciliation()).toEqual(before);
     expect(await stockTable(database)).toEqual(edited);
   });
 
