@@ -1,4 +1,4 @@
-import { batchesOf, together, type Clock } from '../../shared/base/index.js';
+import { batchesOf, type Clock } from '../../shared/base/index.js';
 import {
   MAX_FINDINGS_PER_RUN,
   Seal,
@@ -243,7 +243,10 @@ export class StoreRun {
         comparing -= 1;
       }
     };
-    await together(Array.from({ length: options.workers }, work));
+    const workers = Array.from({ length: options.workers }, work);
+    // A failure must leave no worker running.
+    await Promise.allSettled(workers);
+    await Promise.all(workers);
   }
 
   private note({ class: kind, key, detail, entry, columns }: Observation): void {

@@ -1,3 +1,4 @@
+import type { Queued } from '../base/index.js';
 import type { Evidence } from '../evidence/index.js';
 import { GENESIS, samePosition, type Entry, type Position } from '../feed/index.js';
 import type { Claim } from './claim.js';
@@ -59,9 +60,8 @@ export interface LockedJournal {
     keys: readonly string[],
     withRecords: readonly string[],
   ): Promise<Map<string, Entry>>;
-  /** Adds entries, and brings `latest` and the head up to them. It need not wait for the call before. */
-  append(entries: readonly Entry[]): Promise<void>;
-  /** It need not wait for `append`. */
+  /** Adds entries, and brings `latest` and the head up to them. */
+  append(entries: readonly Entry[]): Queued<unknown>;
   removeOutboxRows(ids: readonly number[], deadLetters: readonly DeadLetter[]): Promise<void>;
   /** It takes away the mark of having been superseded. */
   setTerm(term: number, lineage: string): Promise<void>;

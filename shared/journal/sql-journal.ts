@@ -1,8 +1,8 @@
-import { batchesOf, together } from '../base/index.js';
+import { batchesOf, behind, inOrder, mapQueued, type Queued } from '../base/index.js';
 import { sealEvidence, type Evidence } from '../evidence/index.js';
 import type { Entry, Position, SourceDefinition } from '../feed/index.js';
 import { tablesOf, type Tables } from '../schema/index.js';
-import { list, read, sql, type Database, type Row, type Session } from '../sql/index.js';
+import { list, read, sql, type Database, type Row, type Transaction } from '../sql/index.js';
 import { isAboveFloor } from './above-floor.js';
 import type { Claim } from './claim.js';
 import {
@@ -82,11 +82,10 @@ export class SqlJournal implements Journal {
   withHeadLock<T>(work: (journal: LockedJournal) => Promise<T>, outboxLimit?: number): Promise<T> {
     const { tables } = this;
     return this.sequencing.transaction('write', async (session) => {
-      if (outboxLimit === undefined) return work(await lockHead(session, tables));
-      const [journal, page] = await together([
-        lockHead(session, tables),
-        readOutboxPage(session, tables, outboxLimit),
-      ]);
+      const locking = lockHead(session, tables);
+      if (outboxLimit === undefined) return work(await locking);
+      const page = await behind(locking, readOutboxPage(session, tables, outboxLimit));
+      const journal = await locking;
       journal.readAhead = page;
       return work(journal);
     });
@@ -94,12 +93,14 @@ export class SqlJournal implements Journal {
 }
 
 /** Takes the head lock for the rest of the session's transaction. */
-export async function lockHead(session: Session, tables: Tables): Promise<LockedSqlJournal> {
-  const [row] = await session.query(sql`
+export function lockHead(session: Transaction, tables: Tables): Queued<LockedSqlJournal> {
+  const locking = session.query(sql`
     SELECT epoch, version, hash, term, ${session.dialect.now} AS now
     FROM ${tables.head} WHERE singleton = 1 FOR UPDATE`);
-  if (row === undefined) throw inconsistent('the head row is missing');
-  return new LockedSqlJournal(session, tables, row);
+  return mapQueued(locking, ([row]) => {
+    if (row === undefined) throw inconsistent('the head row is missing');
+    return new LockedSqlJournal(session, tables, row);
+  });
 }
 
 class LockedSqlJournal implements LockedJournal {
@@ -112,7 +113,7 @@ class LockedSqlJournal implements LockedJournal {
   private lastReadId: number | undefined;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: Transaction,
     private readonly tables: Tables,
     row: Row,
   ) {
@@ -150,15 +151,15 @@ class LockedSqlJournal implements LockedJournal {
     return readNewestEntries(this.session, this.tables, keys, withRecords);
   }
 
-  async append(entries: readonly Entry[]): Promise<void> {
+  append(entries: readonly Entry[]): Queued<unknown> {
     const last = entries.at(-1);
-    if (last === undefined) return;
+    if (last === undefined) return inOrder([]);
     const newest = new Map(entries.map((entry) => [entry.key, entry]));
     newest.delete('');
-    await together([
+    return inOrder([
       this.moveHead(last, entries.findLast(({ op }) => op === 'epoch')?.version, newest),
       this.insert(entries),
-      this.copyToLatest(entries, newest),
+      ...(newest.size === 0 ? [] : [this.copyToLatest(entries, newest)]),
     ]);
   }
 
@@ -209,7 +210,7 @@ class LockedSqlJournal implements LockedJournal {
     return number;
   }
 
-  private insert(entries: readonly Entry[]): Promise<number> {
+  private insert(entries: readonly Entry[]): Queued<number> {
     const rows = this.session.dialect.rows(
       ['bigint', 'bigint', 'text', 'text', 'text', 'text', 'text', 'text', 'timestamptz'],
       entries.map((e) => [
@@ -230,12 +231,11 @@ class LockedSqlJournal implements LockedJournal {
   }
 
   /** Inside the database, so that each record is sent once. */
-  private async copyToLatest(
+  private copyToLatest(
     entries: readonly Entry[],
     newest: ReadonlyMap<string, Entry>,
-  ): Promise<void> {
+  ): Queued<number> {
     const { session, tables } = this;
-    if (newest.size === 0) return;
     const isNewest =
       newest.size === entries.length
         ? sql`version BETWEEN ${entries[0]?.version ?? 0} AND ${entries.at(-1)?.version ?? 0}`
@@ -243,18 +243,18 @@ class LockedSqlJournal implements LockedJournal {
             sql`version`,
             [...newest.values()].map(({ version }) => version),
           );
-    await session.execute(sql`
+    return session.execute(sql`
       INSERT INTO ${tables.latest} (record_key, version, op, record, digest)
       SELECT record_key, version, op, record, digest FROM ${tables.journal} WHERE ${isNewest}
       ${session.dialect.orUpdate('record_key', ['version', 'op', 'record', 'digest'])}`);
   }
 
   /** It reads the rows of `latest` that are about to be replaced, so it must be sent first. */
-  private async moveHead(
+  private moveHead(
     to: Position,
     epochStart: number | undefined,
     newest: ReadonlyMap<string, Entry>,
-  ): Promise<void> {
+  ): Queued<void> {
     const { tables, appended: head = this.head } = this;
     const { dialect } = this.session;
     this.appended = to;
@@ -265,7 +265,7 @@ class LockedSqlJournal implements LockedJournal {
       WHERE ${dialect.isOneOf(sql`record_key`, newest.size === 0 ? [''] : [...newest.keys()])} AND op <> 'delete')`;
     // A dump is loaded table by table. Appending between two of them would leave a hole for good.
     const lastHash = sql`(SELECT hash FROM ${tables.journal} ORDER BY version DESC LIMIT 1)`;
-    const moved = await this.session.execute(sql`
+    const moving = this.session.execute(sql`
       UPDATE ${tables.head}
       SET epoch = ${to.epoch}, version = ${to.version}, hash = ${to.hash},
         epoch_start = ${epochStart ?? sql`epoch_start`},
@@ -273,10 +273,9 @@ class LockedSqlJournal implements LockedJournal {
         latest_sum = MOD(latest_sum + ${gained} - ${lost}, ${SUM_MODULUS})
       WHERE singleton = 1
         AND ${head.version === 0 ? sql`${lastHash} IS NULL` : sql`${lastHash} = ${head.hash}`}`);
-    if (moved !== 1) {
-      throw inconsistent(
-        `the head row is at version ${head.version}, and the journal ends elsewhere`,
-      );
-    }
+    return mapQueued(moving, (moved) => {
+      const fault = `the head row is at version ${head.version}, and the journal ends elsewhere`;
+      if (moved !== 1) throw inconsistent(fault);
+    });
   }
 }

@@ -1,7 +1,6 @@
-import { together } from '../base/index.js';
 import { MAX_RECORD_BYTES, tooLarge } from '../feed/index.js';
 import type { Tables } from '../schema/index.js';
-import { sql, type Session } from '../sql/index.js';
+import { sql, type Transaction } from '../sql/index.js';
 import type { Announcement } from '../table/index.js';
 
 /** Well under the smallest usual limit on a MariaDB packet, however the text is encoded. */
@@ -35,7 +34,7 @@ export function changeAnnouncing(
  * row's lock that puts one key's outbox ids in commit order.
  */
 export async function appendToOutbox(
-  session: Session,
+  session: Transaction,
   tables: Tables,
   changes: readonly OutboxChange[],
 ): Promise<void> {
@@ -49,10 +48,11 @@ export async function appendToOutbox(
     batches.at(-1)?.push([op, key, record, actor]);
     characters += key.length + (record?.length ?? 0);
   }
-  await together(
-    batches.map((rows) =>
-      session.execute(sql`INSERT INTO ${tables.outbox} (op, record_key, record, actor)
-        ${session.dialect.rows(['text', 'text', 'text', 'text'], rows)}`),
+  await session.executeAll(
+    batches.map(
+      (rows) =>
+        sql`INSERT INTO ${tables.outbox} (op, record_key, record, actor)
+        ${session.dialect.rows(['text', 'text', 'text', 'text'], rows)}`,
     ),
   );
 }

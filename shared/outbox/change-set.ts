@@ -1,16 +1,16 @@
-import { batchesOf, ControlfeedError, together } from '../base/index.js';
+import { batchesOf, behind, ControlfeedError } from '../base/index.js';
 import type { Tables } from '../schema/index.js';
-import { sql, type Database, type Session } from '../sql/index.js';
+import { sql, type Database, type Transaction } from '../sql/index.js';
 import {
   announcementOf,
   BARRED,
   cellsToPut,
-  deleteRows,
+  deleting,
   fieldsToPut,
-  insertRows,
+  inserting,
   lockReached,
-  runDeferred,
-  updateRows,
+  runningDeferred,
+  updating,
   type BusinessTable,
   type Cells,
   type Known,
@@ -56,13 +56,13 @@ export class ChangeSet {
     return database.transaction(wait ? 'write' : 'write-no-wait', async (session) => {
       await session.execute(sql`SAVEPOINT rehearsal`);
       const written = await this.apply(session, changes, wait);
-      await session.execute(sql`ROLLBACK TO SAVEPOINT rehearsal`);
+      await session.rollBackTo(sql`rehearsal`);
       return written;
     });
   }
 
   private async apply(
-    session: Session,
+    session: Transaction,
     asked: readonly Change[],
     wait: boolean,
   ): Promise<Written[]> {
@@ -106,7 +106,7 @@ export class ChangeSet {
 
   /** What the table's own foreign keys have done to its other rows. */
   private async announceReached(
-    session: Session,
+    session: Transaction,
     table: BusinessTable,
     reached: RowsByKey,
     actor: string,
@@ -131,7 +131,7 @@ export class ChangeSet {
 }
 
 async function lockRows(
-  session: Session,
+  session: Transaction,
   table: BusinessTable,
   asked: readonly Change[],
   lock: Lock,
@@ -209,7 +209,7 @@ function writesOf(steps: readonly Step[], cells: ReadonlyMap<Step, Cells>): RowW
 
 /** The rows that a write reaches are journalled under its actor and after it, so it has a commit to itself. */
 async function lockOthers(
-  session: Session,
+  session: Transaction,
   table: BusinessTable,
   steps: readonly Step[],
   writes: RowWrites,
@@ -227,18 +227,18 @@ async function lockOthers(
 
 /** Returns the rows as the table has them now, by the keys that they were written under. */
 async function writeRows(
-  session: Session,
+  session: Transaction,
   table: BusinessTable,
   { inserts, updates, deleted, keys }: RowWrites,
 ): Promise<RowsByKey> {
   if (keys.length === 0) return new Map();
-  const [, , , , stored] = await together([
-    insertRows(session, table, inserts),
-    updateRows(session, table, updates),
-    deleteRows(session, table, deleted),
-    runDeferred(session, table),
-    table.resolve(session, keys),
+  const writing = session.executeAll([
+    ...inserting(table, inserts),
+    ...updating(session, table, updates),
+    ...deleting(session, table, deleted),
+    ...runningDeferred(table),
   ]);
+  const stored = await behind(writing, table.resolve(session, keys));
   // Neither a trigger that cancels a delete nor row-level security makes it fail.
   const stays = deleted.some(({ key }) => stored.get(key)?.some((row) => row.key === key));
   if (!stays) return stored;

@@ -1,8 +1,8 @@
 import {
   accept,
+  behind,
   ControlfeedError,
   Rounds,
-  together,
   Wakeup,
   type Clock,
   type Parsed,
@@ -149,7 +149,7 @@ export class Sequencer {
     const end = start + SLICE_ROWS;
     const before = batch.entries.length;
     await this.admit(rows.slice(start, end), journal, batch);
-    await together([
+    await behind(
       journal.append(batch.entries.slice(before)),
       end < rows.length
         ? Promise.resolve().then(() => this.writeFrom(end, rows, journal, batch))
@@ -157,7 +157,7 @@ export class Sequencer {
             rows.map(({ id }) => id),
             batch.deadLetters,
           ),
-    ]);
+    );
   }
 
   private async admit(

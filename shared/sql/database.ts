@@ -14,7 +14,13 @@ import { mysql } from './mysql/dialect.js';
 import { postgres } from './postgres/dialect.js';
 import { schemaIn } from './postgres/pool.js';
 import type { Row, Texts } from './row.js';
-import { HeldSession, type Loss, type Patience, type Session } from './session.js';
+import {
+  HeldSession,
+  type Loss,
+  type Patience,
+  type Session,
+  type Transaction,
+} from './session.js';
 import { onSpareConnection } from './spare-connection.js';
 import type { Statement } from './statement.js';
 
@@ -116,8 +122,12 @@ export class Database implements Session {
   }
 
   /** Commits if the work resolves. After `DATABASE_UNAVAILABLE` it may or may not have committed. */
-  transaction<T>(mode: TransactionMode, work: (session: Session) => Promise<T>): Promise<T> {
+  transaction<T>(mode: TransactionMode, work: (session: Transaction) => Promise<T>): Promise<T> {
     return this.hold((session) => session.transaction(mode, async () => work(session)));
+  }
+
+  reading<T>(work: (session: Transaction) => Promise<T>): Promise<T> {
+    return this.transaction('snapshot', work);
   }
 
   async hold<T>(

@@ -1,5 +1,5 @@
 export { Database, openDatabase, type DatabaseOptions } from './database.js';
-export type { HeldSession, Session } from './session.js';
+export type { HeldSession, Session, Transaction } from './session.js';
 export { LOCK_TIMEOUT_SECONDS, type Dialect, type TransactionMode } from './dialect.js';
 export { serverOf, type IdWatch } from './server.js';
 export * as read from './row.js';

@@ -1,22 +1,39 @@
-import { withDeadline, type ControlfeedError } from '../base/index.js';
+import {
+  inOrder,
+  mapQueued,
+  queued,
+  withDeadline,
+  type ControlfeedError,
+  type Queued,
+} from '../base/index.js';
 import type { Connection, Dialect, TransactionMode } from './dialect.js';
 import type { Row, Texts } from './row.js';
-import type { Parameter, Statement } from './statement.js';
+import { sql, type Parameter, type Statement } from './statement.js';
 
-/**
- * Somewhere to run statements: the pool, or one open transaction. Failures are `ControlfeedError`s.
- *
- * In a transaction, a statement may be given before those ahead of it are answered, which on PostgreSQL
- * saves a round trip. They run in order. If one fails, all behind it fail alike and have no effect, the
- * commit too, until a `ROLLBACK TO SAVEPOINT`. MySQL would go on, and after a deadlock commit each alone.
- */
+/** Somewhere to run statements: the pool, or one open transaction. Failures are `ControlfeedError`s. */
 export interface Session {
   readonly dialect: Dialect;
+  /** It must change no row, since it may be sent before its transaction is known to have begun. */
   query(statement: Statement): Promise<Row[]>;
   /** As `query`, with none of the driver's guesses at what a value means. */
   texts(statement: Statement): Promise<Texts[]>;
   /** Returns the number of rows that matched. */
   execute(statement: Statement): Promise<number>;
+  /** Does the work in a transaction: this one, or else a new one that sees a single moment. */
+  reading<T>(work: (session: Transaction) => Promise<T>): Promise<T>;
+}
+
+/**
+ * A statement may be given before those ahead of it are answered, which on PostgreSQL saves a round trip.
+ * They run in order. If one fails, all behind it fail alike and have no effect, the commit too, until
+ * `rollBackTo`. MySQL would go on, and after a deadlock commit each alone.
+ */
+export interface Transaction extends Session {
+  query(statement: Statement): Queued<Row[]>;
+  texts(statement: Statement): Queued<Texts[]>;
+  execute(statement: Statement): Queued<number>;
+  executeAll(statements: readonly Statement[]): Queued<unknown>;
+  rollBackTo(savepoint: Statement): Queued<unknown>;
 }
 
 export interface Failures {
@@ -40,7 +57,7 @@ export type Loss =
   | { readonly kind: 'overdue'; readonly answer: Promise<unknown> };
 
 /** One connection, held for several statements, each with a deadline. */
-export class HeldSession implements Session {
+export class HeldSession implements Transaction {
   loss: Loss | undefined;
   private phase: 'outside' | 'beginning' | 'inside' = 'outside';
   /** The last call, while it has no answer or its failure stands. */
@@ -55,17 +72,33 @@ export class HeldSession implements Session {
     private readonly failures: Failures,
   ) {}
 
-  async query(statement: Statement): Promise<Row[]> {
-    return (await this.run(statement, (text, values) => this.connection.run(text, values))).rows;
+  query(statement: Statement): Queued<Row[]> {
+    const result = this.run('read', statement, (text, values) => this.connection.run(text, values));
+    return mapQueued(result, ({ rows }) => rows);
   }
 
-  texts(statement: Statement): Promise<Texts[]> {
-    return this.run(statement, (text, values) => this.connection.texts(text, values));
+  texts(statement: Statement): Queued<Texts[]> {
+    return this.run('read', statement, (text, values) => this.connection.texts(text, values));
   }
 
-  async execute(statement: Statement): Promise<number> {
-    return (await this.run(statement, (text, values) => this.connection.run(text, values)))
-      .affected;
+  execute(statement: Statement): Queued<number> {
+    const result = this.run('write', statement, (text, values) =>
+      this.connection.run(text, values),
+    );
+    return mapQueued(result, ({ affected }) => affected);
+  }
+
+  executeAll(statements: readonly Statement[]): Queued<unknown> {
+    return inOrder(statements.map((statement) => this.execute(statement)));
+  }
+
+  rollBackTo(savepoint: Statement): Queued<unknown> {
+    this.ahead = Promise.allSettled([this.ahead]);
+    return this.execute(sql`ROLLBACK TO SAVEPOINT ${savepoint}`);
+  }
+
+  reading<T>(work: (session: Transaction) => Promise<T>): Promise<T> {
+    return work(this);
   }
 
   async transaction<T>(mode: TransactionMode, work: () => Promise<T>): Promise<T> {
@@ -113,15 +146,14 @@ export class HeldSession implements Session {
   }
 
   private run<T>(
+    kind: 'read' | 'write',
     statement: Statement,
     call: (text: string, values: Parameter[]) => Promise<T>,
-  ): Promise<T> {
+  ): Queued<T> {
     const { text, values } = statement.render(this.dialect);
-    if (text.startsWith('ROLLBACK TO')) this.ahead = Promise.allSettled([this.ahead]);
     // Until BEGIN is answered, only a read is harmless should it fail.
-    const isSafe =
-      this.phase === 'inside' || (this.phase === 'beginning' && /^\s*SELECT/.test(text));
-    return this.send(() => call(text, values), isSafe && this.dialect.pipelines);
+    const isSafe = this.phase === 'inside' || (this.phase === 'beginning' && kind === 'read');
+    return queued(this.send(() => call(text, values), isSafe && this.dialect.pipelines));
   }
 
   private send<T>(start: () => Promise<T>, atOnce = false): Promise<T> {

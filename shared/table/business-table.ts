@@ -1,4 +1,4 @@
-import { batchesOf, together } from '../base/index.js';
+import { batchesOf, behind } from '../base/index.js';
 import type { SourceDefinition } from '../feed/index.js';
 import {
   list,
@@ -8,6 +8,7 @@ import {
   type Session,
   type Statement,
   type Texts,
+  type Transaction,
 } from '../sql/index.js';
 import type { TableColumn, TableDescription } from './catalogue/description.js';
 import { describeTable } from './catalogue/index.js';
@@ -18,8 +19,7 @@ import { Order, type Page } from './order.js';
 import {
   equals,
   isAmong,
-  pinSettings,
-  reading,
+  pinning,
   selectList,
   settingsOf,
   skippingRefused,
@@ -202,11 +202,9 @@ export class BusinessTable {
     settings: Settings = this.settings,
   ): Promise<Texts[]> {
     const statement = sql`SELECT ${selectList(expressions)} FROM ${this.name} ${rest}`;
-    if (Object.keys(settings).length === 0) return session.texts(statement);
-    return reading(
-      session,
-      async (held) => (await together([pinSettings(held, settings), held.texts(statement)]))[1],
-    );
+    const [pin] = pinning(settings);
+    if (pin === undefined) return session.texts(statement);
+    return session.reading((held) => behind(held.query(pin), held.texts(statement)));
   }
 
   /** A key that its columns could not hold is not in the table. */
@@ -226,12 +224,12 @@ export class BusinessTable {
     }
     const where = (some: readonly string[][]): Statement =>
       sql`WHERE ${isAmong(session, this.keyColumns, some)}`;
-    const holdable = (held: Session): Promise<string[][]> =>
+    const holdable = (held: Transaction): Promise<string[][]> =>
       skippingRefused(held, unsure, async (some) => {
         await this.select(held, this.keyed, sql`${where(some)} LIMIT 1`);
         return [...some];
       });
-    const all = unsure.length === 0 ? sure : [...sure, ...(await reading(session, holdable))];
+    const all = unsure.length === 0 ? sure : [...sure, ...(await session.reading(holdable))];
     return all.length === 0 ? [] : this.select(session, expressions, sql`${where(all)} ${lock}`);
   }
 

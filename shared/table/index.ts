@@ -21,11 +21,11 @@ export { readStored } from './resync/state.js';
 export type { Feed, LiveKey } from './resync/walk.js';
 export { mappedColumnsOf, rowOfWhole, type WholeRow } from './whole-rows.js';
 export {
-  deleteRows,
-  insertRows,
+  deleting,
+  inserting,
   keyRefused,
-  runDeferred,
-  updateRows,
+  runningDeferred,
+  updating,
   type Cells,
   type Update,
 } from './writes.js';

@@ -1,8 +1,8 @@
 import { batchesOf, parseJson, type JsonObject } from '../base/index.js';
 import { joinKey, keySpellerOf, partOf, splitKey } from '../feed/index.js';
-import { list, sql, type Session } from '../sql/index.js';
+import { list, sql, type Session, type Transaction } from '../sql/index.js';
 import type { BoundField } from './fields.js';
-import { pinSettings, reading, skippingRefused } from './queries.js';
+import { pinning, skippingRefused } from './queries.js';
 
 /** Below the number of columns that a statement may select. */
 const MAX_RESPELLED_AT_ONCE = 500;
@@ -40,8 +40,8 @@ export class Keys {
       if (respell === undefined) continue;
       const split = spelled.map((key) => splitKey(key, this.parts.length));
       const answers = new Map<string, string | null | undefined>();
-      const ask = async (held: Session, some: readonly string[]): Promise<never[]> => {
-        await pinSettings(held, settings);
+      const ask = async (held: Transaction, some: readonly string[]): Promise<never[]> => {
+        await held.executeAll(pinning(settings));
         const texts = (await valuesAmong?.(held, some)) ?? some;
         if (texts.length === 0) return [];
         const [row = []] = await held.texts(sql`SELECT ${list(texts.map(respell))}`);
@@ -50,7 +50,7 @@ export class Keys {
       };
       const texts = [...new Set(split.flatMap((parts) => parts[at] ?? []))];
       for (const batch of batchesOf(texts, MAX_RESPELLED_AT_ONCE)) {
-        await reading(session, (held) => skippingRefused(held, batch, (some) => ask(held, some)));
+        await session.reading((held) => skippingRefused(held, batch, (some) => ask(held, some)));
       }
       spelled = split.map((parts) =>
         joinKey(parts.map((part, n) => (n === at ? (answers.get(part) ?? part) : part))),

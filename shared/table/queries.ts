@@ -1,13 +1,13 @@
 /** What every statement on a business table needs around it. */
 import { hasCode } from '../base/index.js';
 import {
-  Database,
   identifier,
   list,
   sql,
   tuples,
   type Session,
   type Statement,
+  type Transaction,
 } from '../sql/index.js';
 import type { Access, TableColumn } from './catalogue/description.js';
 
@@ -15,20 +15,15 @@ import type { Access, TableColumn } from './catalogue/description.js';
 export type Settings = Readonly<Record<string, string | null>>;
 
 /** For the rest of the transaction, so that nothing is left on a connection that PgBouncer shares. */
-export async function pinSettings(session: Session, settings: Settings): Promise<void> {
+export function pinning(settings: Settings): Statement[] {
   const pins = Object.entries(settings).map(
     ([name, value]) => sql`set_config(${name}, ${value}, true)`,
   );
-  if (pins.length > 0) await session.query(sql`SELECT ${list(pins)}`);
+  return pins.length === 0 ? [] : [sql`SELECT ${list(pins)}`];
 }
 
 export function settingsOf(columns: readonly TableColumn[]): Settings {
   return Object.fromEntries(columns.flatMap(({ settings }) => Object.entries(settings)));
-}
-
-/** Does the work in a transaction: the caller's, if there is one. */
-export function reading<T>(session: Session, work: (session: Session) => Promise<T>): Promise<T> {
-  return session instanceof Database ? session.transaction('snapshot', work) : work(session);
 }
 
 /**
@@ -36,7 +31,7 @@ export function reading<T>(session: Session, work: (session: Session) => Promise
  * and the transaction goes on.
  */
 export async function skippingRefused<Item, Found>(
-  session: Session,
+  session: Transaction,
   items: readonly Item[],
   look: (items: readonly Item[]) => Promise<Found[]>,
 ): Promise<Found[]> {
@@ -47,7 +42,7 @@ export async function skippingRefused<Item, Found>(
     return found;
   } catch (error) {
     if (!hasCode(error, 'VALUE_REFUSED')) throw error;
-    await session.execute(sql`ROLLBACK TO SAVEPOINT look`);
+    await session.rollBackTo(sql`look`);
     await session.execute(sql`RELEASE SAVEPOINT look`);
     if (items.length === 1) return [];
     const half = items.length >> 1;

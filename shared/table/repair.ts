@@ -1,5 +1,5 @@
 import { ControlfeedError, type JsonObject } from '../base/index.js';
-import type { Session } from '../sql/index.js';
+import type { Transaction } from '../sql/index.js';
 import type { BusinessTable } from './business-table.js';
 import { assertNothingCascades } from './cascades.js';
 import type { BoundField } from './fields.js';
@@ -13,11 +13,11 @@ import {
 } from './whole-rows.js';
 import {
   cellOf,
-  deleteRows,
-  insertRows,
+  deleting,
+  inserting,
   keyCells,
-  runDeferred,
-  updateRows,
+  runningDeferred,
+  updating,
   type Cells,
 } from './writes.js';
 
@@ -44,7 +44,7 @@ export function meets(
  * as they were, whole. It throws if the result is anything else, and the caller must then roll back.
  */
 export async function rewrite(
-  session: Session,
+  session: Transaction,
   table: BusinessTable,
   key: string,
   rows: readonly TableRow[],
@@ -55,21 +55,21 @@ export async function rewrite(
   if (first !== undefined && (target === undefined || second !== undefined)) {
     await assertSeenWhole(session, table, first);
     await assertNothingCascades(session, table, { rows });
-    await deleteRows(session, table, rows);
+    await session.executeAll(deleting(session, table, rows));
   }
   if (target !== undefined) {
     const kept = nearest(table, before, target) ?? target.whole;
     if (kept === undefined) {
-      await insertRows(session, table, [
-        new Map([...cellsFor(target.record, target.fields), ...keyCells(table, key)]),
-      ]);
+      const cells = new Map([...cellsFor(target.record, target.fields), ...keyCells(table, key)]);
+      await session.executeAll(inserting(table, [cells]));
     } else {
-      if (rows.length !== 1) await insertRows(session, table, [cellsOfWhole(table, kept)]);
+      if (rows.length !== 1)
+        await session.executeAll(inserting(table, [cellsOfWhole(table, kept)]));
       await correct(session, table, kept, target);
     }
   }
 
-  await runDeferred(session, table);
+  await session.executeAll(runningDeferred(table));
   const after = (await table.find(session, [key])).get(key) ?? [];
   if (meets(table, after, target)) return before;
   throw new ControlfeedError('VALUE_REFUSED', whyUnmet(table, after, target));
@@ -88,7 +88,7 @@ function nearest(
 
 /** Writes only the columns that differ. One that follows updates is set to what it is, so that it stays. */
 async function correct(
-  session: Session,
+  session: Transaction,
   table: BusinessTable,
   whole: WholeRow,
   target: Target,
@@ -98,7 +98,8 @@ async function correct(
   const still = [...cellsOfWhole(table, whole)].filter(([column]) => column.followsUpdates);
   if (wrong.size === 0) return;
   await assertNothingCascades(session, table, { rows: [row], changed: [...wrong.keys()] });
-  await updateRows(session, table, [{ row, cells: new Map([...still, ...wrong]) }]);
+  const cells = new Map([...still, ...wrong]);
+  await session.executeAll(updating(session, table, [{ row, cells }]));
 }
 
 function cellsFor(record: JsonObject, fields: readonly BoundField[]): Cells {

@@ -1,5 +1,5 @@
-/** Writes to a business table. Each belongs in a transaction that has locked the rows that it changes. */
-import { batchesOf, ControlfeedError, quote, together, type JsonObject } from '../base/index.js';
+/** The statements that write to a business table. Each belongs in a transaction that has locked the rows that it changes. */
+import { batchesOf, ControlfeedError, quote, type JsonObject } from '../base/index.js';
 import { partOf } from '../feed/index.js';
 import {
   identifier,
@@ -14,7 +14,7 @@ import type { BusinessTable } from './business-table.js';
 import type { TableColumn } from './catalogue/description.js';
 import { describeColumn, type BoundField } from './fields.js';
 import { valueIn, type TableRow } from './mapping.js';
-import { isAmong, pinSettings, settingsOf } from './queries.js';
+import { isAmong, pinning, settingsOf } from './queries.js';
 
 /** PostgreSQL takes 65,535 in a statement. */
 const MAX_PARAMETERS = 60_000;
@@ -52,11 +52,7 @@ export function keyRefused({ keyColumns }: BusinessTable, key: string): Controlf
   return new ControlfeedError('VALUE_REFUSED', message);
 }
 
-export async function insertRows(
-  session: Session,
-  table: BusinessTable,
-  rows: readonly Cells[],
-): Promise<void> {
+export function inserting(table: BusinessTable, rows: readonly Cells[]): Statement[] {
   const columns = [...new Set(rows.flatMap((cells) => [...cells.keys()]))].filter(isWritable);
   const overrides = columns.some(({ filling }) => filling === 'identity');
   const statements = Array.from(batchesOf(rows, rowsAtOnce(columns.length)), (batch) => {
@@ -64,15 +60,15 @@ export async function insertRows(
     return sql`INSERT INTO ${table.name} (${list(columns.map(({ name }) => identifier(name)))})
       ${overrides ? sql`OVERRIDING SYSTEM VALUE` : sql``} VALUES ${tuples(values)}`;
   });
-  await run(session, table, columns, statements);
+  return pinned(table, columns, statements);
 }
 
 /** Not an upsert, which would trip over NOT NULL columns that the mapping leaves out. */
-export async function updateRows(
+export function updating(
   session: Session,
   table: BusinessTable,
   updates: readonly Update[],
-): Promise<void> {
+): Statement[] {
   const canSet = (column: TableColumn): boolean =>
     isWritable(column) && column.filling !== 'identity';
   // A statement sets the same columns in all its rows, and `DEFAULT` cannot be inside a `CASE`.
@@ -96,24 +92,22 @@ export async function updateRows(
       return sql`UPDATE ${table.name} SET ${list(assignments)} WHERE ${areRows(session, table, rows)}`;
     });
   });
-  await run(session, table, [...written], statements);
+  return pinned(table, [...written], statements);
 }
 
 /** Every row that has the key of one of these. */
-export function deleteRows(
+export function deleting(
   session: Session,
   table: BusinessTable,
   rows: readonly TableRow[],
-): Promise<void> {
-  const statement = (): Statement =>
-    sql`DELETE FROM ${table.name} WHERE ${areRows(session, table, rows)}`;
-  return run(session, table, [], rows.length === 0 ? [] : [statement()]);
+): Statement[] {
+  if (rows.length === 0) return [];
+  return pinned(table, [], [sql`DELETE FROM ${table.name} WHERE ${areRows(session, table, rows)}`]);
 }
 
 /** Runs the triggers that would wait for the commit, so that what is read back is what will be committed. */
-export async function runDeferred(session: Session, table: BusinessTable): Promise<void> {
-  if (table.description.hasDeferredTriggers)
-    await session.execute(sql`SET CONSTRAINTS ALL IMMEDIATE`);
+export function runningDeferred({ description }: BusinessTable): Statement[] {
+  return description.hasDeferredTriggers ? [sql`SET CONSTRAINTS ALL IMMEDIATE`] : [];
 }
 
 function isWritable({ filling }: TableColumn): boolean {
@@ -163,16 +157,13 @@ export function areRows(
 }
 
 /** Every time is sent with its offset, so the table's own defaults and triggers can keep their zone. */
-async function run(
-  session: Session,
+function pinned(
   table: BusinessTable,
   columns: readonly TableColumn[],
   statements: readonly Statement[],
-): Promise<void> {
-  if (statements.length === 0) return;
+): Statement[] {
+  if (statements.length === 0) return [];
   const settings = { ...table.settings, ...settingsOf(columns) };
-  await together([
-    pinSettings(session, 'TimeZone' in settings ? { ...settings, TimeZone: null } : settings),
-    ...statements.map((statement) => session.execute(statement)),
-  ]);
+  const pins = pinning('TimeZone' in settings ? { ...settings, TimeZone: null } : settings);
+  return [...pins, ...statements];
 }

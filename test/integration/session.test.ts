@@ -1,10 +1,10 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { together } from '../../shared/base/together.js';
-import { Database, sql, type Session } from '../../shared/sql/index.js';
+import { inOrder } from '../../shared/base/index.js';
+import { Database, sql, type Transaction } from '../../shared/sql/index.js';
 import { DATABASES, TestDatabase } from '../support/databases.js';
 import { eventually } from '../support/wait.js';
 
-const insert = (session: Session, id: number) =>
+const insert = (session: Transaction, id: number) =>
   session.execute(sql`INSERT INTO notes (id) VALUES (${id})`);
 
 const codeOf = (error: any) => error.code;
@@ -24,7 +24,7 @@ describe.for(DATABASES)('a transaction on %s', (kind) => {
   test('runs statements that are given together in their order', async () => {
     const { database, ids } = await open();
     const [, moved, , rows] = await database.transaction('write', (session) =>
-      together([
+      inOrder([
         insert(session, 1),
         session.execute(sql`UPDATE notes SET id = 2 WHERE id = 1`),
         insert(session, 1),
@@ -37,7 +37,7 @@ describe.for(DATABASES)('a transaction on %s', (kind) => {
   test('gives a failure to all that is behind it, and commits nothing though it is caught', async () => {
     const { database, ids } = await open();
     const outcomes: unknown[] = [];
-    const work = async (session: Session) => {
+    const work = async (session: Transaction) => {
       const attempt = (id: number) => insert(session, id).catch(codeOf);
       await insert(session, 1);
       outcomes.push(...(await Promise.all([2, 1, 3].map(attempt))), await attempt(4));
@@ -58,7 +58,7 @@ describe.for(DATABASES)('a transaction on %s', (kind) => {
       await insert(session, 1);
       await session.execute(sql`SAVEPOINT here`);
       await expect(insert(session, 1)).rejects.toMatchObject({ code: 'DUPLICATE_ROW' });
-      await session.execute(sql`ROLLBACK TO SAVEPOINT here`);
+      await session.rollBackTo(sql`here`);
       await insert(session, 2);
     });
     expect(await ids()).toEqual([1, 2]);
@@ -69,7 +69,7 @@ describe.for(DATABASES)('a transaction on %s', (kind) => {
     const blocker = await outside.begin();
     await blocker.query('INSERT INTO notes (id) VALUES (2)');
     const outcome = database
-      .transaction('write', (session) => together([1, 2, 3].map((id) => insert(session, id))))
+      .transaction('write', (session) => inOrder([1, 2, 3].map((id) => insert(session, id))))
       .catch(codeOf);
     await eventually(async () => expect(await outside.lockWaiters()).toBe(1));
 

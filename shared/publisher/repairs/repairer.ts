@@ -21,7 +21,7 @@ import { lockHead, lookUp, type Journal, type LockedJournal } from '../../journa
 import type { Binding, KeyRules } from '../../outbox/index.js';
 import type { Log } from '../../runtime/log.js';
 import { tablesOf, type Tables } from '../../schema/index.js';
-import type { Database, Session } from '../../sql/index.js';
+import type { Database, Transaction } from '../../sql/index.js';
 import { BusinessTable, readStored, Standing } from '../../table/index.js';
 import { keepRows, sealRows } from './overwritten.js';
 import { ReconciliationTables } from './reconciliation-tables.js';
@@ -148,7 +148,7 @@ export class Repairer {
     retriable: ReadonlyMap<string, number>,
     journal: LockedJournal,
     reconciliation: ReconciliationTables,
-    session: Session,
+    session: Transaction,
   ): Promise<Finding[]> {
     const { definition, policy } = this.options;
     const { store, from, to, seal, full, keys, deltaVersion } = report;
@@ -279,7 +279,7 @@ export class Repairer {
     work: (
       journal: LockedJournal,
       reconciliation: ReconciliationTables,
-      session: Session,
+      session: Transaction,
     ) => Promise<T>,
   ): Promise<T> {
     this.options.assertWritable();

@@ -4,7 +4,7 @@ import { digestOf, keyFault } from '../../feed/index.js';
 import { inconsistent, readNewestEntry } from '../../journal/index.js';
 import { appendToOutbox, changeAnnouncing, readPending } from '../../outbox/index.js';
 import { tablesOf, type Tables } from '../../schema/index.js';
-import { read, sql, type Session } from '../../sql/index.js';
+import { read, sql, type Transaction } from '../../sql/index.js';
 import {
   announcementOf,
   BARRED,
@@ -44,7 +44,7 @@ export class TableRepairs {
   private readonly tables: Tables;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: Transaction,
     private readonly table: BusinessTable,
     private readonly standing: Standing,
   ) {

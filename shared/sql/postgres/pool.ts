@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { together } from '../../base/index.js';
+import { inOrder, queued, type Queued } from '../../base/index.js';
 import {
   CONNECT_TIMEOUT_MS,
   LOCK_TIMEOUT_SECONDS,
@@ -101,19 +101,19 @@ function wrap(client: pg.PoolClient, setPath: string | undefined): Connection {
   let inTransaction = false;
 
   /** What is given in one go leaves in one packet. */
-  const send = <T>(start: () => Promise<T>): Promise<T> => {
+  const send = <T>(start: () => Promise<T>): Queued<T> => {
     if (!prepared.has(client)) {
       preparing ??= client.query(PREPARE).then(() => prepared.add(client));
-      return preparing.then(() => send(start));
+      return queued(preparing.then(() => send(start)));
     }
     socket?.cork();
     queueMicrotask(() => socket?.uncork());
-    return start();
+    return queued(start());
   };
-  const say = (text: string): Promise<unknown> => send(() => client.query(text));
+  const say = (text: string): Queued<unknown> => send(() => client.query(text));
   const onPath = async <T>(start: () => Promise<T>): Promise<T> => {
     if (setPath === undefined || inTransaction) return send(start);
-    return (await together([say(`BEGIN; ${setPath}`), send(start), say('COMMIT')]))[1];
+    return (await inOrder([say(`BEGIN; ${setPath}`), send(start), say('COMMIT')]))[1];
   };
   const bound = (values: Parameter[] = []): Parameter[] =>
     values.map((value) => (Array.isArray(value) ? arrayLiteral(value) : value));

@@ -1,5 +1,5 @@
 /** A business table as its database describes it, in terms that are the same on every database. */
-import type { Hole, Session, Statement } from '../../sql/index.js';
+import type { Hole, Statement, Transaction } from '../../sql/index.js';
 
 export type ColumnType =
   /** `digits` is how long a numeral is sure to fit. */
@@ -59,7 +59,7 @@ export interface TableColumn extends Access {
   /** Set where only the server can spell a value: selects its own text for one. */
   readonly respell?: (text: string) => Statement;
   /** Leaves out the texts that `respell` would fail on. Absent where it gives NULL for them. */
-  readonly valuesAmong?: (session: Session, texts: readonly string[]) => Promise<string[]>;
+  readonly valuesAmong?: (session: Transaction, texts: readonly string[]) => Promise<string[]>;
   /** The PostgreSQL settings that shape its text, as they must be. */
   readonly settings: Readonly<Record<string, string>>;
 }

@@ -1,16 +1,16 @@
-import { together } from '../../base/index.js';
-import { many, read, sql, type Session, type Statement } from '../../sql/index.js';
+import { inOrder } from '../../base/index.js';
+import { many, read, sql, type Statement, type Transaction } from '../../sql/index.js';
 
 /**
  * The texts that a type takes, in one round trip however many it refuses. A block of code has no parameters,
  * so they go in and out through settings that end with the session's transaction.
  */
 export async function valuesAmong(
-  session: Session,
+  session: Transaction,
   type: Statement,
   texts: readonly string[],
 ): Promise<string[]> {
-  const [, , rows] = await together([
+  const [, , rows] = await inOrder([
     session.query(sql`
       SELECT set_config('controlfeed.type', ${type.render(session.dialect).text}, true),
         set_config('controlfeed.texts', ${many(texts)}::text[]::text, true)`),

@@ -1,4 +1,4 @@
-import { invariant, together } from '../../base/index.js';
+import { invariant } from '../../base/index.js';
 import { MAX_RECORD_TEXT_BYTES } from '../../feed/index.js';
 import {
   identifier,
@@ -74,7 +74,7 @@ interface BaseType {
 /** It takes no lock on the table, so nothing that waits for one can hold it up. */
 export async function describe(session: Session, name: string): Promise<TableDescription> {
   const relation = relationOf(session, name);
-  const [[table = {}], attributes, types, indexes, ownDependents] = await together([
+  const [[table = {}], attributes, types, indexes, ownDependents] = await Promise.all([
     session.query(sql`
       SELECT oid::regclass::text AS name, relkind = 'v' AS is_view,
         relkind = 'r' AND relhassubclass AS is_inherited, row_security_active(oid) AS has_row_security,

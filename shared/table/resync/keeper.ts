@@ -10,7 +10,13 @@ import {
 import type { SourceDefinition } from '../../feed/index.js';
 import type { Log } from '../../runtime/log.js';
 import { findVeiledTable } from '../../schema/index.js';
-import { sql, type Database, type Session, type Statement } from '../../sql/index.js';
+import {
+  sql,
+  type Database,
+  type Session,
+  type Statement,
+  type Transaction,
+} from '../../sql/index.js';
 import { BusinessTable } from '../business-table.js';
 import { Standing } from './standing.js';
 import {
@@ -42,7 +48,7 @@ export interface KeeperOptions {
   readonly progress: Statement;
   readonly feed: Feed;
   /** In the session's transaction. */
-  readonly recordEvidence: (session: Session, evidence: Evidence) => Promise<void>;
+  readonly recordEvidence: (session: Transaction, evidence: Evidence) => Promise<void>;
   readonly clock: Clock;
   readonly log: Log;
 }

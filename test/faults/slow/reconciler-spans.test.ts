@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
+import { mapQueued } from '../../../shared/base/index.js';
 import { MAX_FINDINGS_PER_RUN } from '../../../shared/evidence/index.js';
 import { auditedStocks } from '../../support/audited.js';
 import { spawnCommand } from '../../support/command.js';
@@ -238,7 +239,7 @@ describe.each(DATABASES)('spans on %s', (kind) => {
       hold((session) => {
         const query = session.query.bind(session);
         session.query = (statement) =>
-          query(statement).then((found) => ((rows += found.length), found));
+          mapQueued(query(statement), (found) => ((rows += found.length), found));
         return work(session);
       }),
     );

@@ -1,3 +1,4 @@
+import { queued } from '../../../shared/base/index.js';
 import { MAX_PENDING_KEYS, type Entry, type Position } from '../../../shared/feed/index.js';
 import type {
   Journal,
@@ -89,7 +90,7 @@ export class SimulatedJournal implements Journal {
         now: new Date(timeline.nowMs),
         readOutbox: (limit) => statement((open) => open.readOutbox(limit)),
         newestEntries: () => Promise.reject(new Error('the simulation sends no repairs')),
-        append: (entries) => statement((open) => open.append(entries)),
+        append: (entries) => queued(statement((open) => open.append(entries))),
         removeOutboxRows: (ids) => statement((open) => open.remove(ids)),
         recordEvidence: () => statement(() => 1),
         setTerm: (next, lineage) =>
