@@ -1,4 +1,6 @@
 import { invariant, Rounds } from '../../shared/base/index.js';
+import { tablesOf } from '../../shared/schema/index.js';
+import { account } from '../../shared/sources/index.js';
 import { list, read, sql, type Database, type Session } from '../../shared/sql/index.js';
 import { drawFromSequence, hasSequence } from './account-sequence.js';
 
@@ -51,11 +53,12 @@ async function reserve(session: Session, count: number): Promise<number[]> {
 }
 
 async function findUsed(session: Session, ids: readonly number[]): Promise<Set<string>> {
+  const { outbox, latest } = tablesOf(account);
   const keys = list(ids.map(String));
   const present = await session.query(sql`SELECT id FROM accounts WHERE id IN (${keys})`);
   const journalled = await session.query(sql`
-    SELECT record_key FROM account_control_outbox WHERE record_key IN (${keys})
-    UNION ALL SELECT record_key FROM account_control_latest WHERE record_key IN (${keys})`);
+    SELECT record_key FROM ${outbox} WHERE record_key IN (${keys})
+    UNION ALL SELECT record_key FROM ${latest} WHERE record_key IN (${keys})`);
   return new Set([
     ...present.map((row) => String(row.id)),
     ...journalled.map((row) => read.text(row, 'record_key')),

@@ -1,6 +1,7 @@
 /** TraderX takes new ids from a MariaDB sequence. Where there is one, it stays the only dispenser. */
+import { hasTable, tableNamesOf } from '../../shared/schema/index.js';
+import { account } from '../../shared/sources/index.js';
 import { identifier, list, read, sql, type Session } from '../../shared/sql/index.js';
-import { hasTable } from '../../shared/traderx/contested-tables.js';
 
 /** `accounts.id` has 32 bits there. Moving the sequence to an id this high would use it up. */
 const MAX_ID_TO_PASS = 2_000_000_000;
@@ -23,7 +24,8 @@ export async function drawFromSequence(session: Session, count: number): Promise
 export async function moveSequencePastUsedIds(session: Session): Promise<void> {
   if (!(await hasSequence(session))) return;
   const ids = [sql`SELECT id FROM accounts`];
-  for (const table of ['account_control_latest', 'account_control_outbox']) {
+  const { latest, outbox } = tableNamesOf(account);
+  for (const table of [latest, outbox]) {
     if (!(await hasTable(session, table))) continue;
     ids.push(sql`SELECT CAST(record_key AS SIGNED) FROM ${identifier(table)}`);
   }

@@ -1,4 +1,5 @@
-import type { Account } from '../../shared/sources/index.js';
+import { tablesOf } from '../../shared/schema/index.js';
+import { account, type Account } from '../../shared/sources/index.js';
 import { read, sql, type Database } from '../../shared/sql/index.js';
 import { AccountUsers, type AccountUser } from './account-users.js';
 
@@ -24,7 +25,7 @@ export async function seedUsers(database: Database): Promise<void> {
   const users = new AccountUsers(database);
   for (const user of SEED_USERS) {
     const [first] = await database.query(sql`
-      SELECT actor FROM account_control_journal
+      SELECT actor FROM ${tablesOf(account).journal}
       WHERE record_key = ${String(user.accountId)} ORDER BY version LIMIT 1`);
     if (first !== undefined && read.text(first, 'actor') === 'seed') await users.add(user);
   }

@@ -43,6 +43,22 @@ export interface SourceOptions<R extends JsonObject, K extends string = FieldNam
   readonly port?: number;
   /** Whether a `put` on the wire also carries the table's fields at its top level. */
   readonly repeatsFields?: boolean;
+  readonly predecessor?: Predecessor;
+}
+
+/** An older system that had this source's tables and stream, under the same names. */
+export interface Predecessor {
+  /** Why the source must neither migrate its database nor start on it, if there is a reason. */
+  findObstacle(lookup: TableLookup, definition: SourceDefinition): Promise<string | undefined>;
+  /** The epoch of a message on the stream, if the older system wrote it. */
+  epochOf(message: Uint8Array): number | undefined;
+}
+
+export interface TableLookup {
+  readonly dialect: DialectName;
+  /** In lower case. A table that does not exist has none. */
+  columnsOf(table: string): Promise<string[]>;
+  isFirstStartFinished(): Promise<boolean>;
 }
 
 /** A key as text, or as a number, or as an object with the fields that make it. */
@@ -80,6 +96,7 @@ export interface SourceDefinition<R extends JsonObject = JsonObject, K extends s
   readonly settings: { readonly databaseUrl: string; readonly serviceUrl: string };
   readonly port: number;
   readonly repeatedFields: readonly string[];
+  readonly predecessor?: Predecessor;
   keyOf(record: R): string;
 }
 
@@ -150,6 +167,7 @@ export function defineSource<R extends JsonObject, K extends FieldName<R> = neve
     settings: { databaseUrl, serviceUrl },
     port: options.port ?? USUAL_PORT,
     repeatedFields: options.repeatsFields ? columns.map((column) => column.field) : [],
+    predecessor: options.predecessor,
     keyOf: 'column' in key ? (record) => key.of(record) : keyFrom(key),
   };
   return Object.assign(definition, { [BRAND]: true });

@@ -80,6 +80,16 @@ function repeatedFields(definition: SourceDefinition, record: string): string {
   return members;
 }
 
+/**
+ * A subscriber that reads only the repeated fields loses a message that lacks them before it looks at its
+ * epoch, so an `epoch` delta has them, empty. It never applies them: it is in another epoch, or past that
+ * version. A `delete` or a `skip` must not have them, since it would take either for a `put`.
+ */
+export function emptyFieldsOf(definition: SourceDefinition): Record<string, ''> {
+  const names = definition.repeatedFields.filter((name) => !RESERVED_FIELDS.has(name));
+  return Object.fromEntries(names.map((name) => [name, '']));
+}
+
 function member(name: string, value: unknown): string {
   return `,${jsonString(name)}:${typeof value === 'string' ? jsonString(value) : JSON.stringify(value)}`;
 }

@@ -6,6 +6,7 @@ export {
   type ComputedKey,
   type Key,
   type Migration,
+  type Predecessor,
   type SourceDefinition,
   type SourceOptions,
 } from './definition.js';

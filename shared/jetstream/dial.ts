@@ -1,29 +1,34 @@
-import type { Socket } from 'node:net';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { channel } from 'node:diagnostics_channel';
+import { Socket } from 'node:net';
 import { connect, type ConnectionOptions, type NatsConnection } from 'nats';
-import { NodeTransport } from 'nats/lib/src/node_transport.js';
+import { isJsonObject } from '../base/index.js';
 
-// When a dial times out, the client closes its transport, which does nothing unless it had connected.
-// Against a server that accepts and stays silent, every dial would leave a socket open for good.
-const abandoned = new WeakSet<NodeTransport>();
-// eslint-disable-next-line @typescript-eslint/unbound-method -- each is called with its transport below
-const { dial, close } = NodeTransport.prototype;
+const newSockets = channel('net.client.socket');
 
-NodeTransport.prototype.dial = async function (this: NodeTransport, address): Promise<Socket> {
-  const socket = await dial.call(this, address);
-  if (!abandoned.has(this)) return socket;
-  socket.destroy();
-  throw new Error('the dial was given up');
-};
-
-NodeTransport.prototype.close = function (this: NodeTransport, error): Promise<void> {
-  abandoned.add(this);
-  // eslint-disable-next-line @typescript-eslint/no-unnecessary-condition -- unset until TCP connects
-  if (!this.connected) this.socket?.destroy();
-  return close.call(this, error);
-};
-
-/** Connects once. A failure leaves nothing open. */
-export function dialOnce(options: ConnectionOptions): Promise<NatsConnection> {
-  // The client's own DNS look-ups ignore the hosts file and search domains, and have no deadline.
-  return connect({ ...options, reconnect: false, resolve: false });
+/**
+ * Connects once, and leaves nothing else open. The client keeps the socket of a dial that timed out, and
+ * gives no way to it, so a server that accepts and stays silent would cost one for each try. Node reports
+ * each new socket, and the context tells which are this dial's.
+ */
+export async function dialOnce(options: ConnectionOptions): Promise<NatsConnection> {
+  const context = new AsyncLocalStorage<Socket[]>();
+  const sockets: Socket[] = [];
+  const note = (news: unknown): void => {
+    if (isJsonObject(news) && news.socket instanceof Socket) context.getStore()?.push(news.socket);
+  };
+  newSockets.subscribe(note);
+  try {
+    // The client's own DNS look-ups ignore the hosts file and search domains, and have no deadline.
+    const once = { ...options, reconnect: false, resolve: false };
+    const connection = await context.run(sockets, () => connect(once));
+    // It tries its servers one by one, so the last is the one that answered.
+    sockets.pop();
+    return connection;
+  } finally {
+    newSockets.unsubscribe(note);
+    // An enabled context slows every promise in the process.
+    context.disable();
+    for (const socket of sockets) socket.destroy();
+  }
 }

@@ -2,12 +2,12 @@ import { ControlfeedError, Wakeup, type Clock } from '../base/index.js';
 import {
   decodeDelta,
   describePosition,
+  emptyFieldsOf,
   encodeDelta,
   follows,
   GENESIS,
   positionOf,
   samePosition,
-  STREAM_RETENTION,
   type Delta,
   type Entry,
   type ForeignCause,
@@ -23,12 +23,10 @@ import {
   type JournalStatus,
 } from '../journal/index.js';
 import type { Log } from '../runtime/log.js';
-import { emptyFieldsOf, traderxEpochOf } from '../traderx/deltas.js';
+import { actionFor, type LastMessage, type RelayMemory, type TailAction } from './tail.js';
 
 const MAX_BATCH_ENTRIES = 4000;
 const TAIL_CHECK_INTERVAL_MS = 1000;
-/** A tail whose epoch is further ahead than this is junk. No database is restored so often. */
-const MAX_PLAUSIBLE_EPOCH_LEAD = 1000;
 
 export interface RelayOptions {
   readonly definition: SourceDefinition;
@@ -72,12 +70,9 @@ export class Relay {
   private offered: readonly Entry[] = [];
   private mayBeBehind = true;
   private nextTailCheckMs = 0;
-  /**
-   * The newest entry that was sent, or seen on the stream, or that began an epoch. It was in the journal
-   * then. It gives way only to an entry that comes after it, or the proof of a restore would be lost.
-   */
+  /** It gives way only to an entry that comes after it, or the proof of a restore would be lost. */
   private witnessed: Position | undefined;
-  private starting = true;
+  private phase: 'starting' | 'running' = 'starting';
   private lastForeignSequence: number | undefined;
 
   constructor(private readonly options: RelayOptions) {
@@ -164,67 +159,53 @@ export class Relay {
 
   /** Works out from the stream's tail where to go on. */
   private async locate(): Promise<Cursor> {
-    const { journal, stream, clock } = this.options;
+    const { definition, journal, stream, clock } = this.options;
     this.offered = [];
     this.mayBeBehind = true;
-    // The tail is read first. Whatever a rival had published by then is in the journal read after.
     const { sequence, message } = await stream.tail();
     let status = await journal.status();
     const delta = deltaIn(message);
+    const tail = lastMessageOf(definition, message, delta);
     // One read, so that a restore cannot come between the answers.
     const asked = [delta, this.witnessed, this.published].filter((one) => one !== undefined);
-    const isJournalled = await lookUp(journal, asked);
-    const tailIsOurs = delta !== undefined && isJournalled(delta);
-    if (this.published !== undefined && !isJournalled(this.published)) this.published = undefined;
+    const has = await lookUp(journal, asked);
+    if (this.published !== undefined && !has(this.published)) this.published = undefined;
 
-    const lost = this.findLostEntry(isJournalled, delta, status.head);
-    if (lost !== undefined) status = await this.startNewEpoch(lost);
-    this.starting = false;
+    const decide = (phase: RelayMemory['phase']): TailAction =>
+      actionFor(
+        tail,
+        { ...status, has },
+        { phase, witnessed: this.witnessed, published: this.published },
+      );
+    let action = decide(this.phase);
+    while (action.type === 'begin-epoch') {
+      status = await this.startNewEpoch(action.lost);
+      action = decide('restored');
+    }
+    this.phase = 'running';
     this.nextTailCheckMs = clock.nowMs() + TAIL_CHECK_INTERVAL_MS;
-    const { origin, head, epochStart } = status;
-    const refillStart = Math.max(epochStart, head.version - STREAM_RETENTION + 1);
-    const from = async (version: number): Promise<Cursor> => {
-      const position = await this.positionAt(version - 1);
-      return { sequence, position, agreed: false, origin };
-    };
 
-    if (tailIsOurs && (lost === undefined || delta.epoch === head.epoch)) {
-      const position = positionOf(delta);
-      this.published = position;
-      this.witness(position);
-      return { sequence, position, agreed: true, origin };
+    const { origin, head } = status;
+    switch (action.type) {
+      case 'continue':
+        this.published = action.after;
+        this.witness(action.after);
+        return { sequence, position: action.after, agreed: true, origin };
+      case 'refill': {
+        if (action.cause === 'empty' && head.version > 0) this.counts.refills += 1;
+        const position = await this.positionAt(action.from - 1);
+        if (action.cause === 'restore') {
+          this.published = position;
+          this.lastForeignSequence = sequence;
+        }
+        return { sequence, position, agreed: false, origin };
+      }
+      case 'pass-over': {
+        this.countForeign(sequence, delta, origin);
+        const position = action.after ?? (await this.positionAt(Math.max(0, head.version - 1)));
+        return { sequence, position, agreed: false, origin };
+      }
     }
-    if (lost !== undefined) {
-      const cursor = await from(refillStart);
-      this.published = cursor.position;
-      this.lastForeignSequence = sequence;
-      return cursor;
-    }
-    if (message === undefined) {
-      if (head.version > 0) this.counts.refills += 1;
-      return from(refillStart);
-    }
-    // What TraderX left before a takeover. Its subscribers must hear of the epoch that followed.
-    if (this.published === undefined && (traderxEpochOf(message) ?? Infinity) < head.epoch) {
-      return from(refillStart);
-    }
-    // Never outbid a foreign tail: two databases on one stream would raise their epochs for ever.
-    this.countForeign(sequence, delta, origin);
-    if (this.published === undefined) return from(Math.max(1, head.version));
-    return { sequence, position: this.published, agreed: false, origin };
-  }
-
-  /** The epoch row is restored with the backup, so only what was published can reveal a restore. */
-  private findLostEntry(
-    isJournalled: (position: Position) => boolean,
-    tail: Delta | undefined,
-    head: Position,
-  ): Position | undefined {
-    const { witnessed } = this;
-    if (witnessed !== undefined) return isJournalled(witnessed) ? undefined : witnessed;
-    if (!this.starting || tail === undefined || isJournalled(tail)) return undefined;
-    const lead = tail.epoch - head.epoch;
-    return lead >= 0 && lead <= MAX_PLAUSIBLE_EPOCH_LEAD ? positionOf(tail) : undefined;
   }
 
   private async startNewEpoch(lost: Position): Promise<JournalStatus> {
@@ -276,4 +257,15 @@ export class Relay {
 function deltaIn(message: Uint8Array | undefined): Delta | undefined {
   const delta = message && decodeDelta(message);
   return delta?.ok ? delta.value : undefined;
+}
+
+function lastMessageOf(
+  { predecessor }: SourceDefinition,
+  message: Uint8Array | undefined,
+  delta: Delta | undefined,
+): LastMessage {
+  if (message === undefined) return { kind: 'none' };
+  if (delta !== undefined) return { kind: 'delta', position: delta };
+  const epoch = predecessor?.epochOf(message);
+  return epoch === undefined ? { kind: 'junk' } : { kind: 'predecessor', epoch };
 }

@@ -61,7 +61,6 @@ export function runSource<R extends JsonObject>(
   );
   const migrate = settings.get('MIGRATE_ON_START', onOrOff.default(true));
   const seeds = settings.get('SEED', onOrOff.default(true));
-  // TraderX's subscriber can follow only a feed that repeats its fields.
   const refusesDeletes = readMixedFleet(settings) && definition.repeatedFields.length > 0;
   const policy = {
     refusesDeletes,

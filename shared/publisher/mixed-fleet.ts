@@ -1,13 +1,13 @@
 import { ControlfeedError } from '../base/index.js';
 import { onOrOff, type Settings } from '../runtime/settings.js';
 
-/** Whether TraderX's subscribers still admit orders. They can see neither a delete nor our halts. */
+/** Whether older subscribers, which read only a delta's repeated fields, are in use. They see no delete. */
 export function readMixedFleet(settings: Settings): boolean {
   return settings.get('MIXED_FLEET', onOrOff.default(false));
 }
 
 export function deleteRefused(): ControlfeedError {
   const message =
-    "deletes are refused while MIXED_FLEET is set, since TraderX's subscribers would go on admitting the key";
+    'deletes are refused while MIXED_FLEET is set, since older subscribers would go on admitting the key';
   return new ControlfeedError('MIXED_FLEET', message);
 }

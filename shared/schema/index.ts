@@ -1,4 +1,5 @@
 export * from './migrate-source.js';
 export { withMigrationLock } from './migrate.js';
+export { tableNamesOf } from './names.js';
 export * from './reader-role.js';
 export * from './tables.js';

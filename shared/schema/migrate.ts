@@ -3,6 +3,7 @@ import type { Migration } from '../feed/index.js';
 import {
   identifier,
   LOCK_TIMEOUT_SECONDS,
+  read,
   sql,
   verbatim,
   type Database,
@@ -10,7 +11,6 @@ import {
   type Session,
   type Statement,
 } from '../sql/index.js';
-import { integer, optionalInteger } from '../sql/row.js';
 
 const MIGRATION_STATEMENT_TIMEOUT_MS = 45_000;
 /** Each wait for a rival is short, so that a process which is told to stop can. */
@@ -108,7 +108,7 @@ async function stepsApplied(session: Session, ledger: Statement, track: Track): 
   const [row = {}] = await session.query(sql`
     SELECT MAX(step) AS step, MAX(oldest_code) AS oldest_code
     FROM ${ledger} WHERE track = ${track.name}`);
-  const needed = optionalInteger(row, 'oldest_code') ?? 0;
+  const needed = read.optionalInteger(row, 'oldest_code') ?? 0;
   if (needed > track.migrations.length) {
     throw new ControlfeedError(
       'SCHEMA_INCOMPATIBLE',
@@ -116,7 +116,7 @@ async function stepsApplied(session: Session, ledger: Statement, track: Track): 
         `knows ${track.migrations.length}; run the newer release that migrated it`,
     );
   }
-  return optionalInteger(row, 'step') ?? 0;
+  return read.optionalInteger(row, 'step') ?? 0;
 }
 
 async function exclusively<T>(session: HeldSession, work: () => Promise<T>): Promise<T> {
@@ -132,7 +132,7 @@ async function exclusively<T>(session: HeldSession, work: () => Promise<T>): Pro
   const [row = {}] = await session.query(
     sql`SELECT COALESCE(GET_LOCK(${lock}, ${LOCK_TIMEOUT_SECONDS}), 0) AS taken`,
   );
-  if (integer(row, 'taken') !== 1) {
+  if (read.integer(row, 'taken') !== 1) {
     throw new ControlfeedError('DATABASE_BUSY', 'another process is still migrating the database');
   }
   try {

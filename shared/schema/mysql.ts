@@ -1,4 +1,5 @@
 import { GENESIS } from '../feed/index.js';
+import type { EngineTables } from './names.js';
 
 const OPTIONS = 'ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin';
 
@@ -7,9 +8,9 @@ const OPTIONS = 'ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin';
  * text, so that the server converts them from a writer's character set. The outbox has no
  * constraints: bad content must become a dead letter, and not fail a business transaction.
  */
-export function createSourceTables(prefix: string): string[] {
+export function createSourceTables(names: EngineTables<string>): string[] {
   return [
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_outbox (
+    `CREATE TABLE IF NOT EXISTS ${names.outbox} (
        id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
        op TEXT,
        record_key LONGTEXT,
@@ -18,7 +19,7 @@ export function createSourceTables(prefix: string): string[] {
        written_at DATETIME(6) NOT NULL DEFAULT (UTC_TIMESTAMP(6))
      ) ${OPTIONS}`,
 
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_journal (
+    `CREATE TABLE IF NOT EXISTS ${names.journal} (
        version BIGINT PRIMARY KEY,
        epoch BIGINT NOT NULL,
        op VARCHAR(16) NOT NULL,
@@ -32,7 +33,7 @@ export function createSourceTables(prefix: string): string[] {
        INDEX by_time (written_at)
      ) ${OPTIONS}`,
 
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_latest (
+    `CREATE TABLE IF NOT EXISTS ${names.latest} (
        record_key VARBINARY(255) PRIMARY KEY,
        version BIGINT NOT NULL,
        op VARCHAR(16) NOT NULL,
@@ -40,7 +41,7 @@ export function createSourceTables(prefix: string): string[] {
        digest VARCHAR(64) NOT NULL
      ) ${OPTIONS}`,
 
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_dead_letter (
+    `CREATE TABLE IF NOT EXISTS ${names.deadLetter} (
        version BIGINT PRIMARY KEY,
        reason TEXT NOT NULL,
        op TEXT,
@@ -50,14 +51,14 @@ export function createSourceTables(prefix: string): string[] {
        written_at DATETIME(6) NOT NULL
      ) ${OPTIONS}`,
 
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_evidence (
+    `CREATE TABLE IF NOT EXISTS ${names.evidence} (
        number BIGINT PRIMARY KEY,
        kind VARCHAR(32) NOT NULL,
        content LONGTEXT NOT NULL,
        hash VARCHAR(64) NOT NULL
      ) ${OPTIONS}`,
 
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_replica (
+    `CREATE TABLE IF NOT EXISTS ${names.replica} (
        id VARBINARY(128) PRIMARY KEY,
        report TEXT NOT NULL,
        seen_at DATETIME(6) NOT NULL,
@@ -65,20 +66,20 @@ export function createSourceTables(prefix: string): string[] {
        quarantined_at DATETIME(6)
      ) ${OPTIONS}`,
 
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_first_start (
+    `CREATE TABLE IF NOT EXISTS ${names.firstStart} (
        singleton SMALLINT PRIMARY KEY CHECK (singleton = 1),
        adopted_through TEXT,
        finished BOOLEAN NOT NULL
      ) ${OPTIONS}`,
-    `INSERT IGNORE INTO ${prefix}_control_first_start (singleton, finished) VALUES (1, FALSE)`,
+    `INSERT IGNORE INTO ${names.firstStart} (singleton, finished) VALUES (1, FALSE)`,
 
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_backlog (
+    `CREATE TABLE IF NOT EXISTS ${names.backlog} (
        singleton SMALLINT PRIMARY KEY CHECK (singleton = 1),
        published BIGINT NOT NULL
      ) ${OPTIONS}`,
-    `INSERT IGNORE INTO ${prefix}_control_backlog VALUES (1, 0)`,
+    `INSERT IGNORE INTO ${names.backlog} VALUES (1, 0)`,
 
-    `CREATE TABLE IF NOT EXISTS ${prefix}_source_epoch (
+    `CREATE TABLE IF NOT EXISTS ${names.head} (
        singleton SMALLINT PRIMARY KEY CHECK (singleton = 1),
        epoch BIGINT NOT NULL,
        version BIGINT NOT NULL,
@@ -86,27 +87,27 @@ export function createSourceTables(prefix: string): string[] {
        epoch_start BIGINT NOT NULL,
        origin VARCHAR(64) NOT NULL
      ) ${OPTIONS}`,
-    `INSERT IGNORE INTO ${prefix}_source_epoch (singleton, epoch, version, hash, epoch_start, origin)
+    `INSERT IGNORE INTO ${names.head} (singleton, epoch, version, hash, epoch_start, origin)
        VALUES (1, ${GENESIS.epoch}, ${GENESIS.version}, '${GENESIS.hash}', 1, UUID())`,
   ];
 }
 
-export function addReconciliation(prefix: string): string[] {
+export function addReconciliation(names: EngineTables<string>): string[] {
   return [
     ...unlessPresent(
-      `columns WHERE table_name = '${prefix}_control_outbox' AND column_name = 'expected_hash'`,
-      `ALTER TABLE ${prefix}_control_outbox ADD COLUMN expected_hash VARCHAR(64)`,
+      `columns WHERE table_name = '${names.outbox}' AND column_name = 'expected_hash'`,
+      `ALTER TABLE ${names.outbox} ADD COLUMN expected_hash VARCHAR(64)`,
     ),
     ...unlessPresent(
-      `statistics WHERE table_name = '${prefix}_control_evidence' AND index_name = 'by_kind'`,
-      `CREATE INDEX by_kind ON ${prefix}_control_evidence (kind, number)`,
+      `statistics WHERE table_name = '${names.evidence}' AND index_name = 'by_kind'`,
+      `CREATE INDEX by_kind ON ${names.evidence} (kind, number)`,
     ),
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_cursor (
+    `CREATE TABLE IF NOT EXISTS ${names.cursor} (
        store VARBINARY(160) PRIMARY KEY,
        state MEDIUMTEXT NOT NULL,
        changed_at DATETIME(6) NOT NULL
      ) ${OPTIONS}`,
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_finding (
+    `CREATE TABLE IF NOT EXISTS ${names.finding} (
        id VARBINARY(16) PRIMARY KEY,
        store VARBINARY(160) NOT NULL,
        class VARCHAR(32) NOT NULL,
@@ -117,13 +118,13 @@ export function addReconciliation(prefix: string): string[] {
   ];
 }
 
-export function addMapping(prefix: string): string[] {
+export function addMapping(names: EngineTables<string>): string[] {
   return [
     ...unlessPresent(
-      `columns WHERE table_name = '${prefix}_control_first_start' AND column_name = 'mapping'`,
-      `ALTER TABLE ${prefix}_control_first_start ADD COLUMN mapping MEDIUMTEXT`,
+      `columns WHERE table_name = '${names.firstStart}' AND column_name = 'mapping'`,
+      `ALTER TABLE ${names.firstStart} ADD COLUMN mapping MEDIUMTEXT`,
     ),
-    `CREATE TABLE IF NOT EXISTS ${prefix}_control_overwritten (
+    `CREATE TABLE IF NOT EXISTS ${names.overwritten} (
        evidence BIGINT PRIMARY KEY,
        finding VARBINARY(16) NOT NULL,
        content LONGTEXT NOT NULL,
@@ -132,11 +133,11 @@ export function addMapping(prefix: string): string[] {
   ];
 }
 
-export function addHeadColumns(prefix: string): string[] {
+export function addHeadColumns(names: EngineTables<string>): string[] {
   return [
     ...unlessPresent(
-      `columns WHERE table_name = '${prefix}_source_epoch' AND column_name = 'term'`,
-      `ALTER TABLE ${prefix}_source_epoch
+      `columns WHERE table_name = '${names.head}' AND column_name = 'term'`,
+      `ALTER TABLE ${names.head}
          ADD COLUMN term BIGINT NOT NULL DEFAULT 0,
          ADD COLUMN lineage VARCHAR(64),
          ADD COLUMN superseded_by TEXT,
@@ -145,7 +146,7 @@ export function addHeadColumns(prefix: string): string[] {
          ADD COLUMN sequenced_id BIGINT NOT NULL DEFAULT 0,
          ADD COLUMN outbox_floor BIGINT NOT NULL DEFAULT 0`,
     ),
-    `UPDATE ${prefix}_source_epoch SET sum_offset = 0 WHERE version = 0`,
+    `UPDATE ${names.head} SET sum_offset = 0 WHERE version = 0`,
   ];
 }
 

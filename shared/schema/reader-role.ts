@@ -1,25 +1,22 @@
 import { ControlfeedError } from '../base/index.js';
 import type { SourceDefinition } from '../feed/index.js';
-import { identifier, list, sql, tableName, type Database, type Session } from '../sql/index.js';
-import { text } from '../sql/row.js';
+import {
+  identifier,
+  list,
+  read,
+  sql,
+  tableName,
+  type Database,
+  type Session,
+} from '../sql/index.js';
+import { tableNamesOf } from './names.js';
 
 /** Every table that the reconciler reads. */
-function tablesOf({ table, tablePrefix }: SourceDefinition): string[] {
-  const engine = [
-    'outbox',
-    'journal',
-    'latest',
-    'evidence',
-    'replica',
-    'cursor',
-    'finding',
-    'first_start',
-  ];
-  return [
-    table.name,
-    `${tablePrefix}_source_epoch`,
-    ...engine.map((name) => `${tablePrefix}_control_${name}`),
-  ];
+function tablesOf(definition: SourceDefinition): string[] {
+  const { head, outbox, journal, latest, evidence, replica, cursor, finding, firstStart } =
+    tableNamesOf(definition);
+  const engine = [head, outbox, journal, latest, evidence, replica, cursor, finding, firstStart];
+  return [definition.table.name, ...engine];
 }
 
 /** As `regclass` reads a name. */
@@ -52,7 +49,7 @@ export async function grantReader(
     SELECT DISTINCT nspname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
     WHERE pg_class.oid = ANY (ARRAY[${list(names)}]::regclass[])`);
   await database.execute(sql`
-    GRANT USAGE ON SCHEMA ${list(schemas.map((row) => identifier(text(row, 'nspname'))))}
+    GRANT USAGE ON SCHEMA ${list(schemas.map((row) => identifier(read.text(row, 'nspname'))))}
     TO ${identifier(role)}`);
   await database.execute(sql`GRANT SELECT ON ${list(tables)} TO ${identifier(role)}`);
   // A policy does nothing until row-level security is turned on, and then keeps every row in sight.
@@ -89,5 +86,5 @@ export async function findVeiledTable(
             WHERE CASE WHEN role = 0 THEN true ELSE pg_has_role(role, 'USAGE') END)
       ) AS policies
     WHERE row_security_active(name) AND (opened IS NOT TRUE OR narrowed)`);
-  return row && text(row, 'name');
+  return row && read.text(row, 'name');
 }

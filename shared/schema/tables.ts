@@ -1,34 +1,47 @@
-import type { SourceDefinition } from '../feed/index.js';
-import { identifier, type Statement } from '../sql/index.js';
+import type { SourceDefinition, TableLookup } from '../feed/index.js';
+import { identifier, read, sql, type Session, type Statement } from '../sql/index.js';
+import { mapValues, tableNamesOf, type EngineTables } from './names.js';
 
-export interface Tables {
-  readonly outbox: Statement;
-  readonly journal: Statement;
-  readonly latest: Statement;
-  readonly head: Statement;
-  readonly deadLetter: Statement;
-  readonly evidence: Statement;
-  readonly backlog: Statement;
-  readonly replica: Statement;
-  readonly firstStart: Statement;
-  readonly cursor: Statement;
-  readonly finding: Statement;
-  readonly overwritten: Statement;
+export type Tables = EngineTables<Statement>;
+
+export function tablesOf(definition: SourceDefinition): Tables {
+  return mapValues(tableNamesOf(definition), identifier);
 }
 
-export function tablesOf({ tablePrefix: prefix }: SourceDefinition): Tables {
+export async function hasTable(session: Session, name: string): Promise<boolean> {
+  return (await columnsOf(session, name)).length > 0;
+}
+
+export function lookupOf(session: Session, definition: SourceDefinition): TableLookup {
+  const { firstStart } = tableNamesOf(definition);
   return {
-    outbox: identifier(`${prefix}_control_outbox`),
-    journal: identifier(`${prefix}_control_journal`),
-    latest: identifier(`${prefix}_control_latest`),
-    head: identifier(`${prefix}_source_epoch`),
-    deadLetter: identifier(`${prefix}_control_dead_letter`),
-    evidence: identifier(`${prefix}_control_evidence`),
-    backlog: identifier(`${prefix}_control_backlog`),
-    replica: identifier(`${prefix}_control_replica`),
-    firstStart: identifier(`${prefix}_control_first_start`),
-    cursor: identifier(`${prefix}_control_cursor`),
-    finding: identifier(`${prefix}_control_finding`),
-    overwritten: identifier(`${prefix}_control_overwritten`),
+    dialect: session.dialect.name,
+    columnsOf: (table) => columnsOf(session, table),
+    async isFirstStartFinished() {
+      if (!(await hasTable(session, firstStart))) return false;
+      const [row] = await session.query(sql`SELECT finished FROM ${identifier(firstStart)}`);
+      return row !== undefined && read.flag(row, 'finished');
+    },
   };
+}
+
+/** `CREATE TABLE IF NOT EXISTS` would take another system's table of the same name for ours. */
+export async function findForeignTable(
+  session: Session,
+  definition: SourceDefinition,
+  except: readonly string[] = [],
+): Promise<{ table: string; lacks: string } | undefined> {
+  const { outbox, head } = tableNamesOf(definition);
+  for (const [table, lacks] of Object.entries({ [outbox]: 'record_key', [head]: 'hash' })) {
+    const columns = except.includes(table) ? [] : await columnsOf(session, table);
+    if (columns.length > 0 && !columns.includes(lacks)) return { table, lacks };
+  }
+  return undefined;
+}
+
+async function columnsOf(session: Session, table: string): Promise<string[]> {
+  const rows = await session.query(sql`
+    SELECT column_name AS name FROM information_schema.columns
+    WHERE table_schema = ${session.dialect.schemaName} AND table_name = ${table}`);
+  return rows.map((row) => read.text(row, 'name').toLowerCase());
 }

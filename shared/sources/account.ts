@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { defineSource } from '../feed/public.js';
+import { traderx } from '../traderx/predecessor.js';
 import { accountId, name } from './fields.js';
 
 const schema = z.object({ accountId, displayName: name });
@@ -58,4 +59,5 @@ export const account = defineSource({
   settings: { databaseUrl: 'ACCOUNT_DATABASE_URL', serviceUrl: 'ACCOUNT_SERVICE_URL' },
   port: 18088,
   repeatsFields: true,
+  predecessor: traderx,
 });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { defineSource } from '../feed/public.js';
+import { traderx } from '../traderx/predecessor.js';
 import { name, ticker } from './fields.js';
 
 const schema = z.object({ ticker, companyName: name });
@@ -34,4 +35,5 @@ export const security = defineSource({
   settings: { databaseUrl: 'REFDATA_DATABASE_URL', serviceUrl: 'REFERENCE_DATA_URL' },
   port: 18085,
   repeatsFields: true,
+  predecessor: traderx,
 });

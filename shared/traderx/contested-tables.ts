@@ -1,71 +1,47 @@
-/** TraderX has an outbox and an epoch table under our names. This tells whose they are. */
-import type { SourceDefinition } from '../feed/index.js';
-import { identifier, sql, type Session } from '../sql/index.js';
-import { flag, text } from '../sql/row.js';
-
-export const TAKEOVER_COMMAND = 'controlfeed migrate --from-traderx';
+/** TraderX has an outbox and an epoch table under our names. This tells where they are. */
+import type { SourceDefinition, TableLookup } from '../feed/index.js';
+import { tableNamesOf } from '../schema/names.js';
 
 export interface ContestedTable {
   readonly name: string;
   /** Where TraderX's table is kept after a takeover. */
   readonly aside: string;
-  /** A column that only our table has. */
-  readonly telltale: string;
   isTraderx(columns: readonly string[]): boolean;
 }
 
-export function contestedTables({
-  tablePrefix: prefix,
-}: SourceDefinition): Record<'outbox' | 'epoch', ContestedTable> {
+export function contestedTables(
+  definition: SourceDefinition,
+): Record<'outbox' | 'epoch', ContestedTable> {
+  const { outbox, head } = tableNamesOf(definition);
   return {
     outbox: {
-      name: `${prefix}_control_outbox`,
-      aside: `traderx_${prefix}_control_outbox`,
-      telltale: 'record_key',
-      isTraderx: (columns) => columns.includes('version') && columns.includes('published'),
+      name: outbox,
+      aside: `traderx_${outbox}`,
+      isTraderx: (columns) =>
+        columns.includes('version') &&
+        columns.includes('published') &&
+        !columns.includes('record_key'),
     },
     epoch: {
-      name: `${prefix}_source_epoch`,
-      aside: `traderx_${prefix}_source_epoch`,
-      telltale: 'hash',
+      name: head,
+      aside: `traderx_${head}`,
       isTraderx: (columns) => columns.join() === 'epoch',
     },
   };
 }
 
-export async function ownerOf(
-  session: Session,
-  table: ContestedTable,
-): Promise<'nobody' | 'us' | 'traderx' | 'stranger'> {
-  const columns = await columnsOf(session, table.name);
-  if (columns.length === 0) return 'nobody';
-  if (columns.includes(table.telltale)) return 'us';
-  return session.dialect.name === 'mysql' && table.isTraderx(columns) ? 'traderx' : 'stranger';
-}
-
-export async function hasTable(session: Session, name: string): Promise<boolean> {
-  return (await columnsOf(session, name)).length > 0;
-}
-
-/** A takeover has begun once TraderX's tables are aside, and it ends with the source's first start. */
-export async function takeoverProgress(
-  session: Session,
+/** Those of TraderX's that still have our names, and those that a takeover has put aside. */
+export async function locateTables(
+  lookup: TableLookup,
   definition: SourceDefinition,
-): Promise<'none' | 'begun' | 'finished'> {
-  if (session.dialect.name !== 'mysql') return 'none';
-  const { outbox, epoch } = contestedTables(definition);
-  if (!(await hasTable(session, outbox.aside)) && !(await hasTable(session, epoch.aside))) {
-    return 'none';
+): Promise<Record<'inPlace' | 'aside', ContestedTable[]>> {
+  const inPlace: ContestedTable[] = [];
+  const aside: ContestedTable[] = [];
+  const tables = lookup.dialect === 'mysql' ? Object.values(contestedTables(definition)) : [];
+  for (const table of tables) {
+    if (table.isTraderx(await lookup.columnsOf(table.name))) inPlace.push(table);
+    // Asked second, so that a table which is being renamed is seen under one name or the other.
+    if ((await lookup.columnsOf(table.aside)).length > 0) aside.push(table);
   }
-  const firstStart = `${definition.tablePrefix}_control_first_start`;
-  if (!(await hasTable(session, firstStart))) return 'begun';
-  const [row] = await session.query(sql`SELECT finished FROM ${identifier(firstStart)}`);
-  return row !== undefined && flag(row, 'finished') ? 'finished' : 'begun';
-}
-
-async function columnsOf(session: Session, table: string): Promise<string[]> {
-  const rows = await session.query(sql`
-    SELECT column_name AS name FROM information_schema.columns
-    WHERE table_schema = ${session.dialect.schemaName} AND table_name = ${table}`);
-  return rows.map((row) => text(row, 'name').toLowerCase());
+  return { inPlace, aside };
 }

@@ -1,8 +1,7 @@
 import type { SourceDefinition } from '../feed/index.js';
-import { withMigrationLock } from '../schema/index.js';
+import { hasTable, lookupOf, withMigrationLock } from '../schema/index.js';
 import type { Database } from '../sql/index.js';
 import { BusinessTable, faultOf, whyUnfit } from '../table/index.js';
-import { hasTable, takeoverProgress } from './contested-tables.js';
 import { findOldTables } from './old-tables.js';
 
 const MAX_LISTED_ROWS = 100;
@@ -23,7 +22,7 @@ export async function inspectTakeover(
 ): Promise<Inspection | undefined> {
   const old = await withMigrationLock(database, (session) => findOldTables(session, definition));
   if (old === undefined) return undefined;
-  const finished = (await takeoverProgress(database, definition)) === 'finished';
+  const finished = await lookupOf(database, definition).isFirstStartFinished();
 
   let rows = 0;
   const unfit: Inspection['unfit'] = { count: 0, first: [] };

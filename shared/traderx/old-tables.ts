@@ -1,25 +1,8 @@
 import { ControlfeedError } from '../base/index.js';
 import { GENESIS, type SourceDefinition } from '../feed/index.js';
-import { assertFitStorage } from '../schema/index.js';
+import { assertFitStorage, findForeignTable, lookupOf, tableNamesOf } from '../schema/index.js';
 import { identifier, list, read, sql, type Session } from '../sql/index.js';
-import { contestedTables, hasTable, ownerOf, type ContestedTable } from './contested-tables.js';
-
-/** Every table of a source's engine, after its prefix. */
-const ENGINE_TABLES = [
-  'source_epoch',
-  'control_outbox',
-  'control_journal',
-  'control_latest',
-  'control_dead_letter',
-  'control_evidence',
-  'control_backlog',
-  'control_replica',
-  'control_first_start',
-  'control_cursor',
-  'control_finding',
-  'control_overwritten',
-  'control_migration',
-];
+import { contestedTables, locateTables, type ContestedTable } from './contested-tables.js';
 
 export interface OldTables {
   /** Those that still have our names. */
@@ -36,25 +19,27 @@ export async function findOldTables(
   definition: SourceDefinition,
 ): Promise<OldTables | undefined> {
   if (session.dialect.name !== 'mysql') return undefined;
-  const { outbox, epoch } = contestedTables(definition);
-  const inPlace: ContestedTable[] = [];
-  const aside: ContestedTable[] = [];
-  for (const table of [outbox, epoch]) {
-    const owner = await ownerOf(session, table);
-    if (owner === 'stranger') throw unfit(`the table ${table.name} is neither TraderX's nor ours`);
-    if (owner === 'traderx') inPlace.push(table);
-    if (await hasTable(session, table.aside)) aside.push(table);
-  }
+  const { inPlace, aside } = await locateTables(lookupOf(session, definition), definition);
+  const foreign = await findForeignTable(
+    session,
+    definition,
+    inPlace.map(({ name }) => name),
+  );
+  if (foreign !== undefined)
+    throw unfit(`the table ${foreign.table} is neither TraderX's nor ours`);
   if (inPlace.length + aside.length === 0) return undefined;
   await assertFitStorage(session, definition);
   if (inPlace.length > 0) await assertNoLeftovers(session, definition, inPlace, aside);
 
+  const { outbox, epoch } = contestedTables(definition);
   const valueIn = async (
     table: ContestedTable,
     what: 'epoch' | 'unpublished',
   ): Promise<number | undefined> => {
-    if (!inPlace.includes(table) && !aside.includes(table)) return undefined;
-    const name = identifier(inPlace.includes(table) ? table.name : table.aside);
+    const isAmong = (some: ContestedTable[]): boolean =>
+      some.some(({ name }) => name === table.name);
+    if (!isAmong(inPlace) && !isAmong(aside)) return undefined;
+    const name = identifier(isAmong(inPlace) ? table.name : table.aside);
     const [row = {}] = await session.query(
       what === 'epoch'
         ? sql`SELECT MAX(epoch) AS epoch FROM ${name}`
@@ -94,12 +79,12 @@ async function assertNoLeftovers(
 /** The tables that exist under the engine's names, whoever made them. */
 export async function engineTablesOf(
   session: Session,
-  { tablePrefix }: SourceDefinition,
+  definition: SourceDefinition,
 ): Promise<string[]> {
   const rows = await session.query(sql`
     SELECT table_name AS name FROM information_schema.tables
     WHERE table_schema = DATABASE()
-      AND table_name IN (${list(ENGINE_TABLES.map((suffix) => `${tablePrefix}_${suffix}`))})
+      AND table_name IN (${list(Object.values(tableNamesOf(definition)))})
     ORDER BY table_name`);
   return rows.map((row) => read.text(row, 'name'));
 }

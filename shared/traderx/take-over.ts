@@ -10,10 +10,9 @@ import {
   type Written,
 } from '../outbox/index.js';
 import { silentLog as log } from '../runtime/log.js';
-import { migrateTables, tablesOf, withMigrationLock } from '../schema/index.js';
+import { lookupOf, migrateTables, tablesOf, withMigrationLock } from '../schema/index.js';
 import type { Database } from '../sql/index.js';
 import { FirstStart } from '../table/index.js';
-import { takeoverProgress } from './contested-tables.js';
 import { findOldTables, renameTables } from './old-tables.js';
 
 const CATCH_UP_TIMEOUT_MS = 30_000;
@@ -42,7 +41,7 @@ export async function takeOver(
   await migrateTables(database, definition);
 
   const journal = new SqlJournal(database, definition);
-  if ((await takeoverProgress(database, definition)) !== 'finished') {
+  if (!(await lookupOf(database, definition).isFirstStartFinished())) {
     await journal.withHeadLock(async (locked) => {
       if (locked.head.epoch > oldEpoch) return;
       const reason = `taken over from TraderX, which was at epoch ${oldEpoch}`;

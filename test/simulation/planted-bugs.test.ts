@@ -18,6 +18,7 @@ const PRIMACY = 'shared/publisher/failover/primacy.ts';
 const GUARD = 'shared/journal/latest/guard.ts';
 const CONFIRMATION = 'services/control-feed-subscriber/subscription/confirmation.ts';
 const RELAY = 'shared/outbox/relay.ts';
+const TAIL = 'shared/outbox/tail.ts';
 
 interface Bug {
   readonly name: string;
@@ -138,20 +139,18 @@ const BUGS: Bug[] = [
     name: 'a relay that outbids every foreign tail',
     edits: [
       {
-        file: RELAY,
-        from: 'if (witnessed !== undefined) return isJournalled(witnessed) ? undefined : witnessed;',
-        to: 'if (witnessed !== undefined && !isJournalled(witnessed)) return witnessed;',
+        file: TAIL,
+        from: 'if (witnessed !== undefined) return has(witnessed) ? undefined : witnessed;',
+        to: 'if (witnessed !== undefined && !has(witnessed)) return witnessed;',
       },
-      { file: RELAY, from: '!this.starting ||', to: '' },
+      { file: TAIL, from: "phase !== 'starting' ||", to: '' },
     ],
     needs: anyOf('second database shares the stream'),
     caughtAs: /raised the epoch for nothing/,
   },
   {
     name: 'a relay that overlooks a restore',
-    edits: [
-      { file: RELAY, from: 'isJournalled(witnessed) ? undefined : witnessed', to: 'undefined' },
-    ],
+    edits: [{ file: TAIL, from: 'has(witnessed) ? undefined : witnessed', to: 'undefined' }],
     needs: anyOf('database is restored'),
     caughtAs: /which is lost, and the epoch stayed|no convergence|does not recover/,
   },

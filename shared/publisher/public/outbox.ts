@@ -2,6 +2,7 @@
 import { batchesOf, ControlfeedError, errorOf } from '../../base/index.js';
 import { checkRecord, keyFault, keyText } from '../../feed/index.js';
 import type { JsonObject, Key, SourceDefinition } from '../../feed/public.js';
+import { tableNamesOf } from '../../schema/names.js';
 
 /** With the largest records, in hex, still under MariaDB's packet limit. */
 const MYSQL_BATCH_ROWS = 25;
@@ -48,7 +49,7 @@ export async function append<R extends JsonObject, K extends string>(
   }
   if (rows.length === 0) return;
 
-  const table = `${definition.tablePrefix}_control_outbox`;
+  const table = tableNamesOf(definition).outbox;
   const insert = `INSERT INTO ${table} (op, record_key, record${actor === undefined ? '' : ', actor'})`;
   const actors = actor === undefined ? [] : [actor];
   if ('escapeIdentifier' in connection) await appendToPostgres(connection, insert, rows, actors);
