@@ -188,7 +188,8 @@ const strictUtf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 export function decodeUtf8(bytes: Uint8Array): Parsed<string> {
   try {
     return accept(strictUtf8.decode(bytes));
-  } catch {
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
     return refuse('it is not UTF-8');
   }
 }

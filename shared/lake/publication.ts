@@ -134,18 +134,14 @@ export class Publication {
 
   /**
    * Deletes the files that this try has left behind. Call it before the log entry is sent, or once the log
-   * has passed this version. Whatever it cannot delete is left to the vacuum.
+   * has passed this version.
    */
   async discard(): Promise<void> {
     const { storage, log } = this.options;
     const { files, tombstones } = log.state;
     const mayBeInUse = (path: string): boolean =>
       path.startsWith(SET_ASIDE_FOLDER) ? this.isSent : files.has(path) || tombstones.has(path);
-    try {
-      for (const path of this.written) if (!mayBeInUse(path)) await storage.delete(path);
-    } catch {
-      // The storage is away, and the next try will say so.
-    }
+    for (const path of this.written) if (!mayBeInUse(path)) await storage.delete(path);
   }
 
   private async write(path: string, bytes: Uint8Array): Promise<void> {

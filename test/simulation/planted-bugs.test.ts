@@ -2,14 +2,10 @@ import { expect, test } from 'vitest';
 import type { FaultName } from './faults.js';
 import { Random } from './model/random.js';
 import { loadMutant, type Edit } from './mutant.js';
-import { drawPlan, type Plan } from './plan.js';
+import { drawPlan, LAST_USUAL_SEED, type Plan } from './plan.js';
 import type { Run } from './simulate.js';
 
-const LAST_SEED = 2000;
-/** Those of `npm test`. */
-const LAST_USUAL_SEED = 250;
-
-const MACHINE = 'services/control-feed-subscriber/subscription/machine.ts';
+const TURN = 'services/control-feed-subscriber/subscription/turn.ts';
 const TRACK = 'services/control-feed-subscriber/subscription/track.ts';
 const SUBSCRIBER = 'services/control-feed-subscriber/subscription/subscriber.ts';
 const SEQUENCER = 'shared/outbox/sequencer.ts';
@@ -26,7 +22,6 @@ interface Bug {
   /** Skips the seeds that have little hope of showing it, to save time. */
   readonly needs?: (plan: Plan) => boolean;
   readonly caughtAs: RegExp;
-  readonly bySeed?: number;
 }
 
 const anyOf =
@@ -84,9 +79,7 @@ const BUGS: Bug[] = [
   },
   {
     name: 'installing a snapshot that no probe has vetted',
-    edits: [
-      { file: MACHINE, from: 'if (answer.known) this.install(', to: 'if (true) this.install(' },
-    ],
+    edits: [{ file: TURN, from: 'if (answer.known) this.install(', to: 'if (true) this.install(' }],
     needs: (plan) =>
       anyOf('snapshots are stale')(plan) &&
       plan.faults.some((name) => /restored|rebuilt/.test(name)),
@@ -154,88 +147,83 @@ const BUGS: Bug[] = [
     needs: anyOf('database is restored'),
     caughtAs: /which is lost, and the epoch stayed|no convergence|does not recover/,
   },
-  ...[
-    {
-      name: 'a promoted standby that begins no term',
-      edits: [
-        {
-          file: PRIMACY,
-          from: 'recordedLineage !== claim.lineage',
-          to: 'recordedLineage === undefined',
-        },
-      ],
-      needs: anyOf(FAILOVER),
-      caughtAs: /goes on as the primary/,
-    },
-    {
-      name: 'an old primary that does not record being superseded',
-      edits: [{ file: PRIMACY, from: 'await locked.markSuperseded(met);', to: '' }],
-      needs: anyOf(FAILOVER),
-      caughtAs: /goes on as the primary/,
-    },
-    {
-      name: 'a superseded source that goes on confirming',
-      edits: [{ file: PRIMACY, from: 'if (refusal !== undefined) throw refusal;', to: '' }],
-      needs: anyOf(FAILOVER),
-      caughtAs: /is ready beside a superseded primary|is stale|history that was replaced/,
-    },
-    {
-      name: 'a restored database that is superseded by its own past',
-      edits: [{ file: PRIMACY, from: ' && carried.lineage !== own.lineage', to: '' }],
-      bySeed: LAST_SEED,
-      needs: (plan: Plan) =>
-        anyOf('operator bumps the epoch')(plan) &&
-        plan.faults.some((name) => /restored/.test(name)),
-      caughtAs: /no convergence|does not recover/,
-    },
-    {
-      name: 'a probe that needs a write to succeed',
-      edits: [{ file: PROBE, from: 'acceptsPending ? this.prompt : this.whole', to: 'this.whole' }],
-      needs: isBlocked,
-      caughtAs: /went down with its source up|does not start/,
-    },
-    {
-      name: 'refusing a key that is in no doubt',
-      edits: [
-        { file: PROBE, from: 'written && [...written,', to: "written && ['AA', ...written," },
-      ],
-      needs: isBlocked,
-      caughtAs: /which is in no doubt/,
-    },
-    {
-      name: 'serving a key whose change is pending',
-      edits: [{ file: SUBSCRIBER, from: ': endOf(whole)', to: ': endOf(newest)' }],
-      needs: isBlocked,
-      caughtAs: /is stale/,
-    },
-    {
-      name: 'confirming a probe whose rows are still in the outbox',
-      edits: [{ file: CONFIRMATION, from: 'lastId < pending.firstId', to: 'true' }],
-      caughtAs: /is stale|resolved the sync\(\)/,
-    },
-    {
-      name: 'resuming the stream before the journal has caught up',
-      edits: [{ file: MACHINE, from: 'bootstrap.through ?? Infinity', to: '0' }],
-      needs: ({ severity }: Plan) => severity !== 'damage',
-      caughtAs: /quarantined a feed that was not bad/,
-    },
-    {
-      name: 'serving latest without checking its sum',
-      edits: [{ file: GUARD, from: 'sum !== addUp(runningSum, sumOffset)', to: 'false' }],
-      needs: anyOf('latest is damaged'),
-      caughtAs: /is wrong at version/,
-    },
-  ].map((bug) => ({ bySeed: LAST_USUAL_SEED, ...bug })),
+  {
+    name: 'a promoted standby that begins no term',
+    edits: [
+      {
+        file: PRIMACY,
+        from: 'recordedLineage !== claim.lineage',
+        to: 'recordedLineage === undefined',
+      },
+    ],
+    needs: anyOf(FAILOVER),
+    caughtAs: /goes on as the primary/,
+  },
+  {
+    name: 'an old primary that does not record being superseded',
+    edits: [{ file: PRIMACY, from: 'await locked.markSuperseded(met);', to: '' }],
+    needs: anyOf(FAILOVER),
+    caughtAs: /goes on as the primary/,
+  },
+  {
+    name: 'a superseded source that goes on confirming',
+    edits: [{ file: PRIMACY, from: 'if (refusal !== undefined) throw refusal;', to: '' }],
+    needs: anyOf(FAILOVER),
+    caughtAs: /is ready beside a superseded primary|is stale|history that was replaced/,
+  },
+  {
+    name: 'a restored database that is superseded by its own past',
+    edits: [{ file: PRIMACY, from: ' && carried.lineage !== own.lineage', to: '' }],
+    needs: (plan) =>
+      anyOf('operator bumps the epoch')(plan) && plan.faults.some((name) => /restored/.test(name)),
+    caughtAs: /no convergence|does not recover/,
+  },
+  {
+    name: 'a probe that needs a write to succeed',
+    edits: [{ file: PROBE, from: 'acceptsPending ? this.prompt : this.whole', to: 'this.whole' }],
+    needs: isBlocked,
+    caughtAs: /went down with its source up|does not start/,
+  },
+  {
+    name: 'refusing a key that is in no doubt',
+    edits: [{ file: PROBE, from: 'written && [...written,', to: "written && ['AA', ...written," }],
+    needs: isBlocked,
+    caughtAs: /which is in no doubt/,
+  },
+  {
+    name: 'serving a key whose change is pending',
+    edits: [{ file: SUBSCRIBER, from: ': endOf(whole)', to: ': endOf(newest)' }],
+    needs: isBlocked,
+    caughtAs: /is stale/,
+  },
+  {
+    name: 'confirming a probe whose rows are still in the outbox',
+    edits: [{ file: CONFIRMATION, from: 'lastId < pending.firstId', to: 'true' }],
+    caughtAs: /is stale|resolved the sync\(\)/,
+  },
+  {
+    name: 'resuming the stream before the journal has caught up',
+    edits: [{ file: TURN, from: 'bootstrap.through ?? Infinity', to: '0' }],
+    needs: ({ severity }) => severity !== 'damage',
+    caughtAs: /quarantined a feed that was not bad/,
+  },
+  {
+    name: 'serving latest without checking its sum',
+    edits: [{ file: GUARD, from: 'sum !== addUp(runningSum, sumOffset)', to: 'false' }],
+    needs: anyOf('latest is damaged'),
+    caughtAs: /is wrong at version/,
+  },
 ];
 
-async function firstFailure({ edits, needs = () => true, bySeed = LAST_SEED }: Bug): Promise<Run> {
+/** Only among the seeds that the real code gets: a bug that needs another could ship. */
+async function firstFailure({ edits, needs = () => true }: Bug): Promise<Run> {
   const mutant = loadMutant(edits);
-  for (let seed = 1; seed <= bySeed; seed++) {
+  for (let seed = 1; seed <= LAST_USUAL_SEED; seed++) {
     if (!needs(drawPlan(new Random(seed)))) continue;
     const run = await mutant.simulate(seed);
     if (run.failure !== undefined) return run;
   }
-  throw new Error(`no seed up to ${bySeed} caught it`);
+  throw new Error(`no seed up to ${LAST_USUAL_SEED} caught it`);
 }
 
 for (const bug of BUGS) {

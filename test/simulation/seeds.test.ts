@@ -2,10 +2,10 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { QUARANTINE_REASONS } from '../../shared/feed/index.js';
 import { FAULTS } from './faults.js';
 import { FORGERIES } from './forgeries.js';
-import { SEVERITIES } from './plan.js';
+import { LAST_USUAL_SEED, SEVERITIES } from './plan.js';
 import { describeFailure, simulate } from './simulate.js';
 
-const USUAL_SEEDS = '1-250';
+const USUAL_SEEDS = `1-${LAST_USUAL_SEED}`;
 const SEEDS_PER_TEST = 125;
 const TIMEOUT_MS = 300_000;
 

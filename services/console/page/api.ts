@@ -21,7 +21,7 @@ export async function call<T>(method: 'GET' | 'POST', path: string): Promise<Ans
     // eslint-disable-next-line @typescript-eslint/consistent-type-assertions
     const body = (await response.json()) as T & { message: string };
     return response.ok ? { value: body } : { status: response.status, error: body.message };
-  } catch {
-    return { status: 0, error: 'the console service does not answer' };
+  } catch (error) {
+    return { status: 0, error: `the console service does not answer: ${String(error)}` };
   }
 }

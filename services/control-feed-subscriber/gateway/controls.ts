@@ -98,14 +98,16 @@ export class Controls {
   }
 
   private async commit(control: Control, write: Write<Control>, actor: string): Promise<void> {
-    const { source, store } = this.options;
+    const { source, store, log } = this.options;
     const before = store.controls.unchecked.position?.version ?? 0;
     const outcome = await source.write(write, actor);
     const committed = { control, after: outcome === 'unchanged' ? 0 : before };
     try {
       await this.bringIntoForce(committed);
-    } catch {
+    } catch (error) {
       // The control is durable, and the replica may be ready without it.
+      const key = risk.keyOf(control);
+      log.warn({ key, error }, 'a control is not yet seen in the replica, so its key is closed');
       this.unseen.set(JSON.stringify(control), committed);
       this.closeUnseen();
       this.wakeup.wake();

@@ -230,7 +230,7 @@ export class TableWriter {
         throw new ControlfeedError('REPLICA_NOT_READY', message);
       }
     } catch (error) {
-      await publication.discard();
+      await this.discard(publication);
       throw error;
     }
     this.counts.filesWritten += publication.added.length;
@@ -254,6 +254,15 @@ export class TableWriter {
     return true;
   }
 
+  private discard(publication: Publication): Promise<void> {
+    return publication.discard().catch((error: unknown) => {
+      this.options.log.warn(
+        { error },
+        'unused files could not be deleted, and are left to the vacuum',
+      );
+    });
+  }
+
   /**
    * An entry whose answer was lost may still land, so its files must stay while its version is free.
    * Sending it again, in place of a new one, keeps a long failure from filling the storage.
@@ -263,7 +272,7 @@ export class TableWriter {
     if (doubtful === undefined) return;
     const { publication, properties } = doubtful;
     if (deltaLog.state.version >= publication.deltaVersion) {
-      await publication.discard();
+      await this.discard(publication);
     } else if (
       deltaLog.state.version === publication.deltaVersion - 1 &&
       (await this.options.isJournalled(properties.frontier))

@@ -7,8 +7,9 @@ import {
   type Pending,
   type Position,
 } from '../../../shared/feed/index.js';
-import { nextWakeMs, transition } from './machine.js';
+import { transition } from './machine.js';
 import { initialState, type Effect, type Event } from './state.js';
+import { nextWakeMs } from './turn.js';
 
 const INTERVAL_MS = 1000;
 const ORIGIN = 'ours';

@@ -32,6 +32,8 @@ export type Bootstrap =
     }
   | { readonly step: 'streaming'; readonly sinceMs: number };
 
+export type BootstrapAt = { [One in Bootstrap as One['step']]: One };
+
 export interface State {
   readonly limits: Limits;
   /** Tags what the consumer and the snapshot report, so that an abandoned attempt goes unheard. */
@@ -56,7 +58,7 @@ export interface State {
   };
 }
 
-export type AttemptEvent = { readonly attempt: number } & (
+type AttemptEvent = { readonly attempt: number } & (
   | { readonly type: 'subscribed' }
   | { readonly type: 'consumer-failed' }
   | { readonly type: 'deltas'; readonly deltas: readonly Delta[] }

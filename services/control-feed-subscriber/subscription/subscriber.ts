@@ -28,8 +28,9 @@ import { Records, type LoadedSnapshot } from '../replica/records.js';
 import type { ReplicaUpdate } from '../replica/replica.js';
 import { Barrier } from './barrier.js';
 import type { Confirmation, SentProbe } from './confirmation.js';
-import { nextWakeMs, transition } from './machine.js';
+import { transition } from './machine.js';
 import { initialState, type Effect, type Event, type State } from './state.js';
+import { nextWakeMs } from './turn.js';
 
 const PROBE_INTERVAL_MS = 1000;
 /** A replica that lives on the journal is up to three intervals behind, and must still be in its bound. */

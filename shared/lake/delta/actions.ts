@@ -59,7 +59,8 @@ export function storagePath({ path }: { readonly path: string }): string | undef
   try {
     const decoded = decodeURIComponent(path);
     return /^(\/|[a-z][\w+.-]*:)|(^|\/)\.\.(\/|$)|\0/i.test(decoded) ? undefined : decoded;
-  } catch {
+  } catch (error) {
+    if (!(error instanceof URIError)) throw error;
     return undefined;
   }
 }
