@@ -1,5 +1,5 @@
 # The whole system in containers, to try it on one machine: `docker compose up --build --wait`.
-# The default secrets are public, so ports are published on loopback only. See docs/deploy.md.
+# The default secrets are public, so ports are published on loopback only. See docs/guides/deploy.md.
 name: controlfeed
 
 x-controlfeed: &controlfeed

@@ -25,12 +25,11 @@ export default defineConfig({
           name: 'unit',
           include: [
             '{cli,services,shared}/**/*.test.ts',
-            'test/simulation/**/*.test.ts',
-            'test/soak/**/*.test.ts',
+            'test/{project,simulation,soak}/**/*.test.ts',
           ],
         },
       },
-      withServers('integration', 'integration/**'),
+      withServers('integration', '{integration/**,reference}'),
       withServers('faults', 'faults'),
       withServers('slow', '{faults/slow,traderx}'),
       // These need the outside programs that scripts/install-tools.sh installs.

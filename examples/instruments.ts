@@ -1,4 +1,4 @@
-// A PostgreSQL table with the types that a driver's own guess gets wrong. See docs/columns.md.
+// A PostgreSQL table with the types that a driver's own guess gets wrong. See docs/reference/columns.md.
 import { defineSource, z } from 'controlfeed';
 
 export const instruments = defineSource({

@@ -1,4 +1,4 @@
-# Outside servers, and several copies of everything. Create the four Secrets first: docs/deploy.md.
+# Outside servers, and several copies of everything. Create the four Secrets first: docs/guides/deploy.md.
 
 settings:
   SEED: false

@@ -46,7 +46,7 @@ databases:
   # If true, only the migration job migrates, and it uses the keys <source>-owner-url.
   separateOwner: false
 
-# Your own sources: docs/deploy.md.
+# Your own sources: docs/reference/chart.md.
 ownSources:
   # The ES module that exports their definitions: its text, or else its path in your own image.
   module: ''

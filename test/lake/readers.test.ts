@@ -200,7 +200,7 @@ test("the manual's query for a past version runs as written", async () => {
   }
   await table.reaches(refdata);
 
-  const [, sample] = /```python\n([^]*?)```/.exec(await readFile('docs/lake.md', 'utf8'))!;
+  const [, sample] = /```python\n([^]*?)```/.exec(await readFile('docs/guides/lake.md', 'utf8'))!;
   const code = `import contextlib, io, os
 os.chdir(folder)
 with contextlib.redirect_stdout(io.StringIO()) as printed: exec(sample, {})

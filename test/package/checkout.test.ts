@@ -28,7 +28,7 @@ test(
     await first.stop();
 
     // In a checkout, the examples find the package by its own name.
-    const [startWithExample] = await samplesIn('docs/library.md', 'sh');
+    const startWithExample = (await samplesIn('docs/guides/add-a-feed.md', 'sh')).at(-2);
     const second = await clone.up(startWithExample!);
     expect(buildsIn(second.output)).toBe(0);
     expect(second.output.stderr).not.toContain('running npm');

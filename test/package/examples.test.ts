@@ -11,12 +11,12 @@ import { BUILD_TIMEOUT_MS, buildsIn, Folder, freeUrl, samplesIn } from './folder
 // Each test starts a whole system and runs many commands, and one compiles too.
 vi.setConfig({ testTimeout: BUILD_TIMEOUT_MS });
 
-const PAGE = 'docs/library.md';
+const PAGE = 'docs/guides/add-a-feed.md';
 const IBM = { accountId: 22214, ticker: 'IBM', maxQuantity: 100 };
 const MSFT = { accountId: 22214, ticker: 'MSFT', maxQuantity: 250 };
 
 const [clone, project] = [await Folder.create(), await Folder.create()];
-const [firstTerminal, useScript] = (await samplesIn(PAGE, 'sh')) as [string, string];
+const [firstTerminal, useScript] = (await samplesIn(PAGE, 'sh')).slice(-2) as [string, string];
 const [compileScript, startScript] = firstTerminal.split(/\n(.*)/s) as [string, string];
 let builds: object;
 
@@ -162,7 +162,7 @@ test('the same feed and the same SQL work on MariaDB', async () => {
 });
 
 test("the page's samples compile and run as written, on a table that was there before", async () => {
-  const samples = await samplesIn(PAGE, 'ts');
+  const samples = [...(await samplesIn(PAGE, 'ts')), ...(await samplesIn('docs/reference/library.md', 'ts'))];
   const paths = samples.map((text) => `samples/${/^\/\/ (\w+\.ts)\n/.exec(text)![1]}`);
   expect(paths.map((path) => basename(path, '.ts'))).toEqual([
     'limits',
@@ -200,10 +200,16 @@ test("the page's samples compile and run as written, on a table that was there b
   await eventually(async () => expect((await new Endpoint(url).head('limits')).version).toBe(3));
   await expectEverywhere(system, [{ accountId: 22214, ticker: 'GS', maxQuantity: 5 }, IBM, MSFT]);
   expect((await publisher.stop('SIGTERM')).code).toBe(0);
+
+  await database.script((await samplesIn(PAGE, 'sql'))[1]!);
+  const [, put, check] = await samplesIn(PAGE, 'sh');
+  expect((await project.run(put!.replace(':5}', ':6}'))).stdout).toContain('"record":{"accountId":22214,"maxQuantity":6');
+  await expectEverywhere(system, [{ accountId: 22214, ticker: 'GS', maxQuantity: 6 }, MSFT]);
+  expect((await project.run(check!, env)).stdout).toContain('Clean.');
 });
 
 test('the example of columns and fields runs as its page says', async () => {
-  const [start, use] = (await samplesIn('docs/columns.md', 'sh')) as [string, string];
+  const [start, use] = (await samplesIn('docs/reference/columns.md', 'sh')) as [string, string];
   const system = await project.up(start.split('\n')[1]);
   const [put, held] = (await project.run(use)).stdout.split('\n').map((line) => JSON.parse(line));
   expect([put, held.record]).toEqual([

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { cp, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -6,6 +5,7 @@ import { parseEnv } from 'node:util';
 import { afterAll, expect, onTestFailed, onTestFinished } from 'vitest';
 import { freePort } from '../../cli/local-servers/index.js';
 import { runProgram, startProgram } from '../deploy/chart/program.js';
+import { projectFiles } from '../project/files.js';
 import { Endpoint } from '../support/endpoint.js';
 
 /** For whatever installs or builds. */
@@ -47,10 +47,8 @@ export class Folder {
     return new Folder(path);
   }
 
-  /** What a clone would hold if everything in the working tree were committed. */
   async copyWorkingTree() {
-    const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
-    const files = (await runProgram('git', args)).stdout.split('\0').filter((f) => existsSync(f));
+    const files = projectFiles();
     for (const file of files) await cp(file, this.at(file));
     return files;
   }

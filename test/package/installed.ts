@@ -14,7 +14,8 @@ const SUBPATHS = Object.keys(MANIFEST.exports)
 
 /** What the compiler makes of each of the repository's files, if that is published. */
 function publishedFrom(file: string) {
-  if (['LICENSE', 'README.md', 'package.json'].includes(file)) return [file];
+  if (['LICENSE', 'README.md', 'CONTRIBUTING.md', 'package.json'].includes(file)) return [file];
+  if (/^(docs|deploy|examples)\//.test(file)) return [file];
   if (!/^(cli|services|shared)\//.test(file) || /(\.test\.ts|tsconfig\.json)$/.test(file))
     return [];
   if (!file.endsWith('.ts')) return [`dist/${file}`];

@@ -98,14 +98,21 @@ export const FAULTS = {
     if (world.random.chance(0.5)) restartPublishers(world);
   }),
   'standby is promoted, and the old primary lives on': replacement(promoteStandby),
-  'operator bumps the epoch': sudden('damage', ({ random, publishers, timeline }) => {
-    const publisher = random.pick(publishers);
-    const report = (outcome: string) => () => timeline.note(`epoch bump ${outcome}`);
-    publisher.process.run(() => void publisher.bumpEpoch().then(report('done'), report('failed')));
+  'operator bumps the epoch': sudden('damage', bumpEpoch),
+  'epoch is bumped, and the database is restored to before that': lasting('damage', (world) => {
+    const before = world.backUp();
+    bumpEpoch(world);
+    return () => replacement(() => world.restore(before)).inject(world);
   }),
 } satisfies Record<string, Fault>;
 
 export type FaultName = keyof typeof FAULTS;
+
+function bumpEpoch({ random, publishers, timeline }: World): void {
+  const publisher = random.pick(publishers);
+  const report = (outcome: string) => () => timeline.note(`epoch bump ${outcome}`);
+  publisher.process.run(() => void publisher.bumpEpoch().then(report('done'), report('failed')));
+}
 
 function impairment(server: Server, kind: Impairment['kind']): Fault {
   return lasting(server === 'broker' ? 'broker' : 'outage', (world) => {

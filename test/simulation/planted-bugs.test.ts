@@ -174,8 +174,7 @@ const BUGS: Bug[] = [
   {
     name: 'a restored database that is superseded by its own past',
     edits: [{ file: PRIMACY, from: ' && carried.lineage !== own.lineage', to: '' }],
-    needs: (plan) =>
-      anyOf('operator bumps the epoch')(plan) && plan.faults.some((name) => /restored/.test(name)),
+    needs: anyOf('epoch is bumped, and the database is restored to before that'),
     caughtAs: /no convergence|does not recover/,
   },
   {

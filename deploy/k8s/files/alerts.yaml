@@ -1,4 +1,4 @@
-# Prometheus rules for controlfeed. docs/runbooks.md explains each alert, and how to load this file.
+# Prometheus rules for controlfeed. docs/runbooks/without-helm.md says how to load this file.
 # Every selector names the app label, because the chart adds a release's namespace beside it.
 #
 # Three patterns recur:
@@ -29,7 +29,7 @@ groups:
         annotations:
           summary: A replica of {{ $labels.source }} was quarantined ({{ $labels.reason }})
           description: It refused reads and bootstrapped again. Another alert pages if that lasts or repeats.
-          runbook: docs/runbooks.md#controlfeedquarantine
+          runbook: docs/runbooks/quarantine.md
 
       # One alert for both, since a quarantine that lasts is often many in a row. Repeats are counted
       # for each replica: one bad message quarantines them all.
@@ -53,7 +53,7 @@ groups:
         annotations:
           summary: A quarantine of {{ $labels.source }} lasts or repeats
           description: A replica is still quarantined, or has been three times in 15 minutes. It refuses reads each time.
-          runbook: docs/runbooks.md#controlfeedquarantinepersists
+          runbook: docs/runbooks/quarantine-persists.md
 
       - alert: ControlfeedRepeatedBootstraps
         expr: |
@@ -71,7 +71,7 @@ groups:
         annotations:
           summary: A replica of {{ $labels.source }} keeps bootstrapping
           description: It has loaded {{ $value | printf "%.0f" }} snapshots in 15 minutes.
-          runbook: docs/runbooks.md#controlfeedrepeatedbootstraps
+          runbook: docs/runbooks/repeated-bootstraps.md
 
       # Staleness times each replica by itself. A long `for` would add up the new pods of a rollout.
       - alert: ControlfeedReplicaNotReady
@@ -87,7 +87,7 @@ groups:
         annotations:
           summary: A replica of {{ $labels.source }} is not ready
           description: 'Replicas that refuse reads and have not been confirmed for minutes: {{ $value }}.'
-          runbook: docs/runbooks.md#controlfeedreplicanotready
+          runbook: docs/runbooks/replica-not-ready.md
 
       - alert: ControlfeedNoReplicaReady
         expr: |
@@ -104,7 +104,7 @@ groups:
         annotations:
           summary: No {{ $labels.component }} has all its replicas ready
           description: A gateway in this state rejects every order with CONTROL_STATE_STALE.
-          runbook: docs/runbooks.md#controlfeednoreplicaready
+          runbook: docs/runbooks/no-replica-ready.md
 
       # No consumer; or mostly journal reads; or, where writes are rare, nothing but journal reads.
       - alert: ControlfeedJournalFallback
@@ -131,7 +131,7 @@ groups:
         annotations:
           summary: Replicas of {{ $labels.source }} are living on the journal fallback
           description: 'Replicas that get their changes from the publisher and not from the stream: {{ $value }}.'
-          runbook: docs/runbooks.md#controlfeedjournalfallback
+          runbook: docs/runbooks/journal-fallback.md
 
   - name: controlfeed.sources
     rules:
@@ -145,7 +145,7 @@ groups:
         annotations:
           summary: No copy of the {{ $labels.source }} source is ready
           description: Its database is most likely down, or superseded. Writes fail, and its backlog and findings cannot be measured.
-          runbook: docs/runbooks.md#controlfeedsourcenotready
+          runbook: docs/runbooks/source-not-ready.md
 
       # The least of the copies: one that has lost NATS does not see what the others publish.
       - alert: ControlfeedOutboxStalled
@@ -161,7 +161,7 @@ groups:
         annotations:
           summary: Changes to {{ $labels.source }} are not reaching the stream
           description: The oldest committed change has waited {{ $value | humanizeDuration }}.
-          runbook: docs/runbooks.md#controlfeedoutboxstalled
+          runbook: docs/runbooks/outbox-stalled.md
 
       # A dead letter with an unusable key withholds nothing, so only its finding and the counter show it.
       - alert: ControlfeedDeadLetters
@@ -184,7 +184,7 @@ groups:
         annotations:
           summary: A change to {{ $labels.source }} was set aside
           description: Its key is withheld, so reads of it and orders for it are refused until it is written again.
-          runbook: docs/runbooks.md#controlfeeddeadletters
+          runbook: docs/runbooks/dead-letters.md
 
       # The counter covers a restore that kept the publishers away for longer than the window.
       - alert: ControlfeedEpochChanged
@@ -209,7 +209,7 @@ groups:
         annotations:
           summary: The {{ $labels.source }} source began a new epoch
           description: Its database was restored, or an operator asked for it. After a restore, recent changes are lost.
-          runbook: docs/runbooks.md#controlfeedepochchanged
+          runbook: docs/runbooks/epoch-changed.md
 
       - alert: ControlfeedForeignWriter
         expr: |
@@ -226,7 +226,7 @@ groups:
         annotations:
           summary: The {{ $labels.source }} stream has a foreign message ({{ $labels.cause }})
           description: The relay found a message that is not in its journal. No replica serves it.
-          runbook: docs/runbooks.md#controlfeedforeignwriter
+          runbook: docs/runbooks/foreign-writer.md
 
       - alert: ControlfeedSharedStream
         expr: |
@@ -243,7 +243,7 @@ groups:
         annotations:
           summary: Two databases publish to the {{ $labels.source }} stream
           description: Two environments share a namespace on one broker, or copies of a service name different databases.
-          runbook: docs/runbooks.md#controlfeedsharedstream
+          runbook: docs/runbooks/shared-stream.md
 
   - name: controlfeed.databases
     rules:
@@ -255,7 +255,7 @@ groups:
         annotations:
           summary: The {{ $labels.source }} database at {{ $labels.database }} has been superseded
           description: Its copy at {{ $labels.successor }} has taken over. If that is a clone, stop its publishers and run `controlfeed epoch bump {{ $labels.source }}`.
-          runbook: docs/runbooks.md#controlfeedsuperseded
+          runbook: docs/runbooks/superseded.md
 
       - alert: ControlfeedTwoPrimaries
         expr: |
@@ -266,7 +266,7 @@ groups:
         annotations:
           summary: Two copies of the {{ $labels.source }} database are both primaries
           description: Neither has superseded the other, so each confirms its own replicas.
-          runbook: docs/runbooks.md#controlfeedtwoprimaries
+          runbook: docs/runbooks/two-primaries.md
 
       - alert: ControlfeedStandbyMissing
         expr: |
@@ -276,7 +276,7 @@ groups:
         annotations:
           summary: Commits to {{ $labels.source }} wait for a synchronous standby
           description: Writes time out, and may still take effect. Admission goes on.
-          runbook: docs/runbooks.md#controlfeedstandbymissing
+          runbook: docs/runbooks/standby-missing.md
 
       - alert: ControlfeedTableLocked
         expr: |
@@ -286,7 +286,7 @@ groups:
         annotations:
           summary: A table of {{ $labels.source }} is locked against writers
           description: '{{ $labels.holder }}.'
-          runbook: docs/runbooks.md#controlfeedtablelocked
+          runbook: docs/runbooks/table-locked.md
 
       - alert: ControlfeedKeysInDoubt
         expr: |
@@ -297,7 +297,7 @@ groups:
         annotations:
           summary: Replicas refuse some keys of {{ $labels.source }}
           description: 'Keys with a change that has committed and cannot be journalled: {{ $value }}.'
-          runbook: docs/runbooks.md#controlfeedkeysindoubt
+          runbook: docs/runbooks/keys-in-doubt.md
 
       - alert: ControlfeedOldSnapshot
         expr: |
@@ -307,7 +307,7 @@ groups:
         annotations:
           summary: A snapshot has been open in the {{ $labels.source }} database for over an hour
           description: It is held by {{ $labels.holder }}, and keeps deleted rows from being cleared away.
-          runbook: docs/runbooks.md#controlfeedoldsnapshot
+          runbook: docs/runbooks/old-snapshot.md
 
       - alert: ControlfeedSnapshotsFailing
         expr: |
@@ -321,7 +321,7 @@ groups:
         annotations:
           summary: A publisher of {{ $labels.source }} cannot build a snapshot
           description: Its TMPDIR is full, or its journal is damaged. Running replicas go on, and none can start from it.
-          runbook: docs/runbooks.md#controlfeedsnapshotsfailing
+          runbook: docs/runbooks/snapshots-failing.md
 
       - alert: ControlfeedLatestMended
         expr: |
@@ -338,7 +338,7 @@ groups:
         annotations:
           summary: Rows of latest were damaged in the {{ $labels.source }} database
           description: None was served, and they have been rebuilt from the journal. Something else writes to the engine's tables.
-          runbook: docs/runbooks.md#controlfeedlatestmended
+          runbook: docs/runbooks/latest-mended.md
 
       - alert: ControlfeedReplicasUnlisted
         expr: |
@@ -349,7 +349,7 @@ groups:
         annotations:
           summary: More replicas follow {{ $labels.source }} than can be listed
           description: Those past the limit work, and are not audited.
-          runbook: docs/runbooks.md#controlfeedreplicasunlisted
+          runbook: docs/runbooks/replicas-unlisted.md
 
   # While no copy is ready these rules keep to the last figures, so that a database restart does not
   # resolve an alert and then raise it again.
@@ -387,7 +387,7 @@ groups:
         annotations:
           summary: A store of {{ $labels.source }} is behind the journal
           description: It has been behind for longer than its bound. `controlfeed status` shows which one.
-          runbook: docs/runbooks.md#controlfeedstalefrontier
+          runbook: docs/runbooks/stale-frontier.md
 
       - alert: ControlfeedOpenDrift
         expr: |
@@ -406,7 +406,7 @@ groups:
         annotations:
           summary: A store of {{ $labels.source }} differs from the journal ({{ $labels.class }})
           description: 'Findings that no repair has cleared: {{ $value }}. `controlfeed findings` lists them.'
-          runbook: docs/runbooks.md#controlfeedopendrift
+          runbook: docs/runbooks/open-drift.md
 
       - alert: ControlfeedRepairsHalted
         expr: |
@@ -423,7 +423,7 @@ groups:
         annotations:
           summary: A repair in {{ $labels.source }} has halted
           description: 'Findings that used up their attempts and wait for an operator: {{ $value }}.'
-          runbook: docs/runbooks.md#controlfeedrepairshalted
+          runbook: docs/runbooks/repairs-halted.md
 
       # The timestamp is 0 until the first success, so `for` is also the time that a new source is given.
       - alert: ControlfeedReconcilerFailing
@@ -438,7 +438,7 @@ groups:
         annotations:
           summary: The reconciler is not succeeding for {{ $labels.source }}
           description: No run has covered every store lately, so drift would go unseen.
-          runbook: docs/runbooks.md#controlfeedreconcilerfailing
+          runbook: docs/runbooks/reconciler-failing.md
 
   # Nothing here pages: no order waits for the lake, and it catches up from the journal.
   - name: controlfeed.lake
@@ -456,7 +456,7 @@ groups:
         annotations:
           summary: A writer cannot keep the lake's {{ $labels.source }} table
           description: It keeps trying and loses nothing. Its /readyz says what fails.
-          runbook: docs/runbooks.md#controlfeedlakecommitsfailing
+          runbook: docs/runbooks/lake-commits-failing.md
 
       # The reconciler's finding, which needs no writer; or the writers' own word, which needs no
       # reconciler. The least of the writers counts, since any one of them can commit.
@@ -482,7 +482,7 @@ groups:
         annotations:
           summary: The lake's {{ $labels.source }} table is behind the journal
           description: The oldest change that it lacks has waited {{ $value | humanizeDuration }}.
-          runbook: docs/runbooks.md#controlfeedlakebehind
+          runbook: docs/runbooks/lake-behind.md
 
       - alert: ControlfeedLakeDeadLetters
         expr: |
@@ -492,7 +492,7 @@ groups:
         annotations:
           summary: The lake's {{ $labels.source }} table cannot hold a record
           description: 'Records that queries of the table do not see: {{ $value }}.'
-          runbook: docs/runbooks.md#controlfeedlakedeadletters
+          runbook: docs/runbooks/lake-dead-letters.md
 
       # A vacuum is tried once an hour, so this asks for two failures, and one at the last try.
       - alert: ControlfeedLakeUpkeepFailing
@@ -507,7 +507,7 @@ groups:
         annotations:
           summary: Checkpoints or vacuums of the lake's {{ $labels.source }} table fail
           description: The table is correct, but it grows and becomes slower to open.
-          runbook: docs/runbooks.md#controlfeedlakeupkeepfailing
+          runbook: docs/runbooks/lake-upkeep-failing.md
 
       # A lake is optional, so only a writer that was seen within the last day is missed.
       - alert: ControlfeedLakeWriterSilent
@@ -523,7 +523,7 @@ groups:
         annotations:
           summary: Every lake writer is down or has vanished
           description: None has answered a scrape for five minutes. The lake stays readable, and gets no changes.
-          runbook: docs/runbooks.md#controlfeedlakewritersilent
+          runbook: docs/runbooks/lake-writer-silent.md
 
   - name: controlfeed.targets
     rules:
@@ -546,7 +546,7 @@ groups:
         annotations:
           summary: A copy of {{ $labels.component }} cannot be scraped
           description: It is down, restarting over and over, or cut off from Prometheus.
-          runbook: docs/runbooks.md#controlfeedtargetdown
+          runbook: docs/runbooks/target-down.md
 
       # By component and not by pod, since pods vanish in every rollout.
       - alert: ControlfeedComponentSilent
@@ -562,7 +562,7 @@ groups:
         annotations:
           summary: Every copy of {{ $labels.component }} is down or has vanished
           description: None has answered a scrape for two minutes, so the alerts on its metrics cannot fire.
-          runbook: docs/runbooks.md#controlfeedcomponentsilent
+          runbook: docs/runbooks/component-silent.md
 
       # What the rule above never saw, or has forgotten: any target, any gateway, or a source that a
       # replica follows.
@@ -585,4 +585,4 @@ groups:
         annotations:
           summary: Prometheus has no metrics from all or part of controlfeed
           description: A service was never discovered, or has been gone for over a day.
-          runbook: docs/runbooks.md#controlfeednotscraped
+          runbook: docs/runbooks/not-scraped.md

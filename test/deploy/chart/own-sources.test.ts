@@ -138,7 +138,7 @@ test("a module in the user's own image is named, and nothing is mounted", async 
 });
 
 test("the manual's flags give a publisher", async () => {
-  const manual = await readFile('docs/deploy.md', 'utf8');
+  const manual = await readFile('docs/reference/chart.md', 'utf8');
   const [, file, name] = /--set-file (\S+)=\S+ --set '(\S+)'/.exec(manual)!;
   const flags = ['--set-file', `${file}=${await scratchFile(MODULE)}`, '--set', name!];
   const { stdout } = await helm([
