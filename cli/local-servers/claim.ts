@@ -7,6 +7,7 @@ import { identify, isAlive, pidOf } from './process/table.js';
 export interface Claim {
   /** The folder's real path. */
   readonly folder: string;
+  /** Call it once. */
   release(): void;
 }
 
@@ -15,6 +16,7 @@ const heldHere = new Set<string>();
 /**
  * Takes a folder for this process alone, creating it if need be. Each contender leaves its name
  * before it looks for others, so two can never both win, and a dead one's name binds no one.
+ * Lock-file libraries go by a lock's age, which holds up a restart and robs a suspended owner.
  */
 export function claimFolder(path: string): Claim {
   const self = identify(process.pid);
@@ -33,12 +35,9 @@ export function claimFolder(path: string): Claim {
   }
 
   heldHere.add(folder);
-  let held = true;
   return {
     folder,
     release: () => {
-      if (!held) return;
-      held = false;
       heldHere.delete(folder);
       withdraw(self);
     },

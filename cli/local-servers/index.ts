@@ -9,8 +9,8 @@ export {
 } from './launch.js';
 export { LogFile } from './log-file.js';
 export { freePort, isPortFree } from './ports.js';
-export { Child, describeExit, type Exit, type Program } from './process/child.js';
+export { Child, describeExit, type ChildOptions, type Exit } from './process/child.js';
 export { endOrphan, writePidFile } from './process/pid-file.js';
-export { handOver, spawnUnprivileged } from './process/unprivileged.js';
-export type { ProgramName } from './programs/catalogue.js';
+export { handOver, unprivileged } from './process/unprivileged.js';
+export { SUITES, type ProgramName } from './programs/catalogue.js';
 export { isInstalled, locateProgram, type LocatedProgram } from './programs/locate.js';

@@ -4,14 +4,14 @@ import { prepareDataFolder } from './data-folder.js';
 import { failure } from './failure.js';
 import { LogFile } from './log-file.js';
 import { freePort, isPortFree } from './ports.js';
-import { Child, describeExit, within, type Exit } from './process/child.js';
-import { endOrphan, writePidFile } from './process/pid-file.js';
+import { Child, describeExit, type Exit } from './process/child.js';
+import { endOrphan } from './process/pid-file.js';
 import { SUITES } from './programs/catalogue.js';
 import { withDefaults, type Search } from './programs/search.js';
 import { mariadb } from './servers/mariadb.js';
 import { nats } from './servers/nats.js';
 import { postgres } from './servers/postgres.js';
-import type { Recipe, Site } from './servers/recipe.js';
+import type { Recipe } from './servers/recipe.js';
 
 const READY_TIMEOUT_MS = 90_000;
 
@@ -63,9 +63,24 @@ export async function startLocalServer(
     if (!(await isPortFree(port))) throw failure(`Port ${port}, for ${title}, is in use.`);
     search.report(`Starting ${title} on port ${port} (${site.server.path})`);
     const log = new LogFile(join(claim.folder, 'server.log'));
-    const child = await startUntilReady({ kind, site, port, args: options.args, log, pidFile });
+    let markReady = (): void => undefined;
+    // The server's own word is taken, since an open port could be anyone's, or still in recovery.
+    const ready = new Promise<undefined>((resolve) => (markReady = () => resolve(undefined)));
+    const child = await Child.start(...(await recipe.command(site, port, options.args ?? [])), {
+      stopSignal: recipe.stopSignal,
+      pidFile,
+      onLine: (line) => {
+        log.write(line);
+        if (recipe.readyLine.test(line)) markReady();
+      },
+    });
+    const limits = { timeoutMs: READY_TIMEOUT_MS, signal: search.signal };
+    const readyOrGone = Promise.race([ready, child.exited]);
+    const exit = await child.waitFor(`${title} to accept connections`, readyOrGone, limits);
+    if (exit !== undefined) {
+      throw failure(`${title} ${describeExit(exit)} as it started (${log.path}):\n${child.tail}`);
+    }
 
-    const release = (): void => claim.release();
     return {
       kind,
       url: recipe.url(site, port),
@@ -73,49 +88,13 @@ export async function startLocalServer(
       dataDir: options.dataDir,
       pid: child.pid,
       logFile: log.path,
-      exited: child.exited.finally(release),
-      stop: () => child.stop().then(release),
-      kill: () => child.kill().then(release),
+      // First in line, so the folder is free by the time that `stop` or `kill` returns.
+      exited: child.exited.finally(() => claim.release()),
+      stop: () => child.stop(),
+      kill: () => child.kill(),
     };
   } catch (error) {
     claim.release();
-    throw error;
-  }
-}
-
-interface Launch {
-  readonly kind: ServerKind;
-  readonly site: Site;
-  readonly port: number;
-  readonly args: readonly string[] | undefined;
-  readonly log: LogFile;
-  readonly pidFile: string;
-}
-
-/** The server's own word is taken, since an open port could be anyone's, or still in recovery. */
-async function startUntilReady({ kind, site, port, args, log, pidFile }: Launch): Promise<Child> {
-  const recipe = RECIPES[kind];
-  const { title } = SUITES[kind];
-  let markReady = (): void => undefined;
-  const ready = new Promise<'ready'>((resolve) => (markReady = () => resolve('ready')));
-  const child = await Child.start(...(await recipe.command(site, port, args ?? [])), {
-    stopSignal: recipe.stopSignal,
-    onLine: (line) => {
-      log.write(line);
-      if (recipe.readyLine.test(line)) markReady();
-    },
-  });
-  try {
-    await writePidFile(pidFile, child.pid);
-    const outcome = await within(child, Promise.race([ready, child.exited]), {
-      timeoutMs: READY_TIMEOUT_MS,
-      signal: site.search.signal,
-      what: `${title} to accept connections`,
-    });
-    if (outcome === 'ready') return child;
-    throw failure(`${title} ${describeExit(outcome)} as it started (${log.path}):\n${child.tail}`);
-  } catch (error) {
-    await child.kill();
     throw error;
   }
 }

@@ -12,7 +12,7 @@ import {
   isPortFree,
   LogFile,
   startLocalServer,
-  writePidFile,
+  type ChildOptions,
   type Exit,
   type LocalServer,
 } from '../local-servers/index.js';
@@ -99,27 +99,21 @@ export class System {
 
   /** It starts last, so that its first run finds every replica there. */
   async #startReconciler(env: NodeJS.ProcessEnv): Promise<void> {
-    const { entry, screen, dataDir, ending } = this.options;
-    const log = new LogFile(join(this.#logDir, 'reconciler.log'));
-    const pidFile = join(dataDir, 'reconciler.pid');
-    const onLine = (line: string, stream: string): void => {
-      log.write(line);
-      const isNews = stream === 'stderr' || /^(FINDING|UNCOVERED) /.test(line);
-      if (isNews && !ending.signal.aborted) screen.warnUnlessRepeated(`[reconciler] ${line}`);
-    };
-    await endOrphan(pidFile, 'SIGTERM');
-    const keeper = this.#keep<Child>('The reconciler', {
-      launch: () => this.#launch(env, [entry, 'reconcile', '--every', '60s'], pidFile, onLine),
-      onDeath: (exit) => this.#onDeath('The reconciler', exit, log.path),
+    const { screen, ending } = this.options;
+    await endOrphan(this.#pidFile('reconciler'), 'SIGTERM');
+    await this.#keepCommand('reconciler', 'The reconciler', ['reconcile', '--every', '60s'], {
+      env,
+      onLine: (line, stream) => {
+        const isNews = stream === 'stderr' || /^(FINDING|UNCOVERED) /.test(line);
+        if (isNews && !ending.signal.aborted) screen.warnUnlessRepeated(`[reconciler] ${line}`);
+      },
     });
-    this.#services.push(keeper);
-    await keeper.launched;
   }
 
   /** Returns the services, each with a port that is free. */
   async #clearTheWay(): Promise<PlannedService[]> {
     const { services } = this.options.plan;
-    await Promise.all(services.map((service) => endOrphan(this.#pidFile(service), 'SIGTERM')));
+    await Promise.all(services.map(({ name }) => endOrphan(this.#pidFile(name), 'SIGTERM')));
     const placed: PlannedService[] = [];
     for (const service of services) {
       const { name, host, port, urlSetting, movable } = service;
@@ -154,48 +148,48 @@ export class System {
     return { ...planned, server: await keeper.launched };
   }
 
-  async #startService(service: PlannedService, env: NodeJS.ProcessEnv): Promise<void> {
-    const { ending } = this.options;
-    const title = `The ${service.name} service`;
-    const log = new LogFile(join(this.#logDir, `${service.name}.log`));
+  #startService({ name, host, port }: PlannedService, env: NodeJS.ProcessEnv): Promise<void> {
+    const { screen, ending } = this.options;
+    return this.#keepCommand(name, `The ${name} service`, ['serve', name], {
+      env: { ...env, HOST: host, PORT: String(port) },
+      onLine: (line, stream) => {
+        // Services that stop together warn that they have lost each other.
+        if (ending.signal.aborted && stream === 'stdout') return;
+        const text = describeLogLine(name, line);
+        // Services that start together wait for each other. A wait that lasts is reported anyway.
+        if (text === undefined || (!this.#wasReady && STILL_STARTING.test(text))) return;
+        screen.warnUnlessRepeated(text);
+      },
+    });
+  }
+
+  /** Keeps one of our own commands running, with a log and a pid file that are called `name`. */
+  async #keepCommand(
+    name: string,
+    title: string,
+    args: readonly string[],
+    { env, onLine }: Pick<ChildOptions, 'onLine'> & { env: NodeJS.ProcessEnv },
+  ): Promise<void> {
+    const { entry, ending } = this.options;
+    const log = new LogFile(join(this.#logDir, `${name}.log`));
     const keeper = this.#keep<Child>(title, {
-      launch: () => this.#launchService(service, env, log),
+      launch: () =>
+        Child.start({ path: process.execPath, env }, [entry, ...args], {
+          pidFile: this.#pidFile(name),
+          onLine: (line, stream) => {
+            log.write(line);
+            onLine?.(line, stream);
+          },
+        }),
       onDeath: (exit) => {
-        if (exit.code !== BAD_SETTING_EXIT_CODE) this.#onDeath(title, exit, log.path);
-        else ending.abort(new ControlfeedError('INVALID_SETTING', `${title} refused a setting.`));
+        // From the reconciler, the same code means that it could not finish a run.
+        if (args[0] === 'serve' && exit.code === BAD_SETTING_EXIT_CODE) {
+          ending.abort(new ControlfeedError('INVALID_SETTING', `${title} refused a setting.`));
+        } else this.#onDeath(title, exit, log.path);
       },
     });
     this.#services.push(keeper);
     await keeper.launched;
-  }
-
-  #launchService(service: PlannedService, env: NodeJS.ProcessEnv, log: LogFile): Promise<Child> {
-    const { entry, screen, ending } = this.options;
-    const onLine = (line: string, stream: string): void => {
-      log.write(line);
-      // Services that stop together warn that they have lost each other.
-      if (ending.signal.aborted && stream === 'stdout') return;
-      const text = describeLogLine(service.name, line);
-      // Services that start together wait for each other. A wait that lasts is reported anyway.
-      if (text === undefined || (!this.#wasReady && STILL_STARTING.test(text))) return;
-      screen.warnUnlessRepeated(text);
-    };
-    const own = { ...env, HOST: service.host, PORT: String(service.port) };
-    return this.#launch(own, [entry, 'serve', service.name], this.#pidFile(service), onLine);
-  }
-
-  async #launch(
-    env: NodeJS.ProcessEnv,
-    args: string[],
-    pidFile: string,
-    onLine: (line: string, stream: string) => void,
-  ): Promise<Child> {
-    const child = await Child.start({ path: process.execPath, env }, args, { onLine });
-    await writePidFile(pidFile, child.pid).catch(async (error: unknown) => {
-      await child.stop();
-      throw error;
-    });
-    return child;
   }
 
   #keep<T extends Kept>(
@@ -217,7 +211,7 @@ export class System {
     else this.options.ending.abort(failure(news));
   }
 
-  #pidFile({ name }: PlannedService): string {
+  #pidFile(name: string): string {
     return join(this.options.dataDir, `${name}.pid`);
   }
 }

@@ -10,13 +10,14 @@ import { connect } from 'nats';
 import pg from 'pg';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import {
+  Child,
   clientCommand,
   freePort,
   handOver,
   isPortFree,
   locateProgram,
-  spawnUnprivileged,
   startLocalServer,
+  unprivileged,
   type LocalServerOptions,
   type ServerKind,
 } from '../../cli/local-servers/index.js';
@@ -172,7 +173,7 @@ test('PgBouncer runs in front of PostgreSQL, whether or not we are root', async 
   );
   await handOver(folder);
   const program = await locateProgram('pgbouncer');
-  const bouncer = await spawnUnprivileged(program, ['pgbouncer.ini'], { cwd: folder });
+  const bouncer = await Child.start(...unprivileged(program, ['pgbouncer.ini']), { cwd: folder });
   onTestFinished(() => bouncer.kill());
   await vi.waitUntil(() => bouncer.tail.includes('process up'), PATIENTLY);
 

@@ -1,21 +1,25 @@
-import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
-import { once } from 'node:events';
 import { basename } from 'node:path';
-import { createInterface } from 'node:readline';
-import { messageOf } from '../../../shared/base/index.js';
+import { execa, type ResultPromise } from 'execa';
+import pTimeout, { TimeoutError } from 'p-timeout';
 import { failure } from '../failure.js';
-import { killTree } from './table.js';
+import { writePidFile } from './pid-file.js';
+import { killTree, STOP_GRACE_MS, stopProcess } from './signals.js';
+import { identify } from './table.js';
 import { startWatchdog } from './watchdog.js';
 
-export const STOP_GRACE_MS = 20_000;
 const OUTPUT_DRAIN_MS = 5_000;
 const TAIL_LINES = 15;
+
+/** Detached, so that Ctrl-C reaches only us, and we choose the order in which things stop. */
+const SPAWNING = { detached: true, extendEnv: false, buffer: false, reject: false } as const;
 
 export interface Program {
   readonly path: string;
   /** The whole environment that it needs, including the way to its shared libraries. */
   readonly env: NodeJS.ProcessEnv;
 }
+
+export type Command = [program: Program, args: readonly string[]];
 
 export interface Exit {
   readonly code: number | null;
@@ -27,65 +31,76 @@ export interface ChildOptions {
   readonly input?: string;
   /** What asks it to stop cleanly. SIGTERM by default. */
   readonly stopSignal?: NodeJS.Signals;
+  /** Where to name it, for `endOrphan`. */
+  readonly pidFile?: string;
   readonly onLine?: (line: string, stream: 'stdout' | 'stderr') => void;
+}
+
+interface Limits {
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
 }
 
 export function describeExit({ code, signal }: Exit): string {
   return signal === null ? `exited with code ${String(code)}` : `was ended by ${signal}`;
 }
 
-/** A process that cannot outlive this one. */
+/**
+ * A process that cannot outlive this one. execa is never asked to end it, since its time limit and
+ * its cancellation would leave the process's own children running.
+ */
 export class Child {
   /** Settles once the process and its own children have gone and their output has been read. */
   readonly exited: Promise<Exit>;
-  readonly #process: ChildProcessWithoutNullStreams;
+  readonly #identity: string;
   readonly #stopSignal: NodeJS.Signals;
   readonly #tail: string[] = [];
 
   static async start(
-    program: Program,
+    { path, env }: Program,
     args: readonly string[],
     options: ChildOptions = {},
   ): Promise<Child> {
-    // Detached, so that Ctrl-C reaches only us, and we choose the order in which things stop.
-    const spawned = spawn(program.path, args, {
-      env: program.env,
-      cwd: options.cwd,
-      detached: true,
-    });
-    if (spawned.pid !== undefined) return new Child(spawned.pid, spawned, options);
-    const reasons: unknown[] = await once(spawned, 'error');
-    throw failure(`Cannot run ${program.path}: ${messageOf(reasons[0])}`, reasons[0]);
+    const { cwd, input = '', pidFile } = options;
+    const spawned = execa(path, args, { ...SPAWNING, env, cwd, input });
+    if (spawned.pid === undefined) {
+      const error = await spawned;
+      throw failure(`Cannot run ${path}: ${String(error.originalMessage)}`, error);
+    }
+    // Nothing is awaited before the id is looked up, so Node cannot yet have reaped and freed it.
+    const child = new Child(spawned.pid, spawned, options);
+    try {
+      if (pidFile !== undefined) writePidFile(pidFile, child.pid);
+    } catch (error) {
+      await child.kill();
+      throw error;
+    }
+    return child;
   }
 
   private constructor(
     readonly pid: number,
-    spawned: ChildProcessWithoutNullStreams,
-    options: ChildOptions,
+    spawned: ResultPromise<typeof SPAWNING>,
+    { stopSignal = 'SIGTERM', onLine }: ChildOptions,
   ) {
-    this.#process = spawned;
-    this.#stopSignal = options.stopSignal ?? 'SIGTERM';
-    spawned.once('exit', startWatchdog(pid, this.#stopSignal, STOP_GRACE_MS));
-
-    // A program that ends without reading its input says why through its exit.
-    spawned.stdin.on('error', () => undefined).end(options.input);
-    for (const stream of ['stdout', 'stderr'] as const) {
-      createInterface({ input: spawned[stream] }).on('line', (line) => {
+    this.#stopSignal = stopSignal;
+    // One that ended at once gets an identity that no process has.
+    this.#identity = identify(pid) ?? `${pid}-ended`;
+    spawned.once('exit', startWatchdog(this.#identity, stopSignal, STOP_GRACE_MS));
+    const reading = (['stdout', 'stderr'] as const).map(async (from) => {
+      // An orphan that it left behind could hold the pipe open for ever.
+      spawned.once('exit', () =>
+        setTimeout(() => spawned[from].destroy(), OUTPUT_DRAIN_MS).unref(),
+      );
+      for await (const line of spawned.iterable({ from })) {
         if (this.#tail.push(line) > TAIL_LINES) this.#tail.shift();
-        options.onLine?.(line, stream);
-      });
-    }
-
-    this.exited = new Promise((resolve) => {
-      spawned.once('close', (code, signal) => resolve({ code, signal }));
+        onLine?.(line, from);
+      }
     });
-    spawned.once('exit', () => {
-      // An orphan that it left behind could hold the pipes open for ever.
-      setTimeout(() => {
-        spawned.stdout.destroy();
-        spawned.stderr.destroy();
-      }, OUTPUT_DRAIN_MS).unref();
-    });
+    this.exited = Promise.all([spawned, ...reading]).then(() => ({
+      code: spawned.exitCode,
+      signal: spawned.signalCode,
+    }));
   }
 
   /** The last lines that it printed, indented to go under a message. */
@@ -94,24 +109,28 @@ export class Child {
   }
 
   async stop(): Promise<void> {
-    this.#process.kill(this.#stopSignal);
-    // A suspended process handles no signal until it runs again.
-    this.#process.kill('SIGCONT');
-    const deadline = setTimeout(() => void this.kill(), STOP_GRACE_MS);
+    await stopProcess(this.#identity, this.#stopSignal);
     await this.exited;
-    clearTimeout(deadline);
   }
 
   async kill(): Promise<void> {
-    const running = this.#process.exitCode === null && this.#process.signalCode === null;
-    if (running) killTree(this.pid);
+    killTree(this.#identity);
     await this.exited;
+  }
+
+  /** Waits for something that it should do, and kills it if the wait is given up. */
+  async waitFor<T>(what: string, outcome: Promise<T>, { timeoutMs, signal }: Limits): Promise<T> {
+    try {
+      return await pTimeout(outcome, { milliseconds: timeoutMs, signal });
+    } catch (error) {
+      await this.kill();
+      if (!(error instanceof TimeoutError)) throw error;
+      throw failure(`Waited ${timeoutMs / 1000} s for ${what}:\n${this.tail}`, error);
+    }
   }
 }
 
-export interface RunOptions extends Pick<ChildOptions, 'cwd' | 'input'> {
-  readonly timeoutMs: number;
-  readonly signal?: AbortSignal;
+interface RunOptions extends Limits, Pick<ChildOptions, 'cwd' | 'input'> {
   /** What to call it in an error, where the program is only a wrapper. */
   readonly name?: string;
 }
@@ -120,9 +139,9 @@ export interface RunOptions extends Pick<ChildOptions, 'cwd' | 'input'> {
 export async function run(
   program: Program,
   args: readonly string[],
-  { timeoutMs, signal, name = basename(program.path), ...options }: RunOptions,
+  { name = basename(program.path), ...options }: RunOptions,
 ): Promise<string> {
-  signal?.throwIfAborted();
+  options.signal?.throwIfAborted();
   const lines: string[] = [];
   const child = await Child.start(program, args, {
     ...options,
@@ -130,29 +149,7 @@ export async function run(
       if (stream === 'stdout') lines.push(line);
     },
   });
-  const exit = await within(child, child.exited, { timeoutMs, signal, what: `${name} to finish` });
+  const exit = await child.waitFor(`${name} to finish`, child.exited, options);
   if (exit.code !== 0) throw failure(`${name} ${describeExit(exit)}:\n${child.tail}`);
   return lines.join('\n');
-}
-
-/** Waits for something that a child should do, and kills the child if the wait is given up. */
-export async function within<T>(
-  child: Child,
-  outcome: Promise<T>,
-  { timeoutMs, signal, what }: { timeoutMs: number; signal?: AbortSignal; what: string },
-): Promise<T> {
-  let giveUp = (): void => undefined;
-  const givenUp = new Promise<undefined>((resolve) => (giveUp = () => resolve(undefined)));
-  const deadline = setTimeout(giveUp, timeoutMs);
-  signal?.addEventListener('abort', giveUp);
-  if (signal?.aborted === true) giveUp();
-
-  const settled = await Promise.race([outcome.then((value) => ({ value })), givenUp]);
-  clearTimeout(deadline);
-  signal?.removeEventListener('abort', giveUp);
-  if (settled !== undefined) return settled.value;
-
-  await child.kill();
-  signal?.throwIfAborted();
-  throw failure(`Waited ${timeoutMs / 1000} s for ${what}:\n${child.tail}`);
 }

@@ -1,16 +1,15 @@
-import { existsSync } from 'node:fs';
-import { readFile, writeFile } from 'node:fs/promises';
-import { setTimeout as delay } from 'node:timers/promises';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { failure } from '../failure.js';
-import { STOP_GRACE_MS } from './child.js';
-import { identify, isAlive, killTree, pidOf, signalProcess } from './table.js';
+import { stopProcess } from './signals.js';
+import { identify, isAlive, pidOf } from './table.js';
 
-const POLL_INTERVAL_MS = 25;
-const KILL_TIMEOUT_MS = 5_000;
+/** Linux counts start times from boot, so an identity can come round again after the next one. */
+const BOOT_FILE = '/proc/sys/kernel/random/boot_id';
+const thisBoot = existsSync(BOOT_FILE) ? readFileSync(BOOT_FILE, 'utf8').trim() : '';
 
 /** The file names itself, so that a copy of its folder does not lay claim to the process. */
-export async function writePidFile(file: string, pid: number): Promise<void> {
-  await writeFile(file, `${identify(pid) ?? ''}\n${file}`);
+export function writePidFile(file: string, pid: number): void {
+  writeFileSync(file, [identify(pid), file, thisBoot].join('\n'));
 }
 
 /**
@@ -19,23 +18,8 @@ export async function writePidFile(file: string, pid: number): Promise<void> {
  */
 export async function endOrphan(file: string, stopSignal: NodeJS.Signals): Promise<void> {
   if (!existsSync(file)) return;
-  const [identity = '', writtenAt] = (await readFile(file, 'utf8')).split('\n');
-  if (writtenAt !== file || !isAlive(identity)) return;
-
-  const pid = pidOf(identity);
-  signalProcess(pid, stopSignal);
-  signalProcess(pid, 'SIGCONT');
-  if (await endsWithin(identity, STOP_GRACE_MS)) return;
-  killTree(pid);
-  if (await endsWithin(identity, KILL_TIMEOUT_MS)) return;
-  throw failure(`Process ${pid}, left by an earlier run (see ${file}), cannot be ended.`);
-}
-
-async function endsWithin(identity: string, timeoutMs: number): Promise<boolean> {
-  const deadline = performance.now() + timeoutMs;
-  while (isAlive(identity)) {
-    if (performance.now() > deadline) return false;
-    await delay(POLL_INTERVAL_MS);
-  }
-  return true;
+  const [identity = '', writtenAt, boot = thisBoot] = readFileSync(file, 'utf8').split('\n');
+  if (writtenAt !== file || boot !== thisBoot || !isAlive(identity)) return;
+  if (await stopProcess(identity, stopSignal)) return;
+  throw failure(`Process ${pidOf(identity)}, left by an earlier run (${file}), cannot be ended.`);
 }

@@ -2,24 +2,27 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { isSystemError } from '../failure.js';
 
-interface Row {
+export interface ProcessRow {
   readonly pid: number;
   readonly parent: number;
-  readonly state: string;
+  /** Clock ticks since boot on Linux, and a date elsewhere. */
   readonly started: string;
+  /** The id and the start time, which no later process will share. It is fit for a file name. */
+  readonly identity: string;
 }
 
-// Slim container images have no `ps`, and macOS has no /proc.
+// Slim images have no `ps`, and macOS has no /proc. The libraries for this need `ps` for the time.
 const hasProc = existsSync('/proc/self/stat');
 
-/**
- * A name for a live process that, unlike its id, no later process will have. It starts with the
- * id, and is fit for a file name.
- */
+/** Every live process. A zombie is not one. */
+export function processTable(): ProcessRow[] {
+  if (!hasProc) return fromPs('-A');
+  return readdirSync('/proc').map(Number).filter(Number.isInteger).flatMap(fromProc);
+}
+
+/** The identity of the live process that has this id, if there is one. */
 export function identify(pid: number): string | undefined {
-  const [row] = hasProc ? fromProc(pid) : fromPs('-p', String(pid));
-  if (row === undefined || row.state.startsWith('Z')) return undefined;
-  return `${pid}-${row.started.replaceAll(/\W/g, '')}`;
+  return (hasProc ? fromProc(pid) : fromPs('-p', String(pid)))[0]?.identity;
 }
 
 export function pidOf(identity: string): number {
@@ -27,59 +30,31 @@ export function pidOf(identity: string): number {
 }
 
 export function isAlive(identity: string): boolean {
-  const pid = pidOf(identity);
-  return pid > 0 && identify(pid) === identity;
+  return identify(pidOf(identity)) === identity;
 }
 
-/** Sends a signal to a process that may have ended already. */
-export function signalProcess(pid: number, signal: NodeJS.Signals): void {
+function fromProc(pid: number): ProcessRow[] {
   try {
-    process.kill(pid, signal);
-  } catch (error) {
-    if (!isSystemError(error, 'ESRCH')) throw error;
-  }
-}
-
-/** A process group would not do: each of PostgreSQL's backends starts one of its own. */
-export function killTree(pid: number): void {
-  // Stopped first, so that it can neither fork nor react to the death of its children.
-  signalProcess(pid, 'SIGSTOP');
-  for (const row of allRows()) {
-    if (row.parent === pid) killTree(row.pid);
-  }
-  signalProcess(pid, 'SIGKILL');
-}
-
-function allRows(): Row[] {
-  if (!hasProc) return fromPs('-A');
-  return readdirSync('/proc').map(Number).filter(Number.isInteger).flatMap(fromProc);
-}
-
-function fromProc(pid: number): Row[] {
-  let stat: string;
-  try {
-    stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    // The command's name comes before these fields, and may itself hold spaces and brackets.
+    const [state, parent, ...rest] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    const startTimeField = 17;
+    return state === 'Z' ? [] : [row(pid, Number(parent), rest[startTimeField])];
   } catch (error) {
     if (isSystemError(error, 'ENOENT', 'ESRCH', 'EACCES', 'EPERM')) return [];
     throw error;
   }
-  // The command's name comes before these fields, and may itself hold spaces and brackets.
-  const [state = '', parent, ...rest] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  const startTimeField = 17;
-  return [{ pid, parent: Number(parent), state, started: rest[startTimeField] ?? '' }];
 }
 
-function fromPs(...selection: string[]): Row[] {
+function fromPs(...selection: string[]): ProcessRow[] {
   const { stdout } = spawnSync('/bin/ps', [...selection, '-o', 'pid=,ppid=,state=,lstart='], {
     encoding: 'utf8',
     env: { LC_ALL: 'C', TZ: 'UTC' },
   });
-  return [...stdout.matchAll(/^ *(\d+) +(\d+) +(\S+) +(.+)$/gm)].map(
-    ([, pid, parent, state = '', started = '']) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      state,
-      started,
-    }),
-  );
+  const lines = stdout.matchAll(/^ *(\d+) +(\d+) +[^Z\s]\S* +(.+)$/gm);
+  return [...lines].map(([, pid, parent, started]) => row(Number(pid), Number(parent), started));
+}
+
+function row(pid: number, parent: number, started = ''): ProcessRow {
+  return { pid, parent, started, identity: `${pid}-${started.replaceAll(/\W/g, '')}` };
 }

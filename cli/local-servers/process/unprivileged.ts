@@ -1,17 +1,12 @@
 import { spawnSync } from 'node:child_process';
-import { chown, lchown, readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { stat } from 'node:fs/promises';
 import { failure } from '../failure.js';
-import { Child, type ChildOptions, type Program } from './child.js';
+import { run, type Command, type Program } from './child.js';
 
-/** `nobody`. Unlike `postgres`, it is there whether or not a package was installed. */
-const UNPRIVILEGED_ID = 65534;
-
-const BECOME_UNPRIVILEGED = [
-  `--reuid=${UNPRIVILEGED_ID}`,
-  `--regid=${UNPRIVILEGED_ID}`,
-  '--clear-groups',
-];
+/** Unlike `postgres`, it is there whether or not a package was installed. */
+const NOBODY = 65534;
+const BECOME_UNPRIVILEGED = [`--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups'];
+const CHOWN_TIMEOUT_MS = 10 * 60_000;
 
 /**
  * Root's files are often under a folder that only root may enter, and whose permissions are not
@@ -36,10 +31,7 @@ export function isRoot(): boolean {
 }
 
 /** The same command, changed if we are root so that it runs as another user under the same pid. */
-export function unprivileged(
-  program: Program,
-  args: readonly string[],
-): [program: Program, args: readonly string[]] {
+export function unprivileged(program: Program, args: readonly string[]): Command {
   if (!isRoot()) return [program, args];
   const env = { ...program.env, PATH: `${program.env.PATH ?? ''}:/usr/bin:/bin` };
   workingSetprivArgs ??= WAYS_THROUGH.map((way) => [...BECOME_UNPRIVILEGED, ...way]).find(
@@ -54,21 +46,13 @@ export function unprivileged(
   return [{ path: 'setpriv', env }, [...workingSetprivArgs, program.path, ...args]];
 }
 
-/** Starts a program that refuses root. Give it the folders that it writes to with `handOver`. */
-export async function spawnUnprivileged(
-  program: Program,
-  args: readonly string[],
-  options?: ChildOptions,
-): Promise<Child> {
-  return Child.start(...unprivileged(program, args), options);
-}
-
-/** If we are root, gives a folder and all that it holds to the user of `spawnUnprivileged`. */
+/** If we are root, gives a folder and all that it holds to the user of `unprivileged`. */
 export async function handOver(folder: string): Promise<void> {
-  if (!isRoot() || (await stat(folder)).uid === UNPRIVILEGED_ID) return;
-  for (const entry of await readdir(folder, { recursive: true })) {
-    await lchown(join(folder, entry), UNPRIVILEGED_ID, UNPRIVILEGED_ID);
-  }
-  // Last, since the folder's owner is what says that the work was finished.
-  await chown(folder, UNPRIVILEGED_ID, UNPRIVILEGED_ID);
+  // chown comes to the folder itself last, so its owner says that the work was finished.
+  if (!isRoot() || (await stat(folder)).uid === NOBODY) return;
+  const chown = { path: 'chown', env: { PATH: `${process.env.PATH ?? ''}:/usr/bin:/bin` } };
+  await run(chown, ['-R', `${NOBODY}:${NOBODY}`, '.'], {
+    cwd: folder,
+    timeoutMs: CHOWN_TIMEOUT_MS,
+  });
 }

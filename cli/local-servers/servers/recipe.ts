@@ -1,5 +1,5 @@
 import type { LocatedProgram } from '../programs/locate.js';
-import type { Program } from '../process/child.js';
+import type { Command } from '../process/child.js';
 import type { Search } from '../programs/search.js';
 
 /** The name of both the superuser and the database that a new server has. */
@@ -24,10 +24,6 @@ export interface Recipe {
   locate(storeDir: string, search: Search): Promise<LocatedProgram>;
   /** Fills an empty `storeDir`, which is moved afterwards. */
   initialise?(site: Site): Promise<void>;
-  command(
-    site: Site,
-    port: number,
-    extraArgs: readonly string[],
-  ): Promise<[program: Program, args: readonly string[]]>;
+  command(site: Site, port: number, extraArgs: readonly string[]): Promise<Command>;
   url(site: Site, port: number): string;
 }

@@ -2,10 +2,11 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import {
+  Child,
   freePort,
   handOver,
   locateProgram,
-  spawnUnprivileged,
+  unprivileged,
 } from '../../../cli/local-servers/index.js';
 import { streamOf } from '../../support/broker.js';
 import { scratchFolder } from '../../support/command.js';
@@ -168,7 +169,8 @@ test('fault 22: two publishers work behind PgBouncer in transaction mode', async
     ].join('\n'),
   );
   await handOver(folder);
-  const bouncer = await spawnUnprivileged(await locateProgram('pgbouncer'), ['pgbouncer.ini'], {
+  const command = unprivileged(await locateProgram('pgbouncer'), ['pgbouncer.ini']);
+  const bouncer = await Child.start(...command, {
     cwd: folder,
   });
   onTestFinished(() => bouncer.kill());

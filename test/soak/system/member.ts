@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import { describeExit, type Exit } from '../../../cli/local-servers/index.js';
-import { signalProcess } from '../../../cli/local-servers/process/table.js';
+import { signalProcess } from '../../../cli/local-servers/process/signals.js';
+import { identify, processTable } from '../../../cli/local-servers/process/table.js';
 
 export interface Running {
   readonly pid: number;
@@ -12,7 +12,7 @@ export interface Running {
 /** A server or a copy of a service, across all its restarts. */
 export class Member {
   private running: Running | undefined;
-  private suspended: number[] = [];
+  private suspended: string[] = [];
 
   constructor(
     readonly name: string,
@@ -43,17 +43,19 @@ export class Member {
   suspend() {
     if (this.running === undefined) return;
     const { pid } = this.running;
-    this.suspendProcess(pid);
-    for (const child of childrenOf(pid)) this.suspendProcess(child);
+    const identity = identify(pid);
+    if (identity === undefined) return;
+    this.suspendProcess(identity);
+    for (const row of processTable()) if (row.parent === pid) this.suspendProcess(row.identity);
   }
 
   resume() {
-    for (const pid of this.suspended.splice(0).reverse()) signalProcess(pid, 'SIGCONT');
+    for (const identity of this.suspended.splice(0).reverse()) signalProcess(identity, 'SIGCONT');
   }
 
-  private suspendProcess(pid: number) {
-    this.suspended.push(pid);
-    signalProcess(pid, 'SIGSTOP');
+  private suspendProcess(identity: string) {
+    this.suspended.push(identity);
+    signalProcess(identity, 'SIGSTOP');
   }
 
   /** From here on its exit is expected. */
@@ -62,11 +64,4 @@ export class Member {
     this.running = undefined;
     return running;
   }
-}
-
-function childrenOf(parent: number) {
-  const table = execFileSync('ps', ['-A', '-o', 'pid=,ppid='], { encoding: 'utf8' });
-  return [...table.matchAll(/(\d+) +(\d+)/g)]
-    .filter(([, , ppid]) => Number(ppid) === parent)
-    .map(([, pid]) => Number(pid));
 }
