@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { glob } from 'glob';
 import { failure } from './failure.js';
 import type { Search } from './programs/search.js';
 import type { Recipe, Site } from './servers/recipe.js';
@@ -23,7 +24,10 @@ export async function prepareDataFolder(
   if (recipe.initialise === undefined) return { server, storeDir, search, password: '' };
 
   const passwordFile = passwordFileIn(dataDir);
-  await removeStaging(dataDir);
+  for (const staging of await glob(`${STAGING_PREFIX}*`, { cwd: dataDir, absolute: true })) {
+    // What is still being written may resist, and the next start will have it.
+    await rm(staging, { recursive: true, force: true }).catch(() => undefined);
+  }
   if (existsSync(storeDir)) {
     return { server, storeDir, search, password: await readPassword(passwordFile) };
   }
@@ -48,12 +52,4 @@ async function readPassword(file: string): Promise<string> {
     throw failure(`${file} is missing. Put it back, or delete its folder to start afresh.`);
   }
   return (await readFile(file, 'utf8')).trim();
-}
-
-async function removeStaging(dataDir: string): Promise<void> {
-  for (const name of await readdir(dataDir)) {
-    if (!name.startsWith(STAGING_PREFIX)) continue;
-    // What is still being written may resist, and the next start will have it.
-    await rm(join(dataDir, name), { recursive: true, force: true }).catch(() => undefined);
-  }
 }

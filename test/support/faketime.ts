@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { PrivateApt } from '../../cli/local-servers/programs/apt.js';
+import { extractPackages } from '../../cli/local-servers/programs/apt.js';
 import { expandFolders } from '../../cli/local-servers/programs/folders.js';
+import { withDefaults } from '../../cli/local-servers/programs/search.js';
 import { scratchFolder } from './command.js';
 
 function libraryUnder(root: string) {
@@ -16,9 +17,7 @@ export async function fakeWallClock() {
   const folder = await scratchFolder();
   let library = libraryUnder('/');
   if (library === undefined) {
-    const apt = await PrivateApt.open(join(folder, 'apt'), process.env, undefined);
-    await apt.extract(['libfaketime'], join(folder, 'root'));
-    library = libraryUnder(join(folder, 'root'));
+    library = libraryUnder(await extractPackages(['libfaketime'], folder, withDefaults({})));
   }
   const file = join(folder, 'offset');
   const set = async (offset: string) => {

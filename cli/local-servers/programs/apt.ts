@@ -1,8 +1,10 @@
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { glob } from 'glob';
 import { messageOf } from '../../../shared/base/index.js';
 import { failure } from '../failure.js';
 import { run } from '../process/child.js';
+import type { Search } from './search.js';
 
 const APT_TIMEOUT_MS = 10 * 60_000;
 
@@ -20,79 +22,50 @@ APT::Install-Recommends "false";
 /** The C library must match the machine's loader, and nothing here needs Perl or headers. */
 const UNWANTED_LIBRARY = /^libc6|^libc-(bin|l10n)$|perl|-dev$/;
 
-/** The machine's apt and its sources, with state of its own, so that it needs no root. */
-export class PrivateApt {
-  #updateFailure: string | undefined;
+/**
+ * Unpacks packages, with the libraries that this machine lacks, and returns the tree's root. apt
+ * keeps its state in `folder`, so it needs no root. It checks each download against the signed
+ * lists, and no package's scripts are run. A `*` in a name stands for the major version.
+ */
+export async function extractPackages(
+  names: readonly string[],
+  folder: string,
+  { env, signal, major, report }: Search,
+): Promise<string> {
+  const options = { cwd: folder, timeoutMs: APT_TIMEOUT_MS, signal };
+  const state = ['-o', `Dir::State::Lists=${folder}/lists`, '-o', `Dir::Cache=${folder}`];
+  const apt = (path: string, ...args: string[]): Promise<string> =>
+    run({ path, env: { ...env, LC_ALL: 'C' } }, ['-qc', 'apt.conf', ...state, ...args], options);
 
-  private constructor(
-    private readonly folder: string,
-    private readonly env: NodeJS.ProcessEnv,
-    private readonly signal: AbortSignal | undefined,
-  ) {}
+  const withVersion = async (name: string): Promise<string> => {
+    if (major !== undefined || !name.endsWith('-*')) return name.replace('*', major ?? '');
+    // Without its version, the name is that of a package which depends on the default one.
+    const depends = await apt('apt-cache', 'depends', name.replace('-*', ''));
+    const versioned = new RegExp(`(?<=Depends: )${name.replace('*', '\\d+')}$`, 'm').exec(depends);
+    if (versioned === null) throw failure(`apt has no default version of ${name}.`);
+    return versioned[0];
+  };
 
-  static async open(
-    folder: string,
-    env: NodeJS.ProcessEnv,
-    signal?: AbortSignal,
-  ): Promise<PrivateApt> {
-    for (const part of ['lists/partial', 'cache/archives/partial', 'debs']) {
-      await mkdir(join(folder, part), { recursive: true });
-    }
-    await writeFile(join(folder, 'apt.conf'), CONFIG);
-    const apt = new PrivateApt(folder, { ...env, LC_ALL: 'C' }, signal);
-    try {
-      await apt.#apt('apt-get', ['update', '--error-on=any']);
-    } catch (error) {
-      signal?.throwIfAborted();
-      // The source that failed may be one that we do not need.
-      apt.#updateFailure = messageOf(error);
-    }
-    return apt;
+  for (const part of ['lists', 'archives']) {
+    await mkdir(join(folder, part, 'partial'), { recursive: true });
   }
-
-  /** The version in the name of the package that `metapackage` stands for: 15 for `postgresql`. */
-  async defaultVersion(metapackage: string): Promise<string> {
-    const depends = await this.#apt('apt-cache', ['depends', metapackage]);
-    const version = new RegExp(`Depends: ${metapackage}-(\\d+)$`, 'm').exec(depends)?.[1];
-    if (version === undefined) throw failure(`apt has no versioned package for ${metapackage}.`);
-    return version;
+  await writeFile(join(folder, 'apt.conf'), CONFIG);
+  // The source that failed may be one that we do not need.
+  const updateFailure = await apt('apt-get', 'update', '--error-on=any').then(() => '', messageOf);
+  try {
+    const programs = await Promise.all(names.map(withVersion));
+    // `install --download-only` would also fetch all that the packages' scripts need, such as Perl.
+    const plan = await apt('apt-get', 'install', '--simulate', ...programs);
+    const libraries = plan.match(/(?<=^Inst )(lib|zlib)\S+/gm) ?? [];
+    const packages = [...programs, ...libraries.filter((name) => !UNWANTED_LIBRARY.test(name))];
+    report(`Downloading ${packages.join(', ')}`);
+    await apt('apt-get', 'download', ...new Set(packages));
+  } catch (error) {
+    if (updateFailure === '') throw error;
+    throw failure(`${messageOf(error)}\nBefore that, ${updateFailure}`, error);
   }
-
-  /** The shared libraries that these packages need and this machine lacks. */
-  async missingLibraries(packages: readonly string[]): Promise<string[]> {
-    const plan = await this.#apt('apt-get', ['install', '--simulate', ...packages]);
-    return [...plan.matchAll(/^Inst ((?:lib|zlib)\S+)/gm)]
-      .map(([, name = '']) => name)
-      .filter((name) => !UNWANTED_LIBRARY.test(name));
+  for (const deb of await glob('*.deb', { cwd: folder, absolute: true })) {
+    await run({ path: 'dpkg', env }, ['-x', deb, 'root'], options);
   }
-
-  /** apt checks each download against the signed lists. No package's scripts are run. */
-  async extract(packages: readonly string[], root: string): Promise<void> {
-    await this.#apt('apt-get', ['download', ...packages]);
-    for (const deb of await readdir(join(this.folder, 'debs'))) {
-      await this.#run('dpkg', ['-x', `./${deb}`, root]);
-    }
-  }
-
-  async #apt(program: 'apt-get' | 'apt-cache', args: readonly string[]): Promise<string> {
-    try {
-      return await this.#run(program, [
-        ...['-q', '-c', join(this.folder, 'apt.conf')],
-        ...['-o', `Dir::State::Lists=${join(this.folder, 'lists')}`],
-        ...['-o', `Dir::Cache=${join(this.folder, 'cache')}`],
-        ...args,
-      ]);
-    } catch (error) {
-      if (this.#updateFailure === undefined) throw error;
-      throw failure(`${messageOf(error)}\nBefore that, ${this.#updateFailure}`, error);
-    }
-  }
-
-  #run(path: string, args: readonly string[]): Promise<string> {
-    return run({ path, env: this.env }, args, {
-      cwd: join(this.folder, 'debs'),
-      timeoutMs: APT_TIMEOUT_MS,
-      signal: this.signal,
-    });
-  }
+  return join(folder, 'root');
 }

@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { glob } from 'glob';
 import { isSystemError } from '../failure.js';
-import { PrivateApt } from './apt.js';
+import { extractPackages } from './apt.js';
 import { SUITES, type SuiteName } from './catalogue.js';
-import { expandFolders, namesIn } from './folders.js';
+import { expandFolders } from './folders.js';
 import type { Search } from './search.js';
 
 const STAGING_PREFIX = '.unpacking-';
@@ -21,9 +22,7 @@ export function cachedRoot(suite: SuiteName, { env, major }: Search): string {
 
 /** The environment in which programs under `root` find the libraries unpacked with them. */
 export function withLibraries(root: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const folders = ['/usr/lib/*', '/lib/*']
-    .flatMap((pattern) => expandFolders(pattern, root))
-    .filter((folder) => folder.includes('-linux-', root.length));
+  const folders = expandFolders('{/usr,}/lib/*-linux-*', root);
   const path = [...folders, env.LD_LIBRARY_PATH].filter(nonEmpty).join(delimiter);
   return path === '' ? env : { ...env, LD_LIBRARY_PATH: path };
 }
@@ -37,12 +36,8 @@ export async function unpack(suite: SuiteName, root: string, search: Search): Pr
   await removeAbandoned(dirname(root));
   const staging = await mkdtemp(join(dirname(root), STAGING_PREFIX));
   try {
-    const apt = await PrivateApt.open(join(staging, 'apt'), search.env, search.signal);
-    const programs = await packagesOf(suite, apt, search.major);
-    const packages = [...programs, ...(await apt.missingLibraries(programs))];
-    search.report(`Downloading ${packages.join(', ')}`);
-    await apt.extract(packages, join(staging, 'root'));
-    await rename(join(staging, 'root'), root).catch((error: unknown) => {
+    const tree = await extractPackages(SUITES[suite].debianPackages, staging, search);
+    await rename(tree, root).catch((error: unknown) => {
       if (!isSystemError(error, 'ENOTEMPTY', 'EEXIST')) throw error;
     });
   } finally {
@@ -50,20 +45,14 @@ export async function unpack(suite: SuiteName, root: string, search: Search): Pr
   }
 }
 
-async function packagesOf(suite: SuiteName, apt: PrivateApt, major?: string): Promise<string[]> {
-  const { debianPackages, installPackage } = SUITES[suite];
-  if (!debianPackages.some((name) => name.includes('*'))) return [...debianPackages];
-  const version = major ?? (await apt.defaultVersion(installPackage));
-  return debianPackages.map((name) => name.replace('*', version));
-}
-
-async function removeAbandoned(folder: string): Promise<void> {
-  for (const name of namesIn(folder).filter((entry) => entry.startsWith(STAGING_PREFIX))) {
-    // Its owner may be removing it at this moment.
-    const stats = await stat(join(folder, name)).catch(() => undefined);
-    if (stats !== undefined && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) {
-      await rm(join(folder, name), { recursive: true, force: true });
-    }
+async function removeAbandoned(cwd: string): Promise<void> {
+  for (const staging of await glob(`${STAGING_PREFIX}*`, {
+    cwd,
+    withFileTypes: true,
+    stat: true,
+  })) {
+    const isAbandoned = Date.now() - (staging.mtimeMs ?? Infinity) > ABANDONED_AFTER_MS;
+    if (isAbandoned) await rm(staging.fullpath(), { recursive: true, force: true });
   }
 }
 

@@ -62,25 +62,21 @@ export const SUITES: Record<SuiteName, Suite> = {
   },
 };
 
-export type ProgramName =
-  | 'nats-server'
-  | 'postgres'
-  | 'initdb'
-  | 'psql'
-  | 'pg_dump'
-  | 'mariadbd'
-  | 'mariadb'
-  | 'mariadb-dump'
-  | 'pgbouncer';
+export type ProgramName = keyof typeof SUITE_OF;
 
-export const PROGRAMS: Record<ProgramName, { suite: SuiteName; mysqlName?: string }> = {
-  'nats-server': { suite: 'nats' },
-  postgres: { suite: 'postgres' },
-  initdb: { suite: 'postgres' },
-  psql: { suite: 'postgres' },
-  pg_dump: { suite: 'postgres' },
-  mariadbd: { suite: 'mariadb', mysqlName: 'mysqld' },
-  mariadb: { suite: 'mariadb', mysqlName: 'mysql' },
-  'mariadb-dump': { suite: 'mariadb', mysqlName: 'mysqldump' },
-  pgbouncer: { suite: 'pgbouncer' },
-};
+export const SUITE_OF = {
+  'nats-server': 'nats',
+  postgres: 'postgres',
+  initdb: 'postgres',
+  psql: 'postgres',
+  pg_dump: 'postgres',
+  mariadbd: 'mariadb',
+  mariadb: 'mariadb',
+  'mariadb-dump': 'mariadb',
+  pgbouncer: 'pgbouncer',
+} satisfies Record<string, SuiteName>;
+
+/** The names that a program goes by: its own, and then MySQL's for the same thing. */
+export function namesOf(name: ProgramName): string[] {
+  return [...new Set([name, name.replace(/^mariadb-?/, 'mysql')])];
+}

@@ -6,7 +6,14 @@ import { run, type Program } from '../process/child.js';
 import { isRoot } from '../process/unprivileged.js';
 import { shellQuote } from '../shell-quote.js';
 import { cachedRoot, unpack, withLibraries } from './cache.js';
-import { PROGRAMS, SUITES, type ProgramName, type Suite, type SuiteName } from './catalogue.js';
+import {
+  namesOf,
+  SUITE_OF,
+  SUITES,
+  type ProgramName,
+  type Suite,
+  type SuiteName,
+} from './catalogue.js';
 import { executablesIn, expandFolders, pathFolders } from './folders.js';
 import { withDefaults, type Search } from './search.js';
 
@@ -23,7 +30,7 @@ export async function locateProgram(
   options: Partial<Search> = {},
 ): Promise<LocatedProgram> {
   const search = withDefaults(options);
-  const suite = SUITES[PROGRAMS[name].suite];
+  const suite = SUITES[SUITE_OF[name]];
   if (name === suite.server) {
     return (await installedServer(suite, search)) ?? (await fromCache(name, search));
   }
@@ -69,7 +76,7 @@ function hasItsCompanions(server: string): boolean {
 }
 
 async function fromCache(name: ProgramName, search: Search): Promise<LocatedProgram> {
-  const suiteName: SuiteName = PROGRAMS[name].suite;
+  const suiteName = SUITE_OF[name];
   const suite = SUITES[suiteName];
   const faults = new Set<string>();
   const inTree = (root: string): Promise<LocatedProgram | undefined> => {
@@ -85,13 +92,12 @@ async function fromCache(name: ProgramName, search: Search): Promise<LocatedProg
 
   const root = cachedRoot(suiteName, search);
   if (!existsSync(root)) {
-    if (executablesIn(pathFolders(search.env), ['apt-get']).length === 0) {
-      throw failure(`${name} was not found. ${howToInstall(suite, search, false)}`);
-    }
+    const hasApt = executablesIn(pathFolders(search.env), ['apt-get']).length > 0;
+    const advice = howToInstall(suite, search, hasApt);
+    if (!hasApt) throw failure(`${name} was not found. ${advice}`);
     search.report(`${name} is not installed. Unpacking ${suite.title} into ${root}`);
     await unpack(suiteName, root, search).catch((error: unknown) => {
       search.signal?.throwIfAborted();
-      const advice = howToInstall(suite, search, true);
       throw failure(`Cannot unpack ${suite.title}: ${messageOf(error)}\n${advice}`, error);
     });
   }
@@ -112,11 +118,6 @@ function howToInstall(suite: Suite, { major }: Search, hasApt: boolean): string 
 
 function usualFolders(suite: Suite, { env }: Search): string[] {
   return [...pathFolders(env), ...suite.folders.flatMap((pattern) => expandFolders(pattern))];
-}
-
-function namesOf(name: ProgramName): string[] {
-  const { mysqlName } = PROGRAMS[name];
-  return mysqlName === undefined ? [name] : [name, mysqlName];
 }
 
 async function firstWorking(
