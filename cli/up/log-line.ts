@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../../shared/base/index.js';
 
 const SHOWN_LEVELS = ['warn', 'error', 'fatal'];
 
@@ -15,7 +16,8 @@ const logLine = z.looseObject({
 /** A service's line as a person should see it, or nothing if it is routine. */
 export function describeLogLine(service: string, line: string): string | undefined {
   if (line.trim() === '') return undefined;
-  const parsed = logLine.safeParse(parseJson(line));
+  const json = parseJson(line);
+  const parsed = logLine.safeParse(json.ok ? json.value : undefined);
   if (!parsed.success) return `[${service}] ${line}`;
 
   const { level, msg, source, error, ...rest } = parsed.data;
@@ -30,12 +32,4 @@ export function describeLogLine(service: string, line: string): string | undefin
 /** A warning can quote a record or a message, whose control characters a terminal would obey. */
 function printable(text: string): string {
   return text.replaceAll(/\p{Cc}+/gu, ' ');
-}
-
-function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { SourceDefinition } from '../../shared/feed/index.js';
 import { isLoopback } from '../../shared/runtime/loopback.js';
 import { invalidSetting, optionalText, Settings, urlOf } from '../../shared/runtime/settings.js';
-import type { ServerKind } from '../local-servers/index.js';
+import { SUITES, type ServerKind } from '../local-servers/index.js';
 
 interface ServiceRow {
   /** What follows `serve`. */
@@ -23,21 +23,13 @@ const SERVICES: readonly ServiceRow[] = [
   { name: 'console', urlSetting: 'CONSOLE_URL', usualPort: 18100, movable: true },
 ];
 
-interface ServerRow {
-  readonly kind: ServerKind;
-  readonly title: string;
-  /** Each setting that it can supply, with the other ways in which a user can give that. */
-  readonly supplies: Readonly<Record<string, readonly string[]>>;
-}
+/** Each setting that a server can supply, with the other ways in which a user can give that. */
+type Supplies = Readonly<Record<string, readonly string[]>>;
 
-const SERVERS: readonly ServerRow[] = [
-  { kind: 'nats', title: 'NATS', supplies: { NATS_ADDRESS: ['NATS_BROKER_HOST'] } },
-  {
-    kind: 'postgres',
-    title: 'PostgreSQL',
-    supplies: { ACCOUNT_DATABASE_URL: [], RISK_DATABASE_URL: [] },
-  },
-  { kind: 'mariadb', title: 'MariaDB', supplies: { REFDATA_DATABASE_URL: [] } },
+const SERVERS: readonly { kind: ServerKind; supplies: Supplies }[] = [
+  { kind: 'nats', supplies: { NATS_ADDRESS: ['NATS_BROKER_HOST'] } },
+  { kind: 'postgres', supplies: { ACCOUNT_DATABASE_URL: [], RISK_DATABASE_URL: [] } },
+  { kind: 'mariadb', supplies: { REFDATA_DATABASE_URL: [] } },
 ];
 
 export interface PlannedService {
@@ -87,9 +79,9 @@ export function makePlan(env: NodeJS.ProcessEnv, own: readonly SourceDefinition[
   const isSet = (name: string): boolean =>
     [name, `${name}_FILE`].some((form) => settings.get(form, optionalText) !== undefined);
 
-  const servers = SERVERS.map(({ kind, title, supplies }) => ({
+  const servers = SERVERS.map(({ kind, supplies }) => ({
     kind,
-    title,
+    title: SUITES[kind].title,
     settings: Object.entries({ ...supplies, ...databasesOn(kind, own) })
       .filter(([name, otherNames]) => ![name, ...otherNames].some(isSet))
       .map(([name]) => name),
@@ -117,7 +109,7 @@ export function makePlan(env: NodeJS.ProcessEnv, own: readonly SourceDefinition[
 }
 
 /** A user's source goes on PostgreSQL, unless its migrations are for MariaDB alone. */
-function databasesOn(kind: ServerKind, own: readonly SourceDefinition[]): ServerRow['supplies'] {
+function databasesOn(kind: ServerKind, own: readonly SourceDefinition[]): Supplies {
   const kindOf = ({ table }: SourceDefinition): ServerKind =>
     table.migrations.every(({ postgres }) => postgres !== undefined) ? 'postgres' : 'mariadb';
   return Object.fromEntries(
