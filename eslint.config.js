@@ -90,6 +90,18 @@ const importRules = [
   restrict(['cli/**'], [nats, drivers, engineInternals]),
 ];
 
+/** Signal 0 only asks, and a process may end itself. */
+const signalById = {
+  selector:
+    'CallExpression[callee.object.name=process][callee.property.name=kill][arguments.length>0]' +
+    ':not([arguments.1.value=0], [arguments.0.object.name=process])',
+  message: "An id may be a stranger's. Use the child's own kill, signalProcess or signalOwn.",
+};
+const silentCatch = {
+  selector: 'CatchClause[param=null]',
+  message: 'Keep the cause, or rethrow what is not the failure that you expect.',
+};
+
 export default defineConfig(
   { ignores: ['dist/', 'examples/dist/', '.controlfeed/'] },
   js.configs.recommended,
@@ -131,6 +143,15 @@ export default defineConfig(
         'restrict-template-expressions',
       ].map((rule) => [`@typescript-eslint/${rule}`, 'off']),
     ),
+  },
+  {
+    ignores: ['cli/local-servers/process/signals.ts', 'test/support/signal.ts'],
+    rules: { 'no-restricted-syntax': ['error', signalById, silentCatch] },
+  },
+  {
+    files: ['test/**', 'bench/**', '**/*.test.ts'],
+    ignores: ['test/support/signal.ts'],
+    rules: { 'no-restricted-syntax': ['error', signalById] },
   },
   importRules,
 );

@@ -68,7 +68,12 @@ for (const [name, description] of [
     .description(description)
     .argument('<ticker>', 'a ticker, or with --account an account id')
     .option('--account', 'act on an account')
-    .addOption(new Option('--operator <name>', 'who to record in the journal').default(process.env.USER, '$USER'))
+    .addOption(
+      new Option('--operator <name>', 'who to record in the journal').default(
+        process.env.USER,
+        '$USER',
+      ),
+    )
     .action(async (target: string, flags: HaltFlags) =>
       (await import('./operator.js')).setHalted(target, name === 'halt', flags),
     );
@@ -167,7 +172,7 @@ program
 const evidence = program.command('evidence').description("act on a source's evidence chain");
 evidence
   .command('export')
-  .description('write it to a new file')
+  .description("write a source's evidence to a new file")
   .argument('<source>')
   .argument('<file>')
   .option('--after <number>', 'begin after the last of an earlier report', parseCount)

@@ -1,7 +1,8 @@
 export { Database, openDatabase, type DatabaseOptions } from './database.js';
 export type { HeldSession, Session, Transaction } from './session.js';
 export { LOCK_TIMEOUT_SECONDS, type Dialect, type TransactionMode } from './dialect.js';
-export { serverOf, type IdWatch } from './server.js';
+export { serverOf } from './server-of.js';
+export type { IdWatch } from './server.js';
 export * as read from './row.js';
 export type { Row, Texts } from './row.js';
 export {

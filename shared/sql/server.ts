@@ -1,7 +1,5 @@
 /** What a server says of itself. Each answer is the best that an ordinary login can get. */
 import type { Database } from './database.js';
-import * as mysql from './mysql/server.js';
-import * as postgres from './postgres/server.js';
 import type { Session } from './session.js';
 import type { Statement } from './statement.js';
 
@@ -36,7 +34,3 @@ export interface Server {
 }
 
 export type IdWatch = (floor: number, elapsedMs: number) => Promise<number | undefined>;
-
-export function serverOf({ dialect }: Database): Server {
-  return dialect.name === 'postgres' ? postgres : mysql;
-}

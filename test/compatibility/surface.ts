@@ -6,12 +6,17 @@ import { runWholeProduct, type Running } from '../support/whole-product.js';
 
 /** Every public name, a line each, as the built product shows it. */
 export async function readSurface() {
-  const [commands, { services, settings }] = await Promise.all([commandsUnder([]), runWholeProduct()]);
+  const [commands, { services, settings }] = await Promise.all([
+    commandsUnder([]),
+    runWholeProduct(),
+  ]);
   const lines = [
     ...exportsOfPackage(),
     ...commands,
     ...services.flatMap(servedBy),
-    ...settings.flatMap(({ name, isSecret }) => [name, ...(isSecret ? [`${name}_FILE`] : [])]).map((name) => `setting ${name}`),
+    ...settings
+      .flatMap(({ name, isSecret }) => [name, ...(isSecret ? [`${name}_FILE`] : [])])
+      .map((name) => `setting ${name}`),
     ...Object.entries(ERROR_STATUS).map(([code, status]) => `error ${code} ${status}`),
   ];
   return [...new Set(lines)].sort();
@@ -62,7 +67,9 @@ function servedBy({ name, openApi, metrics }: Running['services'][number]) {
   for (const [path, methods] of Object.entries<any>(openApi.paths)) {
     for (const [method, { parameters = [] }] of Object.entries<any>(methods)) {
       const queries = parameters.flatMap((p: any) => (p.in === 'query' ? [`?${p.name}`] : []));
-      lines.push(...['', ...queries].map((query) => `route ${name} ${method.toUpperCase()} ${path}${query}`));
+      lines.push(
+        ...['', ...queries].map((query) => `route ${name} ${method.toUpperCase()} ${path}${query}`),
+      );
     }
   }
   const names = metrics.match(/(?<=^# TYPE )controlfeed_\w+/gm) ?? [];

@@ -22,6 +22,7 @@ import {
   type ServerKind,
 } from '../../cli/local-servers/index.js';
 import { ownServer } from '../support/servers.js';
+import { signalOwn } from '../support/signal.js';
 
 const exec = promisify(execFile);
 const PATIENTLY = { timeout: 60_000, interval: 5 };
@@ -148,7 +149,7 @@ test('a crash of PostgreSQL takes a busy backend with it', async () => {
 
 test('a suspended server still stops cleanly', async () => {
   const server = await start('nats', { dataDir: await scratch() });
-  process.kill(server.pid, 'SIGSTOP');
+  signalOwn(server.pid, 'SIGSTOP');
   await server.stop();
   expect(await server.exited).toEqual({ code: 0, signal: null });
 });

@@ -162,7 +162,10 @@ test('the same feed and the same SQL work on MariaDB', async () => {
 });
 
 test("the page's samples compile and run as written, on a table that was there before", async () => {
-  const samples = [...(await samplesIn(PAGE, 'ts')), ...(await samplesIn('docs/reference/library.md', 'ts'))];
+  const samples = [
+    ...(await samplesIn(PAGE, 'ts')),
+    ...(await samplesIn('docs/reference/library.md', 'ts')),
+  ];
   const paths = samples.map((text) => `samples/${/^\/\/ (\w+\.ts)\n/.exec(text)![1]}`);
   expect(paths.map((path) => basename(path, '.ts'))).toEqual([
     'limits',
@@ -203,7 +206,9 @@ test("the page's samples compile and run as written, on a table that was there b
 
   await database.script((await samplesIn(PAGE, 'sql'))[1]!);
   const [, put, check] = await samplesIn(PAGE, 'sh');
-  expect((await project.run(put!.replace(':5}', ':6}'))).stdout).toContain('"record":{"accountId":22214,"maxQuantity":6');
+  expect((await project.run(put!.replace(':5}', ':6}'))).stdout).toContain(
+    '"record":{"accountId":22214,"maxQuantity":6',
+  );
   await expectEverywhere(system, [{ accountId: 22214, ticker: 'GS', maxQuantity: 6 }, MSFT]);
   expect((await project.run(check!, env)).stdout).toContain('Clean.');
 });

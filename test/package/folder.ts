@@ -4,9 +4,11 @@ import { delimiter, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { afterAll, expect, onTestFailed, onTestFinished } from 'vitest';
 import { freePort } from '../../cli/local-servers/index.js';
+import { identify } from '../../cli/local-servers/process/table.js';
 import { runProgram, startProgram } from '../deploy/chart/program.js';
 import { projectFiles } from '../project/files.js';
 import { Endpoint } from '../support/endpoint.js';
+import { signalOwn } from '../support/signal.js';
 
 /** For whatever installs or builds. */
 export const BUILD_TIMEOUT_MS = 600_000;
@@ -94,7 +96,8 @@ export class Folder {
     let isOver = false;
     const exited = program.exited.finally(() => (isOver = true));
     const stop = (signal: NodeJS.Signals = 'SIGINT') => {
-      if (!isOver) process.kill(-program.child.pid!, signal);
+      const pid = program.child.pid!;
+      if (!isOver && identify(pid) !== undefined) signalOwn(pid, signal, { group: true });
       return exited;
     };
     onTestFinished(async () => {

@@ -13,7 +13,12 @@ const proseOf = (page: string) => readFileSync(page, 'utf8').replace(/^ *```[^]*
 function anchorsOf(page: string) {
   const headings = proseOf(page).match(/(?<=^#+ ).*/gm) ?? [];
   return [
-    ...headings.map((text) => text.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-')),
+    ...headings.map((text) =>
+      text
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    ),
     ...(proseOf(page).match(/(?<=<a id=")[^"]+/g) ?? []),
   ];
 }

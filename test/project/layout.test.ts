@@ -4,12 +4,13 @@ import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { projectFiles } from './files.js';
 
-const SOURCES = projectFiles().filter((file) => /^(cli|services|shared)\/.*(?<!\.test)\.ts$/.test(file));
+const SOURCES = projectFiles().filter((file) =>
+  /^(cli|services|shared)\/.*(?<!\.test)\.ts$/.test(file),
+);
 const MAX_FILES_IN_A_FOLDER = 20;
 
 const USERS = /^shared\/(traderx|sources)\//;
-const ENGINE =
-  /^(shared|services\/reconciler|services\/control-feed-subscriber(?!\/gateway))\//;
+const ENGINE = /^(shared|services\/reconciler|services\/control-feed-subscriber(?!\/gateway))\//;
 
 test('no folder has grown past one job', () => {
   const folders = SOURCES.map(dirname);
@@ -46,9 +47,15 @@ function errorsWithoutUsers(roots: string[]) {
     .map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, '\n'));
 }
 
-test('the engine compiles with TraderX and the built-in sources deleted', { timeout: 180_000 }, () => {
-  expect(errorsWithoutUsers(SOURCES.filter((file) => ENGINE.test(file) && !USERS.test(file)))).toEqual([]);
-  expect(errorsWithoutUsers(['cli/definitions.ts'])).toContainEqual(
-    expect.stringContaining("Cannot find module '../shared/sources/index.js'"),
-  );
-});
+test(
+  'the engine compiles with TraderX and the built-in sources deleted',
+  { timeout: 180_000 },
+  () => {
+    expect(
+      errorsWithoutUsers(SOURCES.filter((file) => ENGINE.test(file) && !USERS.test(file))),
+    ).toEqual([]);
+    expect(errorsWithoutUsers(['cli/definitions.ts'])).toContainEqual(
+      expect.stringContaining("Cannot find module '../shared/sources/index.js'"),
+    );
+  },
+);

@@ -14,17 +14,31 @@ export function fillersOf({ services, settings }: Running): Record<string, Fille
     limit: limits,
     commands: { fill: () => commandsUnder(program, []).join('\n\n') },
     error: fillerOf(
-      new Map(Object.entries(ERROR_STATUS).map(([name, status]) => [name, `${code(name)} | ${status}`])),
+      new Map(
+        Object.entries(ERROR_STATUS).map(([name, status]) => [name, `${code(name)} | ${status}`]),
+      ),
     ),
     cause: fillerOf(
-      new Map(Object.entries(CAUSES).map(([name, { level }]) => [name, `${code(name)} | ${level}`])),
+      new Map(
+        Object.entries(CAUSES).map(([name, { level }]) => [name, `${code(name)} | ${level}`]),
+      ),
     ),
     setting: fillerOf(
       new Map(
-        settings.map(({ name }) => {
-          const isSecret = settings.some((one) => one.name === name && one.isSecret);
-          return [name, code(name) + (isSecret ? ' †' : '')];
-        }),
+        // `up` asks for a secret's file by name, and the page says that once for all.
+        settings
+          .filter(
+            ({ name, schema }) =>
+              !(
+                schema &&
+                name.endsWith('_FILE') &&
+                settings.some((one) => `${one.name}_FILE` === name)
+              ),
+          )
+          .map(({ name }) => {
+            const isSecret = settings.some((one) => one.name === name && one.isSecret);
+            return [name, code(name) + (isSecret ? ' †' : '')];
+          }),
       ),
     ),
     default: { fill: (name) => defaultOf(name, settings) },
@@ -71,7 +85,12 @@ function routesOf(services: Running['services']): Filler {
         const queries = parameters.flatMap((one: any) => (one.in === 'query' ? one.name : []));
         const general = path.replace(/^\/feeds\/\w+/, '/feeds/{source}').replace('{*}', '{key}');
         const route = `${method.toUpperCase()} ${general}`;
-        const row = [code(route), queries.map(code).join(', '), security[0]?.token[0] ?? '', summary];
+        const row = [
+          code(route),
+          queries.map(code).join(', '),
+          security[0]?.token[0] ?? '',
+          summary,
+        ];
         return { service: name, route, row };
       }),
     ),
@@ -83,14 +102,18 @@ function routesOf(services: Running['services']): Filler {
     groups.set(group, (groups.get(group) ?? new Map()).set(route, row));
   }
   const head = ['Route', 'Query', 'Role', 'Does'];
-  return fillerOf(new Map([...groups].map(([name, rows]) => [name, table(head, [...rows.values()])])));
+  return fillerOf(
+    new Map([...groups].map(([name, rows]) => [name, table(head, [...rows.values()])])),
+  );
 }
 
 /** Each metric is listed once, for the first service that has it. */
 function metricsOf(services: Running['services']): Filler {
   const listed = new Set<string>();
   const tables = new Map<string, string>();
-  const refdataFirst = services.toSorted((a, b) => +(b.name === 'refdata') - +(a.name === 'refdata'));
+  const refdataFirst = services.toSorted(
+    (a, b) => +(b.name === 'refdata') - +(a.name === 'refdata'),
+  );
   for (const { name: service, metrics } of refdataFirst) {
     const rows = [...metrics.matchAll(/^# HELP controlfeed_(\w+) (.*)\n.*\n\w+(?:\{(.*)\})?/gm)]
       .filter(([, name]) => !listed.has(name!) && listed.add(name!))

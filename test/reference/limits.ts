@@ -10,7 +10,14 @@ const FILES = ['cli', 'services', 'shared'].flatMap((folder) =>
 
 /** By the end of the constant's name, the largest unit first. */
 const UNITS: [RegExp, [size: number, unit: string][]][] = [
-  [/_BYTES$/, [[2 ** 20, ' MiB'], [2 ** 10, ' KiB'], [0, ' bytes']]],
+  [
+    /_BYTES$/,
+    [
+      [2 ** 20, ' MiB'],
+      [2 ** 10, ' KiB'],
+      [0, ' bytes'],
+    ],
+  ],
   [/_MS$/, [[1000, ' s']]],
   [/_SECONDS$/, [[0, ' s']]],
   [/_CHARACTERS$/, [[0, ' characters']]],
@@ -23,7 +30,8 @@ export const limits: Filler = {
     const [end, name] = argument.split(' ') as [string, string];
     const [file, second] = FILES.filter((path) => `/${path}`.endsWith(`/${end}`));
     if (file === undefined || second !== undefined) throw new Error(`${end} is not one file`);
-    const [, expression] = new RegExp(`const ${name} = (.*);`).exec(readFileSync(file, 'utf8')) ?? [];
+    const [, expression] =
+      new RegExp(`const ${name} = (.*);`).exec(readFileSync(file, 'utf8')) ?? [];
     if (expression === undefined) throw new Error(`${file} has no ${name}`);
 
     const value: number = runInNewContext(expression, { ...shared });

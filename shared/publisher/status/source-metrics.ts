@@ -12,7 +12,11 @@ export function declareSourceMetrics(metrics: Metrics, source: Source): void {
     ['source_head_version', 'The version of the head', () => source.status?.head.version ?? 0],
     ['source_known_replicas', 'Replicas that probed this process lately', () => replicas.size],
     ['outbox_unpublished_rows', 'Committed changes that are not on the stream', () => backlog.rows],
-    ['outbox_publish_lag_seconds', 'The age of the oldest of those', () => backlog.lagSeconds],
+    [
+      'outbox_publish_lag_seconds',
+      'The age of the oldest change that is not on the stream',
+      () => backlog.lagSeconds,
+    ],
     [
       'outbox_sequenced_total',
       'Entries that this process appended',

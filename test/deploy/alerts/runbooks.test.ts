@@ -7,7 +7,10 @@ import { RULES, RULES_PATH } from './shipped.js';
 const DOCS = new URL('../../../docs/', import.meta.url);
 const read = (page: string) => readFileSync(new URL(page, DOCS), 'utf8');
 const pageOf = (alert: string) =>
-  `runbooks/${alert.replace('Controlfeed', '').replace(/\B[A-Z]/g, '-$&').toLowerCase()}.md`;
+  `runbooks/${alert
+    .replace('Controlfeed', '')
+    .replace(/\B[A-Z]/g, '-$&')
+    .toLowerCase()}.md`;
 const PAGES = readdirSync(new URL('runbooks', DOCS)).map((name) => read(`runbooks/${name}`));
 const RUNBOOKS = PAGES.join('\n');
 const SECTIONS = PAGES.filter((page) => page.startsWith('# Controlfeed'));
