@@ -1,6 +1,9 @@
+/**
+ * iconv-lite decodes. The choice of encoding is made here because the WHATWG decoders know neither
+ * UTF-32 nor unmarked UTF-16, and the detectors give wrong text for short Windows-1252 files.
+ */
 import { isUtf8 } from 'node:buffer';
 import iconv from 'iconv-lite';
-import { invariant } from '../../../shared/base/index.js';
 import { quoted, refusal } from './messages.js';
 import { OPTION } from './options.js';
 import type { Pacer } from './pacer.js';
@@ -11,17 +14,8 @@ const UTF16_PROBE_BYTES = 4096;
 /** Western words have few accents side by side. Cyrillic or Japanese has nothing else. */
 const MAX_ACCENTS_IN_A_ROW = 3;
 
-/** One byte of Windows-1252, such as the euro sign, can take three in UTF-8. */
-const MAX_GROWTH = 3;
-
-// UTF-32LE comes first because its mark starts with that of UTF-16LE.
-const BYTE_ORDER_MARKS = [
-  ['fffe0000', 'utf-32le'],
-  ['0000feff', 'utf-32be'],
-  ['efbbbf', 'utf-8'],
-  ['fffe', 'utf-16le'],
-  ['feff', 'utf-16be'],
-] as const;
+/** UTF-32LE comes first because its byte order mark starts with that of UTF-16LE. */
+const MARKED_ENCODINGS = ['utf-32le', 'utf-32be', 'utf-8', 'utf-16le', 'utf-16be'] as const;
 
 /** What a decoder leaves in place of bytes that mean nothing to it. */
 export const UNDECODABLE = '\ufffd';
@@ -41,78 +35,59 @@ export async function decode(
         'utf-8, utf-16le, windows-1252 or shift_jis',
     );
   }
-  const encoding =
-    markedEncoding(bytes) ?? named ?? utf16Order(bytes) ?? (await utf8OrWindows1252(bytes, pacer));
+  const marked = MARKED_ENCODINGS.find(
+    (name) => bytes.subarray(0, 4).indexOf(iconv.encode('\ufeff', name)) === 0,
+  );
+  const encoding = marked ?? named ?? (await unmarkedEncoding(bytes, pacer));
+  const parts: Buffer[] = [];
+  for await (const chunk of chunksOf(bytes, encoding, pacer)) parts.push(Buffer.from(chunk));
+  // The decoder drops half a code unit without a word, which would hide a file cut short.
+  if (/^utf-?16/i.test(encoding) && bytes.length % 2 === 1) parts.push(Buffer.from(UNDECODABLE));
+  const text = Buffer.concat(parts);
+  return text.at(-1) === END_OF_FILE_MARK ? text.subarray(0, -1) : text;
+}
 
-  // Pages that are never written cost nothing, and joining chunks would be one long pause.
-  const text = Buffer.allocUnsafe(MAX_GROWTH * (bytes.length + 1));
-  let length = 0;
-  for (const chunk of decodedChunks(bytes, encoding)) {
-    invariant(length + Buffer.byteLength(chunk) <= text.length, 'decoded text fits its buffer');
-    length += text.write(chunk, length);
+/** One call for the whole of a large file would stall the event loop. */
+async function* chunksOf(
+  bytes: Buffer,
+  encoding: iconv.Encoding,
+  pacer: Pacer,
+): AsyncGenerator<string> {
+  const decoder = iconv.getDecoder(encoding);
+  let heldReturn = '';
+  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+    const chunk = heldReturn + decoder.write(bytes.subarray(start, start + CHUNK_BYTES));
+    heldReturn = chunk.endsWith('\r') ? '\r' : '';
+    yield chunk.slice(0, chunk.length - heldReturn.length).replace(/\r\n?/g, '\n');
     if (pacer.due) await pacer.rest();
   }
-  // The decoder drops half a code unit without a word, which would hide a file cut short.
-  if (/^utf-?16/i.test(encoding) && bytes.length % 2 === 1)
-    length += text.write(UNDECODABLE, length);
-  return text.subarray(0, text[length - 1] === END_OF_FILE_MARK ? length - 1 : length);
-}
-
-function* decodedChunks(bytes: Buffer, encoding: iconv.Encoding): Generator<string> {
-  const decoder = iconv.getDecoder(encoding);
-  let afterReturn = false;
-  const withNewlines = (chunk: string): string => {
-    const rest = afterReturn && chunk.startsWith('\n') ? chunk.slice(1) : chunk;
-    if (chunk !== '') afterReturn = chunk.endsWith('\r');
-    return rest.replace(/\r\n?/g, '\n');
-  };
-  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-    yield withNewlines(decoder.write(bytes.subarray(start, start + CHUNK_BYTES)));
-  }
-  yield withNewlines(decoder.end() ?? '');
-}
-
-function markedEncoding(bytes: Buffer): iconv.Encoding | undefined {
-  const start = bytes.toString('hex', 0, 4);
-  return BYTE_ORDER_MARKS.find(([mark]) => start.startsWith(mark))?.[1];
-}
-
-/** UTF-16 shows as ASCII with a NUL beside every character, which NUL padding never does. */
-function utf16Order(bytes: Buffer): iconv.Encoding | undefined {
-  const run = /(?:[\t\n\r -~]\0){3}/.exec(bytes.toString('latin1', 0, UTF16_PROBE_BYTES));
-  if (run === null) return undefined;
-  return run.index % 2 === 0 ? 'utf-16le' : 'utf-16be';
+  yield (heldReturn + (decoder.end() ?? '')).replace(/\r\n?/g, '\n');
 }
 
 /**
  * Any bytes are valid Windows-1252, so it is chosen only when nothing speaks against it. A file
  * that is mostly UTF-8 stays so, and loses only the rows with bad bytes.
  */
-async function utf8OrWindows1252(bytes: Buffer, pacer: Pacer): Promise<iconv.Encoding> {
+async function unmarkedEncoding(bytes: Buffer, pacer: Pacer): Promise<iconv.Encoding> {
+  // UTF-16 shows as ASCII with a NUL beside every character, which NUL padding never does.
+  const wide = /(?:[\t\n\r -~]\0){3}/.exec(bytes.toString('latin1', 0, UTF16_PROBE_BYTES));
+  if (wide !== null) return wide.index % 2 === 0 ? 'utf-16le' : 'utf-16be';
   if (isUtf8(bytes)) return 'utf-8';
-  let good = 0;
-  let bad = 0;
-  let line = 1;
-  let firstBadLine = 0;
-  let run = 0;
-  let otherScript = false;
-  for (const chunk of decodedChunks(bytes, 'utf-8')) {
+
+  const seen = { good: 0, bad: 0, run: 0, longestRun: 0, cleanLines: 0 };
+  for await (const chunk of chunksOf(bytes, 'utf-8', pacer)) {
     for (const character of chunk) {
-      if (character === UNDECODABLE) {
-        if (bad++ === 0) firstBadLine = line;
-        otherScript ||= ++run > MAX_ACCENTS_IN_A_ROW;
-        continue;
-      }
-      run = 0;
-      if (character === '\n') line++;
-      else if (character > '\x7f') good++;
+      seen.run = character === UNDECODABLE ? seen.run + 1 : 0;
+      seen.longestRun = Math.max(seen.longestRun, seen.run);
+      if (character === UNDECODABLE) seen.bad++;
+      else if (character > '\x7f') seen.good++;
+      else if (character === '\n' && seen.bad === 0) seen.cleanLines++;
     }
-    if (pacer.due) await pacer.rest();
   }
-  if (good >= bad) return 'utf-8';
-  if (good === 0 && !otherScript) return 'windows-1252';
+  if (seen.good >= seen.bad) return 'utf-8';
+  if (seen.good === 0 && seen.longestRun <= MAX_ACCENTS_IN_A_ROW) return 'windows-1252';
   throw refusal(
-    `line ${firstBadLine} is not UTF-8, and the file does not read as Windows-1252 either: save ` +
+    `line ${seen.cleanLines + 1} is not UTF-8, and the file does not read as Windows-1252 either: save ` +
       `it as UTF-8, or name its encoding, such as windows-1251 or shift_jis, with ${OPTION.encoding}`,
   );
 }
