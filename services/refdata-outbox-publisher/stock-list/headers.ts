@@ -2,55 +2,23 @@ import { MAX_NORMALISED_LENGTH } from './limits.js';
 
 export type Role = 'ticker' | 'name';
 
-/** The usual headers, best first. Those in one group are equally good. */
-const USUAL_HEADERS: Record<Role, readonly (readonly string[])[]> = {
+/** The usual headers as `headerKey` writes them, best first. One pattern's are equally good. */
+const USUAL_HEADERS: Record<Role, readonly RegExp[]> = {
   ticker: [
-    [
-      'Symbol',
-      'Symbols',
-      'Ticker',
-      'Tickers',
-      'Ticker Symbol',
-      'ACT Symbol',
-      'Stock Symbol',
-      'Stock Ticker',
-      'Trading Symbol',
-      'Security Symbol',
-      'Holding Ticker',
-    ],
-    ['NASDAQ Symbol', 'CQS Symbol', 'Issuer Ticker', 'Ticker Code'],
-    ['Code', 'Stock Code', 'Security Code', 'Local Code', 'ASX Code', 'TIDM', 'EPIC'],
+    /^(symbols?|tickers?|(ticker|act|stock|trading|security)symbol|(stock|holding)ticker)$/,
+    /^((nasdaq|cqs)symbol|issuerticker|tickercode)$/,
+    /^((stock|security|local|asx)?code|tidm|epic)$/,
   ],
   name: [
-    ['Name', 'Security', 'Security Name', 'Company', 'Company Name', 'Name of Company'],
-    [
-      'Stock Name',
-      'Issuer',
-      'Issuer Name',
-      'Issue Name',
-      'Instrument Name',
-      'Holding',
-      'Holdings',
-      'Holding Name',
-      'Long Name',
-      'Name of Securities',
-    ],
-    ['Description', 'Security Description', 'Short Name'],
+    /^(name|(security|company)(name)?|nameofcompany)$/,
+    /^((stock|issuer?|instrument|holding|long)name|issuer|holdings?|nameofsecurities)$/,
+    /^((security)?description|shortname)$/,
   ],
 };
-
-const RANKS: Record<Role, ReadonlyMap<string, number>> = {
-  ticker: ranksOf(USUAL_HEADERS.ticker),
-  name: ranksOf(USUAL_HEADERS.name),
-};
-
-function ranksOf(groups: readonly (readonly string[])[]): Map<string, number> {
-  return new Map(groups.flatMap((group, rank) => group.map((header) => [headerKey(header), rank])));
-}
 
 /** Makes `Company Name`, `companyName` and `COMPANY_NAME` one header. */
 export function headerKey(cell: string): string {
-  if (cell.length > MAX_NORMALISED_LENGTH) return cell;
+  if (cell === '' || cell.length > MAX_NORMALISED_LENGTH) return cell;
   return (
     cell
       .normalize('NFKC')
@@ -59,20 +27,13 @@ export function headerKey(cell: string): string {
   );
 }
 
-export function isUsualHeader(cell: string, role: Role): boolean {
-  return RANKS[role].has(headerKey(cell));
-}
-
 /** The columns with the best of the usual headers for a role. Several are equally good. */
 export function usualColumns(cells: readonly string[], role: Role): number[] {
-  let best = Infinity;
-  let columns: number[] = [];
-  for (const [column, cell] of cells.entries()) {
-    const rank = cell === '' ? undefined : RANKS[role].get(headerKey(cell));
-    if (rank === undefined || rank > best) continue;
-    if (rank < best) columns = [];
-    best = rank;
-    columns.push(column);
-  }
-  return columns;
+  const keys = cells.map(headerKey);
+  const best = USUAL_HEADERS[role].find((pattern) => keys.some((key) => pattern.test(key)));
+  return best ? keys.flatMap((key, column) => (best.test(key) ? [column] : [])) : [];
+}
+
+export function isUsualHeader(cell: string, role: Role): boolean {
+  return usualColumns([cell], role).length > 0;
 }

@@ -21,8 +21,7 @@ export interface Layout {
 type Wanted = Record<Role, number | string | undefined>;
 
 /** What one delimiter makes of the top of the file. The highest score wins. */
-interface Reading {
-  layout: Layout;
+interface Reading extends Layout {
   score: number;
 }
 
@@ -38,27 +37,50 @@ export async function findLayout(
   if (wanted.ticker !== undefined && wanted.ticker === wanted.name) {
     throw refusal(`${OPTION.tickerColumn} and ${OPTION.nameColumn} must be different columns`);
   }
-  const delimiters = possibleDelimiters(text, options.delimiter);
+  const byNumbers = typeof wanted.ticker === 'number' && typeof wanted.name === 'number';
   const readings: Reading[] = [];
-  for (const delimiter of delimiters) {
-    const rows = topRows(text, delimiter, pacer);
-    const reading =
-      typeof wanted.ticker === 'number' && typeof wanted.name === 'number'
-        ? await readByNumbers(rows, delimiter, wanted.ticker, wanted.name)
-        : await readByHeader(rows, delimiter, wanted);
-    if (reading !== undefined) readings.push(reading);
+  let firstText: Row | undefined;
+  let halfHeader: string | undefined;
+  for (const delimiter of possibleDelimiters(text, options.delimiter)) {
+    let reading: Reading | undefined;
+    let count = 0;
+    for (const row of readRows(text, delimiter)) {
+      if (pacer.due) await pacer.rest();
+      if (++count > HEADER_SEARCH_ROWS) break;
+      if (row.text.trim() !== '') firstText ??= row;
+      const found = columnsIn(row, wanted);
+      const [[ticker, ...tickerRivals], [name, ...nameRivals]] = [found.ticker, found.name];
+      if (ticker === undefined || name === undefined || ticker === name) {
+        halfHeader ??= explainHalfHeader(row, found, wanted);
+        continue;
+      }
+      const columns = {
+        delimiter,
+        ticker,
+        name,
+        rivals: { ticker: tickerRivals, name: nameRivals },
+      };
+      // The earliest header wins or, where none is needed, the delimiter that finds most stocks.
+      if (!byNumbers) {
+        reading = { ...columns, header: row, score: -row.line };
+        break;
+      }
+      reading = countRow(row, reading ?? { ...columns, header: undefined, score: 0 });
+    }
+    if (reading && (reading.header || reading.score > 0)) readings.push(reading);
   }
 
   const [best, next] = readings.sort((a, b) => b.score - a.score);
-  if (best === undefined) throw refusal(await explainNoLayout(text, delimiters, wanted, pacer));
+  if (best === undefined)
+    throw refusal(halfHeader ?? explainNoLayout(firstText, wanted, byNumbers));
   // A tab that does no better than another delimiter is padding around it.
-  if (next?.score === best.score && next.layout.delimiter !== '\t') {
+  if (next?.score === best.score && next.delimiter !== '\t') {
     throw refusal(
-      `line ${best.layout.header?.line ?? 1} can be split at ${quoted(best.layout.delimiter)} or ` +
-        `at ${quoted(next.layout.delimiter)}: choose one with ${OPTION.delimiter}`,
+      `line ${best.header?.line ?? 1} can be split at ${quoted(best.delimiter)} or ` +
+        `at ${quoted(next.delimiter)}: choose one with ${OPTION.delimiter}`,
     );
   }
-  return best.layout;
+  return best;
 }
 
 function parseColumn(given: string | undefined, option: string): Wanted[Role] {
@@ -66,31 +88,6 @@ function parseColumn(given: string | undefined, option: string): Wanted[Role] {
   const column = given.trim();
   if (/^0*$/.test(column)) throw refusal(`${option} must be a header, or a number counted from 1`);
   return /^\d+$/.test(column) ? Number(column) - 1 : column;
-}
-
-async function* topRows(text: Buffer, delimiter: string, pacer: Pacer): AsyncGenerator<Row> {
-  let count = 0;
-  for (const row of readRows(text, delimiter)) {
-    yield row;
-    if (pacer.due) await pacer.rest();
-    if (++count === HEADER_SEARCH_ROWS) return;
-  }
-}
-
-async function readByHeader(
-  rows: AsyncIterable<Row>,
-  delimiter: string,
-  wanted: Wanted,
-): Promise<Reading | undefined> {
-  for await (const header of rows) {
-    const found = columnsIn(header, wanted);
-    const [ticker, ...tickerRivals] = found.ticker;
-    const [name, ...nameRivals] = found.name;
-    if (ticker === undefined || name === undefined || ticker === name) continue;
-    const rivals = { ticker: tickerRivals, name: nameRivals };
-    return { layout: { delimiter, header, ticker, name, rivals }, score: -header.line };
-  }
-  return undefined;
 }
 
 function columnsIn({ cells }: Row, wanted: Wanted): Record<Role, number[]> {
@@ -109,50 +106,35 @@ function columnsIn({ cells }: Row, wanted: Wanted): Record<Role, number[]> {
   };
 }
 
-async function readByNumbers(
-  rows: AsyncIterable<Row>,
-  delimiter: string,
-  ticker: number,
-  name: number,
-): Promise<Reading | undefined> {
-  let header: Row | undefined;
-  let stocks = 0;
-  for await (const row of rows) {
-    const [tickerCell = '', nameCell = ''] = [row.cells[ticker], row.cells[name]];
-    if (nameCell === '') continue;
-    if (stocks === 0 && header === undefined && isHeaderPair(tickerCell, nameCell)) header = row;
-    else if (fields.tickerInput.safeParse(tickerCell).success) stocks++;
-  }
-  if (stocks === 0 && header === undefined) return undefined;
-  const rivals = { ticker: [], name: [] };
-  return { layout: { delimiter, header, ticker, name, rivals }, score: stocks };
+/** With both columns given by number, a row is a stock, or a header if no stock came before. */
+function countRow(row: Row, reading: Reading): Reading {
+  const [ticker = '', name = ''] = [row.cells[reading.ticker], row.cells[reading.name]];
+  if (name === '') return reading;
+  // CODE and EPIC are tickers as well as headers, so in upper case they prove nothing.
+  const isHeader =
+    isUsualHeader(name, 'name') || (isUsualHeader(ticker, 'ticker') && !/^[A-Z]{4}$/.test(ticker));
+  if (isHeader && reading.score === 0 && !reading.header) return { ...reading, header: row };
+  return fields.tickerInput.safeParse(ticker).success
+    ? { ...reading, score: reading.score + 1 }
+    : reading;
 }
 
-/** CODE and EPIC are tickers as well as headers, so in upper case they prove nothing. */
-function isHeaderPair(tickerCell: string, nameCell: string): boolean {
-  if (isUsualHeader(nameCell, 'name')) return true;
-  return isUsualHeader(tickerCell, 'ticker') && !/^[A-Z]{4}$/.test(tickerCell);
-}
-
-async function explainNoLayout(
-  text: Buffer,
-  delimiters: string[],
+function explainHalfHeader(
+  row: Row,
+  found: Record<Role, number[]>,
   wanted: Wanted,
-  pacer: Pacer,
-): Promise<string> {
-  const byNumbers = typeof wanted.ticker === 'number' && typeof wanted.name === 'number';
-  let first: Row | undefined;
-  for (const delimiter of delimiters) {
-    for await (const row of topRows(text, delimiter, pacer)) {
-      if (row.text.trim() !== '') first ??= row;
-      if (byNumbers || row.cells.length < 2) continue;
-      const found = columnsIn(row, wanted);
-      const isFound = (role: Role): boolean =>
-        typeof wanted[role] !== 'number' && found[role].length > 0;
-      if (isFound('ticker')) return explainMissingColumn(row, 'name', wanted);
-      if (isFound('name')) return explainMissingColumn(row, 'ticker', wanted);
-    }
-  }
+): string | undefined {
+  const isFound = (role: Role): boolean =>
+    typeof wanted[role] !== 'number' && found[role].length > 0;
+  if (row.cells.length < 2 || !(isFound('ticker') || isFound('name'))) return undefined;
+  const role = isFound('ticker') ? 'name' : 'ticker';
+  return (
+    `the header on line ${row.line}, ${quoted(row.text)}, lacks ${describe(role, wanted)}: ` +
+    `give the ${role} column's header or number with ${OPTION[`${role}Column`]}`
+  );
+}
+
+function explainNoLayout(first: Row | undefined, wanted: Wanted, byNumbers: boolean): string {
   if (first === undefined) return `the file has no text in its first ${HEADER_SEARCH_ROWS} rows`;
   const lack = byNumbers
     ? 'has a ticker and a name in the columns given'
@@ -161,13 +143,6 @@ async function explainNoLayout(
     `none of the first ${HEADER_SEARCH_ROWS} rows ${lack}; line ${first.line} is ` +
     `${quoted(first.text)}: set ${OPTION.tickerColumn} and ${OPTION.nameColumn}, to numbers if ` +
     `there is no header, or set ${OPTION.delimiter}`
-  );
-}
-
-function explainMissingColumn(header: Row, role: Role, wanted: Wanted): string {
-  return (
-    `the header on line ${header.line}, ${quoted(header.text)}, lacks ${describe(role, wanted)}: ` +
-    `give the ${role} column's header or number with ${OPTION[`${role}Column`]}`
   );
 }
 
