@@ -6,10 +6,11 @@ import { MAX_STOCK_LIST_BYTES, MAX_STOCK_LIST_ROWS } from './limits.js';
 import { refusal } from './messages.js';
 import type { StockListOptions } from './options.js';
 import { Pacer } from './pacer.js';
+import type { Previous } from './remarks.js';
 import { readRows } from './rows.js';
-import { surveyTable, type Table } from './table.js';
+import { surveyTable } from './table.js';
 import { Tally, type StockList } from './tally.js';
-import { Triage } from './triage.js';
+import { triage } from './triage.js';
 
 export { MAX_STOCK_LIST_BYTES, MAX_STOCK_LIST_ROWS } from './limits.js';
 export type { StockListOptions } from './options.js';
@@ -34,25 +35,21 @@ export async function readStockList(
   if (text.length === 0) throw refusal('the file is empty: export or download it again');
 
   const table = await surveyTable(text, await findLayout(text, options, pacer), pacer);
-  const list = await triageRows(text, table, pacer);
+  const tally = new Tally();
+  let previous: Previous = 'gap';
+  let count = 0;
+  for (const row of readRows(text, table.delimiter)) {
+    if (++count > MAX_STOCK_LIST_ROWS)
+      throw tooLarge(`${MAX_STOCK_LIST_ROWS} rows, on line ${row.line}`);
+    previous = triage(row, table, previous, tally);
+    if (pacer.due) await pacer.rest();
+  }
+  const list = await tally.finish(pacer);
   if (list.stocks.length === 0 && list.rejected.length === 0) {
     const where = table.header ? ` below its header on line ${table.header.line}` : '';
     throw refusal(`the file has no stocks${where}: export or download it again`);
   }
   return list;
-}
-
-async function triageRows(text: Buffer, table: Table, pacer: Pacer): Promise<StockList> {
-  const tally = new Tally();
-  const triage = new Triage(table, tally);
-  let count = 0;
-  for (const row of readRows(text, table.delimiter)) {
-    if (++count > MAX_STOCK_LIST_ROWS)
-      throw tooLarge(`${MAX_STOCK_LIST_ROWS} rows, on line ${row.line}`);
-    triage.take(row);
-    if (pacer.due) await pacer.rest();
-  }
-  return tally.finish(pacer);
 }
 
 function tooLarge(limit: string): ControlfeedError {

@@ -21,7 +21,7 @@ export interface ListedStock {
 
 /** The stock on a row, or the reason why it cannot be loaded. */
 export function readStock(row: Row, table: Table): ListedStock | string {
-  const damage = flawOf(row) ?? misalignment(row, table);
+  const damage = damageOf(row, table);
   if (damage !== undefined) return `${quoted(row.text)} ${damage}`;
 
   const ticker = valueAt(row, table.ticker, 'ticker');
@@ -35,11 +35,12 @@ export function readStock(row: Row, table: Table): ListedStock | string {
   return { line: row.line, ticker, companyName };
 }
 
-function flawOf({ flaw }: Row): string | undefined {
-  if (flaw === undefined) return undefined;
-  return flaw === 'too long'
-    ? `is longer than ${MAX_ROW_BYTES} bytes`
-    : 'has a stray or unclosed quote: put quotes around the cell, and double those inside it';
+function damageOf(row: Row, table: Table): string | undefined {
+  const headerLine = table.header?.line ?? 0;
+  if (row.flaw === 'too long') return `is longer than ${MAX_ROW_BYTES} bytes`;
+  if (row.line < headerLine) return `is above the header: move line ${headerLine} to the top`;
+  if (row.flaw === undefined) return misalignment(row, table);
+  return 'has a stray or unclosed quote: put quotes around the cell, and double those inside it';
 }
 
 /** Text that looks the same must compare the same, or each import would rename the stock. */

@@ -1,4 +1,5 @@
 import { fields } from '../../../shared/sources/index.js';
+import { headerKey } from './headers.js';
 import type { Layout } from './layout.js';
 import { SAMPLE_ROWS } from './limits.js';
 import { quoted } from './messages.js';
@@ -13,6 +14,7 @@ const LEGAL_FORM = /^(inc|incorporated|ltd|limited|llc|l\.?p|plc)\b/i;
 
 /** A layout, and what the first rows show about how this file writes a stock. */
 export interface Table extends Layout {
+  headerKeys: readonly string[];
   /** The cells in the header or, if there is none, in most rows. */
   width: number;
   /** The same, less any empty cells at the end of the header. */
@@ -53,6 +55,7 @@ export async function surveyTable(text: Buffer, layout: Layout, pacer: Pacer): P
   const habit = Math.max(MIN_HABIT_ROWS, MIN_HABIT_SHARE * stocks);
   return {
     ...layout,
+    headerKeys: header?.cells.map(headerKey) ?? [],
     width: header?.cells.length ?? usualWidth,
     namedWidth: header ? Math.max(filledWidth(header.cells), neededWidth(layout)) : usualWidth,
     usualWidth,

@@ -37,18 +37,14 @@ export class Tally {
       this.#stocks.push(stock);
       return;
     }
-    const challenger = this.#disputed.get(first);
-    if (stock.companyName !== first.companyName) {
-      if (challenger === undefined) {
-        this.#disputed.set(first, stock);
-        this.#rejectForOtherName(first, stock);
-      }
-      this.#rejectForOtherName(stock, first);
-    } else if (challenger === undefined) {
-      this.ignore(stock.line, `a repeat of ${stock.ticker} on line ${first.line}`);
-    } else {
-      this.#rejectForOtherName(stock, challenger);
+    const isRenamed = stock.companyName !== first.companyName;
+    if (isRenamed && !this.#disputed.has(first)) {
+      this.#disputed.set(first, stock);
+      this.#rejectForOtherName(first, stock);
     }
+    const other = isRenamed ? first : this.#disputed.get(first);
+    if (other !== undefined) this.#rejectForOtherName(stock, other);
+    else this.ignore(stock.line, `a repeat of ${stock.ticker} on line ${first.line}`);
   }
 
   ignore(line: number, reason: string): void {

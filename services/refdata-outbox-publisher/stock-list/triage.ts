@@ -10,84 +10,53 @@ import type { Tally } from './tally.js';
 
 const TICKER_WORD = /symbol|ticker/i;
 
-/** Decides what each row is, in the order of the file, and enters it in the tally. */
-export class Triage {
-  readonly #table: Table;
-  readonly #tally: Tally;
-  readonly #headerKeys: string[];
-  #previous: Previous = 'gap';
-
-  constructor(table: Table, tally: Tally) {
-    this.#table = table;
-    this.#tally = tally;
-    this.#headerKeys = table.header?.cells.map(headerKey) ?? [];
-  }
-
-  take(row: Row): void {
-    const headerLine = this.#table.header?.line ?? 0;
-    if (swallowsStocks(row, this.#table)) this.#rejectEachLine(row);
-    else if (row.line === headerLine) this.#previous = 'header';
-    else if (row.flaw === 'too long') this.#load(row);
-    else if (row.cells.every((cell) => cell === '')) this.#ignore(row, 'an empty row');
-    else if (row.line === 1 && isSepLine(row.text)) this.#ignore(row, 'the delimiter, for Excel');
-    else if (row.line < headerLine) this.#takeAboveHeader(row, headerLine);
-    else if (this.#repeatsHeader(row)) this.#ignore(row, 'a repeat of the header');
-    else this.#takeBelowHeader(row);
-  }
-
-  /** Sorting a file moves stocks above its header, and those must not pass for titles. */
-  #takeAboveHeader(row: Row, headerLine: number): void {
-    const filled = row.cells.filter((cell) => cell !== '').length;
-    const { namedWidth } = this.#table;
-    const fillsTable = row.cells.length >= namedWidth && 2 * filled > namedWidth;
-    if (fillsTable && hasTickerAndName(row.cells, this.#table)) {
-      const reason = `${quoted(row.text)} is above the header: move line ${headerLine} to the top`;
-      this.#tally.reject(row.line, reason);
-    } else {
-      this.#ignore(row, `a title above the header: ${quoted(row.text)}`);
-    }
-  }
-
-  #takeBelowHeader(row: Row): void {
-    if (isHeader(row)) {
-      throw refusal(
-        `line ${row.line}, ${quoted(row.text)}, starts a second table with other columns: ` +
-          'put each table in a file of its own',
-      );
-    }
-    const kind = remarkKind(row, this.#table, this.#previous);
-    if (kind === undefined) this.#load(row);
-    else this.#ignore(row, `${kind}: ${quoted(row.text)}`);
-  }
-
-  #repeatsHeader({ cells }: Row): boolean {
-    const matches = (column: number): boolean =>
-      headerKey(cells[column] ?? '') === (this.#headerKeys[column] ?? '');
-    const { header, ticker, namedWidth } = this.#table;
-    if (header === undefined || cells.length < namedWidth) return false;
-    return matches(ticker) && cells.every((_, column) => matches(column));
-  }
-
-  #load(row: Row): void {
-    const stock = readStock(row, this.#table);
-    if (typeof stock === 'string') this.#tally.reject(row.line, stock);
-    else this.#tally.add(stock);
-    this.#previous = 'stock';
-  }
-
-  #ignore(row: Row, reason: string): void {
-    this.#tally.ignore(row.line, reason);
-    this.#previous = 'gap';
-  }
-
-  #rejectEachLine({ line, text }: Row): void {
-    const count = text.split('\n').length;
+/** Decides what a row is, enters it in the tally, and returns what the next row comes after. */
+export function triage(row: Row, table: Table, previous: Previous, tally: Tally): Previous {
+  if (swallowsStocks(row, table)) {
+    const last = row.line + row.text.split('\n').length - 1;
     const reason =
-      `quotes join lines ${line} to ${line + count - 1} into one row, but they look like ` +
+      `quotes join lines ${row.line} to ${last} into one row, but they look like ` +
       'separate rows: close or remove the quotes';
-    for (let offset = 0; offset < count; offset++) this.#tally.reject(line + offset, reason);
-    this.#previous = 'stock';
+    for (let line = row.line; line <= last; line++) tally.reject(line, reason);
+    return 'stock';
   }
+  if (row.line === table.header?.line) return 'header';
+  const reason = reasonToIgnore(row, table, previous);
+  if (reason !== undefined) {
+    tally.ignore(row.line, reason);
+    return 'gap';
+  }
+  const stock = readStock(row, table);
+  if (typeof stock === 'string') tally.reject(row.line, stock);
+  else tally.add(stock);
+  return 'stock';
+}
+
+function reasonToIgnore(row: Row, table: Table, previous: Previous): string | undefined {
+  if (row.flaw === 'too long') return undefined;
+  const filled = row.cells.filter((cell) => cell !== '').length;
+  if (filled === 0) return 'an empty row';
+  if (row.line === 1 && isSepLine(row.text)) return 'the delimiter, for Excel';
+  if (row.line < (table.header?.line ?? 0)) {
+    // Sorting a file moves stocks above its header, and those must not pass for titles.
+    const fillsTable = row.cells.length >= table.namedWidth && 2 * filled > table.namedWidth;
+    if (fillsTable && hasTickerAndName(row.cells, table)) return undefined;
+    return `a title above the header: ${quoted(row.text)}`;
+  }
+  if (repeatsHeader(row, table)) return 'a repeat of the header';
+  if (isHeader(row)) {
+    throw refusal(
+      `line ${row.line}, ${quoted(row.text)}, starts a second table with other columns: ` +
+        'put each table in a file of its own',
+    );
+  }
+  const kind = remarkKind(row, table, previous);
+  return kind && `${kind}: ${quoted(row.text)}`;
+}
+
+function repeatsHeader({ cells }: Row, { header, headerKeys, namedWidth }: Table): boolean {
+  if (header === undefined || cells.length < namedWidth) return false;
+  return cells.every((cell, column) => headerKey(cell) === (headerKeys[column] ?? ''));
 }
 
 function isHeader({ text, cells }: Row): boolean {
