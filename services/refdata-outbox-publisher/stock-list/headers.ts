@@ -8,11 +8,15 @@ const USUAL_HEADERS: Record<Role, readonly RegExp[]> = {
     /^(symbols?|tickers?|(ticker|act|stock|trading|security)symbol|(stock|holding)ticker)$/,
     /^((nasdaq|cqs)symbol|issuerticker|tickercode)$/,
     /^((stock|security|local|asx)?code|tidm|epic)$/,
+    // Qualifiers are listed, because an Underlying Symbol or a Fund Ticker is some other security's.
+    /^(exchange|local|instrument|security|stock|trading|company|bloomberg|bbg)?(mnemonic|symbol|ticker)(code)?$/,
+    /^(ric(code)?|(trading|instrument|bloomberg|bbg|reuters)code)$/,
   ],
   name: [
     /^(name|(security|company)(name)?|nameofcompany)$/,
     /^((stock|issuer?|instrument|holding|long)name|issuer|holdings?|nameofsecurities)$/,
     /^((security)?description|shortname)$/,
+    /^(instrument|(full|legal|entity|constituent)name|nameof(issuer|security|instrument))$/,
   ],
 };
 

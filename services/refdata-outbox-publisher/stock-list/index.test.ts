@@ -29,6 +29,11 @@ describe('columns', () => {
     ',Code,Description,Name\n0,IBM,Computers,IBM Corp\n1,F,Cars,Ford\n',
     'Symbol,Ticker,Name\nIBM,ibm,IBM Corp\nF,F,Ford\n',
     '"Ticker\nSymbol",Name\nIBM,IBM Corp\nF,Ford\n',
+    'Mnemonic,Issuer Name\nIBM,IBM Corp\nF,Ford\n',
+    'Instrument;ISIN;Mnemonic\nIBM Corp;US1;IBM\nFord;US2;F\n',
+    'RIC,Bloomberg Ticker,Name of Issuer\nIBM.N,IBM,IBM Corp\nF.N,F,Ford\n',
+    'Mnemonic,Code,Instrument,Short Name\nX,IBM,Share,IBM Corp\nY,F,Share,Ford\n',
+    'Fund Ticker,Fund Name\nExchange Symbol,Legal Name\nIBM,IBM Corp\nF,Ford\n',
   ])('are found in %j', async (file) => {
     expect(await stocksOf(file)).toEqual(BOTH);
   });
@@ -154,6 +159,8 @@ describe('refusals', () => {
     ['Symbol,Ticker,Name\nF,F,Ford\nBRK.B,BRK/B,Berkshire', /line 3 they differ.*--ticker-column/],
     ['Symbol,Company,Security Name\nF,Ford,Ford Common', /line 2 they differ.*--name-column/],
     ['Symbol,Name\nF,Ford\nNAME,TICKER\nAPPLE,AAPL', /line 3.*second table/],
+    ['Symbol,Name\nF,Ford\nMnemonic,Issuer\nT,AT&T', /line 3.*second table/],
+    ['Underlying Symbol,Name\nF,Ford Call', /lacks a ticker column/],
     ['Symbol,Name,;Ticker;Company\n', /line 1 can be split at "," or at ";".*--delimiter/],
     ['PK\x03\x04\x14\0[Content_Types].xml', /Excel workbook \(xlsx\)/],
     ['PK\x03\x04\x14\0list.csv', /zip archive/],

@@ -8,7 +8,7 @@ import { readStock } from './stock.js';
 import { isWrittenAsTicker, type Table } from './table.js';
 import type { Tally } from './tally.js';
 
-const TICKER_WORD = /symbol|ticker/i;
+const TICKER_WORD = /symbol|ticker|mnemonic/i;
 
 /** Decides what a row is, enters it in the tally, and returns what the next row comes after. */
 export function triage(row: Row, table: Table, previous: Previous, tally: Tally): Previous {
