@@ -158,6 +158,7 @@ describe('refusals', () => {
     ['Title\nSymbol,Price\nF,1\n', /line 2.*lacks a name column.*--name-column/],
     ['Symbol,Ticker,Name\nF,F,Ford\nBRK.B,BRK/B,Berkshire', /line 3 they differ.*--ticker-column/],
     ['Symbol,Company,Security Name\nF,Ford,Ford Common', /line 2 they differ.*--name-column/],
+    [`Symbol,Name,Company\nF,${'x'.repeat(70)}A,${'x'.repeat(70)}B`, /xA" against "…x+B"/],
     ['Symbol,Name\nF,Ford\nNAME,TICKER\nAPPLE,AAPL', /line 3.*second table/],
     ['Symbol,Name\nF,Ford\nMnemonic,Issuer\nT,AT&T', /line 3.*second table/],
     ['Underlying Symbol,Name\nF,Ford Call', /lacks a ticker column/],

@@ -2,7 +2,7 @@ import { fields } from '../../../shared/sources/index.js';
 import { UNDECODABLE } from './encoding.js';
 import type { Role } from './headers.js';
 import { MAX_NORMALISED_LENGTH, MAX_ROW_BYTES } from './limits.js';
-import { quoted, refusal } from './messages.js';
+import { quoted, quotedAgainst, refusal } from './messages.js';
 import { OPTION } from './options.js';
 import { mayBeRemark } from './remarks.js';
 import type { Row } from './rows.js';
@@ -83,11 +83,12 @@ function doubt(row: Row, table: Table): string | undefined {
 function refuseIfRivalDiffers(row: Row, table: Table, role: Role, value: string): void {
   const rival = table.rivals[role].find((column) => valueAt(row, column, role) !== value);
   if (rival === undefined) return;
+  const other = valueAt(row, rival, role);
   const describe = (column: number): string =>
     `${column + 1} (${quoted(table.header?.cells[column] ?? '')})`;
   throw refusal(
     `columns ${describe(table[role])} and ${describe(rival)} could both hold the ${role}, and on ` +
-      `line ${row.line} they differ, ${quoted(value)} against ${quoted(valueAt(row, rival, role))}: ` +
-      `choose one with ${OPTION[`${role}Column`]}`,
+      `line ${row.line} they differ, ${quotedAgainst(value, other)} against ` +
+      `${quotedAgainst(other, value)}: choose one with ${OPTION[`${role}Column`]}`,
   );
 }

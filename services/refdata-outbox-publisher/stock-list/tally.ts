@@ -1,5 +1,5 @@
 import { MAX_REJECTED_ROWS } from './limits.js';
-import { quoted, refusal } from './messages.js';
+import { quotedAgainst, refusal } from './messages.js';
 import type { Pacer } from './pacer.js';
 import type { ListedStock } from './stock.js';
 
@@ -71,11 +71,9 @@ export class Tally {
   }
 
   #rejectForOtherName(stock: ListedStock, other: ListedStock): void {
-    this.reject(
-      stock.line,
-      `${stock.ticker} is ${quoted(stock.companyName)} here and ${quoted(other.companyName)} on ` +
-        `line ${other.line}: keep one of the rows`,
-    );
+    const here = quotedAgainst(stock.companyName, other.companyName);
+    const there = `${quotedAgainst(other.companyName, stock.companyName)} on line ${other.line}`;
+    this.reject(stock.line, `${stock.ticker} is ${here} here and ${there}: keep one of the rows`);
   }
 }
 

@@ -124,6 +124,23 @@ describe('a ticker that comes again', () => {
     expect(linesOf(list.rejected)).toEqual([2, 3, 5, 6]);
     expect(list.rejected[0]?.reason).toMatch(/F is "Ford" here and "Fiat" on line 5/);
   });
+
+  const long = 'Example Global Infrastructure and Renewable Energy Income Fund';
+
+  it.each([
+    [`${long} Class A`, `${long} Class B`, /"….*Fund Class A" here and "….*Fund Class B" on/],
+    [`${long} I ${long}`, `${long} II ${long}`, /Fund I Example.*…" here and .*Fund II Example/],
+    [long, `${long} II`, /Fund" here and .*Fund II" on/],
+    [`${long} plc`, `${long} PLC`, /plc" here and .*PLC" on/],
+    [`${long} A`, `${long}\u200b A`, /Fund\\u\{200b\} A" \(character 63 is U\+200B\) on/],
+    ['Ford Co', 'Ford\u2009Co', /"Ford Co" here and .* \(character 5 is U\+2009\) on/],
+    ['Apple', '\u0410pple', /"Apple" here and .* \(character 1 is U\+0410\) on/],
+    [`${'𠮷'.repeat(70)}A`, `${'𠮷'.repeat(70)}B`, /"…𠮷{20}A" here and "…𠮷{20}B"/u],
+  ])('is rejected with the place where its names differ (%#)', async (first, second, reason) => {
+    const list = await read('Symbol,Name', `X,${first}`, `X,${second}`);
+    expect(linesOf(list.rejected)).toEqual([2, 3]);
+    expect(list.rejected[0]?.reason).toMatch(reason);
+  });
 });
 
 it('counts physical lines through cells of several lines', async () => {
