@@ -1,4 +1,3 @@
-import { fields } from '../../../shared/sources/index.js';
 import { possibleDelimiters } from './delimiter.js';
 import { headerKey, isUsualHeader, usualColumns, type Role } from './headers.js';
 import { HEADER_SEARCH_ROWS } from './limits.js';
@@ -6,6 +5,7 @@ import { quoted, refusal } from './messages.js';
 import { OPTION, type StockListOptions } from './options.js';
 import type { Pacer } from './pacer.js';
 import { readRows, type Row } from './rows.js';
+import { isTicker } from './ticker.js';
 
 /** Where in a file the tickers and names are. Columns are counted from 0. */
 export interface Layout {
@@ -114,9 +114,7 @@ function countRow(row: Row, reading: Reading): Reading {
   const isHeader =
     isUsualHeader(name, 'name') || (isUsualHeader(ticker, 'ticker') && !/^[A-Z]{4}$/.test(ticker));
   if (isHeader && reading.score === 0 && !reading.header) return { ...reading, header: row };
-  return fields.tickerInput.safeParse(ticker).success
-    ? { ...reading, score: reading.score + 1 }
-    : reading;
+  return isTicker(ticker) ? { ...reading, score: reading.score + 1 } : reading;
 }
 
 function explainHalfHeader(

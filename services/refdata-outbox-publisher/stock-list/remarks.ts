@@ -3,7 +3,8 @@
  * whose row was ignored, so every rule here asks for evidence, and a row in doubt is no remark.
  */
 import type { Row } from './rows.js';
-import { isWrittenAsTicker, type Table } from './table.js';
+import type { Table } from './table.js';
+import { isWrittenAsTicker } from './ticker.js';
 
 const anyOf = (...patterns: RegExp[]): RegExp =>
   new RegExp(patterns.map(({ source }) => source).join('|'), 'iu');
@@ -48,7 +49,7 @@ const SIGN_OF_A_NAME = anyOf(
 );
 const LABELLED_OR_DATED = /^[\p{L} ]+: .*[\p{Ll}\d]|\d[-/.]\d\d?[-/.]\d/u;
 
-/** A ticker with a slip in it, such as `BRK B`, has no more words than this. */
+/** A ticker with a slip in it, such as `Brk b`, has no more words than this. */
 const MAX_TICKER_WORDS = 2;
 const MIN_HEADING_CHARACTERS = 7;
 
@@ -83,7 +84,7 @@ export function mayBeRemark(ticker: string, name: string, table: Table): boolean
   return isSuspect && !isWrittenAsTicker(ticker, table);
 }
 
-function isFigure(cell: string): boolean {
+export function isFigure(cell: string): boolean {
   return !/[\p{L}\p{Cc}?\ufffd]/u.test(cell.replace(EVERY_FIGURE_WORD, ''));
 }
 

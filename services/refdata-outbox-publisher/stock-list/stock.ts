@@ -4,9 +4,10 @@ import type { Role } from './headers.js';
 import { MAX_NORMALISED_LENGTH, MAX_ROW_BYTES } from './limits.js';
 import { quoted, quotedAgainst, refusal } from './messages.js';
 import { OPTION } from './options.js';
-import { mayBeRemark } from './remarks.js';
+import { isFigure, mayBeRemark } from './remarks.js';
 import type { Row } from './rows.js';
-import { isWrittenAsTicker, misalignment, type Table } from './table.js';
+import { misalignment, type Table } from './table.js';
+import { isWrittenAsTicker } from './ticker.js';
 
 const SPREADSHEET_ERROR = /^#(N\/A|NAME\?|(REF|VALUE|NULL|NUM|DIV\/0|SPILL)!)/;
 
@@ -69,6 +70,12 @@ function nameProblem(ticker: string, name: string): string | undefined {
 
 function doubt(row: Row, table: Table): string | undefined {
   const [ticker = '', name = ''] = [row.cells[table.ticker], row.cells[table.name]];
+  if (/\s/.test(ticker) && (!isWrittenAsTicker(ticker, table) || isFigure(name))) {
+    return (
+      `${quoted(row.text)} may be a note and not a stock: a ticker with a space needs short codes ` +
+      'in upper case, as in BRK B or VOD LN Equity, and a name in words'
+    );
+  }
   const fix = 'write its ticker in upper case if it is one';
   if (mayBeRemark(ticker, name, table)) {
     return `${quoted(row.text)} may be a note and not a stock: ${fix}, or remove the row`;

@@ -1,10 +1,10 @@
-import { fields } from '../../../shared/sources/index.js';
 import { headerKey } from './headers.js';
 import type { Layout } from './layout.js';
 import { SAMPLE_ROWS } from './limits.js';
 import { quoted } from './messages.js';
 import type { Pacer } from './pacer.js';
 import { readRows, type Row } from './rows.js';
+import { isLowerCase, isTicker } from './ticker.js';
 
 /** Rows that leave off their last cells are a habit, not damage, when this many of them do. */
 const MIN_HABIT_ROWS = 2;
@@ -39,7 +39,7 @@ export async function surveyTable(text: Buffer, layout: Layout, pacer: Pacer): P
     if (line <= (header?.line ?? 0)) continue;
     if (++seen > SAMPLE_ROWS) break;
     const [ticker = '', name = ''] = [cells[layout.ticker], cells[layout.name]];
-    if (flaw !== undefined || name === '' || !isValidTicker(ticker)) continue;
+    if (flaw !== undefined || name === '' || !isTicker(ticker)) continue;
     stocks++;
     rowsByWidth.set(cells.length, (rowsByWidth.get(cells.length) ?? 0) + 1);
     // With no header, a first row in lower case may be one.
@@ -63,12 +63,6 @@ export async function surveyTable(text: Buffer, layout: Layout, pacer: Pacer): P
     hasLowerCaseTickers,
     firstStockLine,
   };
-}
-
-/** Most words are valid tickers once upper-cased. This asks for one in the file's own case. */
-export function isWrittenAsTicker(cell: string, table: Table): boolean {
-  const inCase = cell === cell.toUpperCase() || (table.hasLowerCaseTickers && isLowerCase(cell));
-  return inCase && isValidTicker(cell);
 }
 
 /** Why the row's cells cannot be trusted to lie under their headers, if they cannot. */
@@ -109,12 +103,4 @@ function neededWidth(layout: Layout): number {
 
 function filledWidth(cells: readonly string[]): number {
   return cells.findLastIndex((cell) => cell !== '') + 1;
-}
-
-function isValidTicker(cell: string): boolean {
-  return fields.tickerInput.safeParse(cell).success;
-}
-
-function isLowerCase(text: string): boolean {
-  return text === text.toLowerCase() && text !== text.toUpperCase();
 }

@@ -5,8 +5,9 @@ import { quoted, refusal } from './messages.js';
 import { remarkKind, type Previous } from './remarks.js';
 import { splitRoughly, type Row } from './rows.js';
 import { readStock } from './stock.js';
-import { isWrittenAsTicker, type Table } from './table.js';
+import type { Table } from './table.js';
 import type { Tally } from './tally.js';
+import { isWrittenAsTicker } from './ticker.js';
 
 const TICKER_WORD = /symbol|ticker|mnemonic/i;
 
