@@ -56,6 +56,11 @@ describe('columns', () => {
     expect(list.rejected).toEqual([{ line: 1, reason: expect.stringMatching(/may be a header/) }]);
   });
 
+  it.each(['CODE', 'RIC'])('given by number do not make a header of %s', async (ticker) => {
+    const options = { tickerColumn: '1', nameColumn: '2' };
+    expect(await stocksOf(`${ticker},Some plc\n`, options)).toEqual({ [ticker]: 'Some plc' });
+  });
+
   it('hold text, never numbers or keywords', async () => {
     const tickers = ['NA', 'TRUE', 'NULL', 'NAME', '7203', '0005', 'TOTAL', 'SUM', 'NOTE', 'M&M'];
     const file = `Symbol,Name\n${tickers.map((ticker) => `${ticker},Some plc\n`).join('')}`;

@@ -110,9 +110,10 @@ function columnsIn({ cells }: Row, wanted: Wanted): Record<Role, number[]> {
 function countRow(row: Row, reading: Reading): Reading {
   const [ticker = '', name = ''] = [row.cells[reading.ticker], row.cells[reading.name]];
   if (name === '') return reading;
-  // CODE and EPIC are tickers as well as headers, so in upper case they prove nothing.
+  // CODE, EPIC and RIC are tickers as well as headers, so in upper case they prove nothing.
   const isHeader =
-    isUsualHeader(name, 'name') || (isUsualHeader(ticker, 'ticker') && !/^[A-Z]{4}$/.test(ticker));
+    isUsualHeader(name, 'name') ||
+    (isUsualHeader(ticker, 'ticker') && !/^[A-Z]{3,4}$/.test(ticker));
   if (isHeader && reading.score === 0 && !reading.header) return { ...reading, header: row };
   return isTicker(ticker) ? { ...reading, score: reading.score + 1 } : reading;
 }
