@@ -1,6 +1,6 @@
 /**
- * iconv-lite decodes. The choice of encoding is made here because the WHATWG decoders know neither
- * UTF-32 nor unmarked UTF-16, and the detectors give wrong text for short Windows-1252 files.
+ * iconv-lite decodes, and the encoding is chosen here. WHATWG decoders know neither UTF-32 nor
+ * unmarked UTF-16, and detectors answer with wrong text where they should refuse.
  */
 import { isUtf8 } from 'node:buffer';
 import iconv from 'iconv-lite';

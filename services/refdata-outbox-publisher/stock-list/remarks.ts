@@ -2,6 +2,7 @@
  * Recognises rows that are plainly not stocks. An import that replaces the list deletes a stock
  * whose row was ignored, so every rule here asks for evidence, and a row in doubt is no remark.
  */
+import { quoted } from './messages.js';
 import type { Row } from './rows.js';
 import type { Table } from './table.js';
 import { isWrittenAsTicker } from './ticker.js';
@@ -78,13 +79,23 @@ export function remarkKind(row: Row, table: Table, previous: Previous): string |
   return undefined;
 }
 
-/** A row such as `Source,Nasdaq`, which would load although it may not be a stock. */
-export function mayBeRemark(ticker: string, name: string, table: Table): boolean {
-  const isSuspect = LABEL.test(ticker) || isSentence(name);
-  return isSuspect && !isWrittenAsTicker(ticker, table);
+/** Why a row that would load, such as `Source,Nasdaq`, may not be a stock. */
+export function doubt(row: Row, table: Table): string | undefined {
+  const [ticker = '', name = ''] = [row.cells[table.ticker], row.cells[table.name]];
+  const mayBe = (what: string, fix: string): string =>
+    `${quoted(row.text)} may be ${what} and not a stock: ${fix}`;
+  const isPlain = isWrittenAsTicker(ticker, table);
+  if (/\s/.test(ticker) && (!isPlain || isFigure(name))) {
+    return mayBe('a note', 'give a name, and a ticker such as BRK B or VOD LN Equity');
+  }
+  if (isPlain) return undefined;
+  const fix = 'write its ticker in upper case if it is one';
+  if (LABEL.test(ticker) || isSentence(name)) return mayBe('a note', `${fix}, or remove the row`);
+  const isFirstRow = table.header === undefined && row.line === table.firstStockLine;
+  return isFirstRow ? mayBe('a header', `${fix}, or name the columns by header`) : undefined;
 }
 
-export function isFigure(cell: string): boolean {
+function isFigure(cell: string): boolean {
   return !/[\p{L}\p{Cc}?\ufffd]/u.test(cell.replace(EVERY_FIGURE_WORD, ''));
 }
 

@@ -4,10 +4,9 @@ import type { Role } from './headers.js';
 import { MAX_NORMALISED_LENGTH, MAX_ROW_BYTES } from './limits.js';
 import { quoted, quotedAgainst, refusal } from './messages.js';
 import { OPTION } from './options.js';
-import { isFigure, mayBeRemark } from './remarks.js';
+import { doubt } from './remarks.js';
 import type { Row } from './rows.js';
 import { misalignment, type Table } from './table.js';
-import { isWrittenAsTicker } from './ticker.js';
 
 const SPREADSHEET_ERROR = /^#(N\/A|NAME\?|(REF|VALUE|NULL|NUM|DIV\/0|SPILL)!)/;
 
@@ -66,25 +65,6 @@ function nameProblem(ticker: string, name: string): string | undefined {
   }
   const issue = fields.name.safeParse(name).error?.issues[0];
   return issue && problem(issue.message);
-}
-
-function doubt(row: Row, table: Table): string | undefined {
-  const [ticker = '', name = ''] = [row.cells[table.ticker], row.cells[table.name]];
-  if (/\s/.test(ticker) && (!isWrittenAsTicker(ticker, table) || isFigure(name))) {
-    return (
-      `${quoted(row.text)} may be a note and not a stock: a ticker with a space needs short codes ` +
-      'in upper case, as in BRK B or VOD LN Equity, and a name in words'
-    );
-  }
-  const fix = 'write its ticker in upper case if it is one';
-  if (mayBeRemark(ticker, name, table)) {
-    return `${quoted(row.text)} may be a note and not a stock: ${fix}, or remove the row`;
-  }
-  const isFirstRow = table.header === undefined && row.line === table.firstStockLine;
-  if (isFirstRow && !isWrittenAsTicker(ticker, table)) {
-    return `${quoted(row.text)} may be a header and not a stock: ${fix}, or name the columns by header`;
-  }
-  return undefined;
 }
 
 function refuseIfRivalDiffers(row: Row, table: Table, role: Role, value: string): void {
