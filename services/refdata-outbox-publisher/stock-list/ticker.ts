@@ -3,8 +3,8 @@ import { fields } from '../../../shared/sources/index.js';
 /** Bloomberg ends a ticker with its market sector, in title case: `VOD LN Equity`. */
 const SECTOR = /\s(equity|index|comdty|curncy|corp|govt|pfd)$/i;
 
-/** Codes for a class or a market may follow a space. Longer words, and OF, make a phrase. */
-const SYMBOL_AND_CODES = /^\S+( (?!OF\b)([A-Z][A-Z\d/.]{0,2}|PREF))*$/;
+/** Codes for a class or a market may follow a space. A colon, OF or a long word makes a phrase. */
+const SYMBOL_AND_CODES = /^\S+((?<!:) (?!OF\b)([A-Z][A-Z\d/.]{0,2}|PREF))*$/;
 
 export function isTicker(cell: string): boolean {
   const ticker = fields.tickerInput.safeParse(cell).data;
