@@ -6,17 +6,16 @@ import { securityControlKey } from './risk.js';
 
 test.each([
   ...['BRK.B', 'BRK/A', 'ABR$D', 'ABR^D', 'BF-B', '7203', 'M&M', '^GSPC', '/ES', 'EURUSD=X'],
-  ...['トヨタ', 'A'.repeat(32), '𝐀'.repeat(32)],
+  ...['BRK B', 'VOD LN EQUITY', 'トヨタ', 'A'.repeat(32), '𝐀'.repeat(32)],
 ])('%s is a ticker', (text) => expect(ticker.parse(text)).toBe(text));
 
 test.each([
   ['', 'must not be empty'],
   ['A'.repeat(33), 'at most 32 characters'],
   ['ibm', 'upper case'],
-  ...['BRK B', ' IBM', 'IBM\n', '#N/A', '=A1', '..', 'A,B', 'A\u200bB', 'A\ud800'].map((text) => [
-    text,
-    'letters and digits',
-  ]),
+  ...['BRK  B', 'IBM ', ' IBM', 'IBM\n', '#N/A', '=A1', '..', 'A,B', 'A\u200bB', 'A\ud800'].map(
+    (text) => [text, 'letters and digits'],
+  ),
 ])('%j is not, for one reason', (text, reason) => {
   expect(ticker.safeParse(text).error?.issues).toMatchObject([
     { message: expect.stringContaining(reason) },

@@ -10,11 +10,14 @@ function fits(text: string, characters: number): boolean {
 }
 
 // One leading mark allows indices and futures (^GSPC, .SPX, $SPX, /ES), and keeps out what a
-// spreadsheet leaves behind (#N/A, =A1).
-const TICKER = /^[$./^]?[\p{L}\p{N}][\p{L}\p{N}!#$%&*+./:=@^_~-]*$/u;
+// spreadsheet leaves behind (#N/A, =A1). A space may set off a class or a market (BRK B, VOD LN).
+const TICKER = /^[$./^]?[\p{L}\p{N}]( ?[\p{L}\p{N}!#$%&*+./:=@^_~-])*$/u;
 
 export function normaliseTicker(text: string): string {
-  return text.trim().toUpperCase();
+  return text
+    .trim()
+    .replace(/\p{Zs}+/gu, ' ')
+    .toUpperCase();
 }
 
 /** A ticker as a record holds it. */
@@ -26,7 +29,7 @@ export const ticker = z
     abort: true,
   })
   .refine((text) => TICKER.test(text), {
-    error: 'must be letters and digits with no spaces, and may have marks as in BRK.B or M&M',
+    error: 'must be letters and digits, and may have marks or single spaces as in BRK.B or VOD LN',
     abort: true,
   })
   .refine((text) => text === text.toUpperCase(), 'must be in upper case');

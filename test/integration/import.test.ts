@@ -27,7 +27,7 @@ describe.each(DATABASES)('an import on %s', (kind) => {
        INSERT INTO stocks VALUES ('OLD', 'before'), ('SAME', 'same');`,
     );
     const list =
-      'Name;Ticker\r\nNestlé;nesn\r\nafter;OLD\r\n\r\nsame;SAME\r\nfar too long a name;LONG\r\nbad;A B\r\n';
+      'Name;Ticker\r\nNestlé;nesn\r\nafter;OLD\r\n\r\nsame;SAME\r\nfar too long a name;LONG\r\nbad;A?B\r\n';
     const form = { 'content-type': 'application/x-www-form-urlencoded' };
 
     expect(await refdata.ok('POST', '/stocks/import', Buffer.from(list, 'latin1'), form)).toEqual({
@@ -36,7 +36,7 @@ describe.each(DATABASES)('an import on %s', (kind) => {
       unchanged: 1,
       rejected: [
         { line: 6, reason: expect.stringContaining('too long') },
-        { line: 7, reason: expect.stringContaining('A B') },
+        { line: 7, reason: expect.stringContaining('A?B') },
       ],
       ignored: [{ line: 4, reason: expect.any(String) }],
     });
@@ -59,7 +59,7 @@ describe.each(DATABASES)('an import on %s', (kind) => {
 
     for (const [list, flags, why] of [
       [listOf(94, 'new'), [], /delete 6 of 100 stocks, and --max-delete allows 5/],
-      [`${listOf(99, 'new')}A B,bad\n`, [], /rejected line 101/],
+      [`${listOf(99, 'new')}A?B,bad\n`, [], /rejected line 101/],
       [`${listOf(99, 'new')}LONG,far too long a name\n`, [], /rejected line 101.*too long/],
       [listOf(80, 'new'), ['--max-delete', '20'], /"T80" cannot be deleted/],
     ] as const) {

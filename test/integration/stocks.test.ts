@@ -26,9 +26,13 @@ describe.each(DATABASES)('the stock routes on %s', (kind) => {
     expect((await refdata.put('/stocks/ibm', { companyName: 'IBM ' })).status).toBe(200);
     expect(await refdata.ok('GET', '/stocks/ibm')).toEqual({ ...ibm, companyName: 'IBM ' });
     expect((await refdata.put('/stocks/IBM', { ticker: 'C', companyName: 'x' })).status).toBe(400);
-    expect((await refdata.put('/stocks/A%20B', { companyName: 'x' })).body.message).toMatch(
+    expect((await refdata.put('/stocks/A%3FB', { companyName: 'x' })).body.message).toMatch(
       /^ticker/,
     );
+    expect(await refdata.ok('PUT', '/stocks/abcd%20%20uq', { companyName: 'x' })).toEqual({
+      ticker: 'ABCD UQ',
+      companyName: 'x',
+    });
     const plain = { 'content-type': 'text/plain' };
     expect((await refdata.post('/stocks', ibm, plain)).status).toBe(415);
     expect((await refdata.call('DELETE', '/stocks/C', '', plain)).status).toBe(404);

@@ -211,16 +211,16 @@ test('a null name is the empty name everywhere, even one that becomes null later
 
 test('a row that cannot be a record is kept and withheld, and can be mended', async () => {
   const { site, database, takeOver } = await oldSite({
-    rows: `INSERT INTO stocks VALUES ('aapl', 'Apple'), ('BRK A', 'x'); INSERT INTO accounts VALUES (0, 'x');`,
+    rows: `INSERT INTO stocks VALUES ('aapl', 'Apple'), ('BRK?A', 'x'); INSERT INTO accounts VALUES (0, 'x');`,
   });
   const { stderr } = await takeOver();
-  expect(stderr.match(/"[^"]+"(?= stays)/g)).toEqual(['"0"', '"aapl"', '"BRK A"']);
+  expect(stderr.match(/"[^"]+"(?= stays)/g)).toEqual(['"0"', '"aapl"', '"BRK?A"']);
   const { refdata, gateway } = await site.startAll();
   expect(await database.count('stocks')).toBe(6);
   expect((await gateway.get('/replica/security/aapl')).status).toBe(409);
   expect(await gateway.admit('aapl')).toBe('UNKNOWN_SECURITY');
   expect((await refdata.put('/stocks/AAPL', { companyName: 'Other' })).status).toBe(409);
-  expect((await findingsOf(site)).map(({ key }) => key).sort()).toEqual(['0', 'BRK A', 'aapl']);
+  expect((await findingsOf(site)).map(({ key }) => key).sort()).toEqual(['0', 'BRK?A', 'aapl']);
 
   await database.script(`
     BEGIN;
@@ -229,7 +229,7 @@ test('a row that cannot be a record is kept and withheld, and can be mended', as
     VALUES ('delete', 'aapl', NULL), ('put', 'AAPL', '{"ticker":"AAPL","companyName":"Apple"}');
     COMMIT;`);
   await eventually(async () => expect(await gateway.admit('aapl')).toBe('ACCEPTED'));
-  expect((await findingsOf(site)).map(({ key }) => key).sort()).toEqual(['0', 'BRK A']);
+  expect((await findingsOf(site)).map(({ key }) => key).sort()).toEqual(['0', 'BRK?A']);
 });
 
 test.each(['latin1', 'utf8mb3'])('%s columns refuse what they cannot hold', async (charset) => {

@@ -38,9 +38,59 @@ it('ignores a column that was filled down past the last stock', async () => {
   expect([linesOf(list.ignored), list.rejected]).toEqual([[3], []]);
 });
 
+describe('a ticker with a space', () => {
+  const tickers = [
+    'ABCD UQ',
+    'BRK B',
+    'VOD LN Equity',
+    'BAC PR L',
+    'VOLV B SS',
+    '700 HK',
+    'BP/ LN',
+  ];
+  const rows = tickers.map((ticker) => `${ticker},Example Ltd`);
+
+  it.each([
+    [['Ticker,Company'], {}],
+    [[], { tickerColumn: '1', nameColumn: '2' }],
+  ])('loads in every row under %j', async (header, options) => {
+    const list = await readStockList(Buffer.from([...header, ...rows].join('\n')), options);
+    expect(list.stocks.map(({ ticker }) => ticker)).toEqual(tickers.map((t) => t.toUpperCase()));
+    expect([list.rejected, list.ignored]).toEqual([[], []]);
+  });
+
+  it('is one ticker however it is spaced', async () => {
+    const list = await read('Symbol,Name', 'BRK  B,Berkshire', 'BRK\u00a0B,Berkshire');
+    expect(list.stocks).toEqual([{ line: 2, ticker: 'BRK B', companyName: 'Berkshire' }]);
+    expect(linesOf(list.ignored)).toEqual([3]);
+  });
+
+  it('is not taken for a title or a heading', async () => {
+    const list = await read('BRK B,Berkshire', 'Symbol,Name', 'F,Ford', '', 'VOD LN Equity');
+    expect(linesOf(list.rejected)).toEqual([1, 5]);
+  });
+
+  it.each([
+    'Net Assets,1234',
+    'NAV USD,12.5',
+    'CURRENCY: USD,Unaudited',
+    'Fund Manager,Jo Smith',
+    'FUND NAME,Example Fund',
+    'NOT FDIC INSURED,MAY LOSE VALUE',
+    'Apple Inc,AAPL',
+    'AS OF,2 January',
+    'END OF DAY,Prices',
+    'GRAND TOTAL,505',
+    'S&P 500,Constituents',
+  ])('is not seen in %j', async (remark) => {
+    const list = await read('Symbol,Name', 'VOD LN,Vodafone', remark);
+    expect(linesOf(list.stocks)).toEqual([2]);
+  });
+});
+
 describe('a damaged stock', () => {
   it.each<[string, RegExp]>([
-    ['BRK B,Berkshire,Finance', /"BRK B" must be letters and digits/],
+    ['BRK?B,Berkshire,Finance', /"BRK\?B" must be letters and digits/],
     ['#N/A,Apple,Tech', /"#N\/A" must be/],
     ['???,???,???', /"\?\?\?" must be/],
     [`${'A'.repeat(33)},Apple,Tech`, /at most 32/],
