@@ -29,10 +29,6 @@ describe.each(DATABASES)('the stock routes on %s', (kind) => {
     expect((await refdata.put('/stocks/A%3FB', { companyName: 'x' })).body.message).toMatch(
       /^ticker/,
     );
-    expect(await refdata.ok('PUT', '/stocks/abcd%20%20uq', { companyName: 'x' })).toEqual({
-      ticker: 'ABCD UQ',
-      companyName: 'x',
-    });
     const plain = { 'content-type': 'text/plain' };
     expect((await refdata.post('/stocks', ibm, plain)).status).toBe(415);
     expect((await refdata.call('DELETE', '/stocks/C', '', plain)).status).toBe(404);
@@ -49,6 +45,7 @@ describe.each(DATABASES)('the stock routes on %s', (kind) => {
     const { refdata, database } = await start();
     const stocks = [
       ['7203', 'トヨタ自動車'],
+      ['ABCD UQ', 'Example Ltd'],
       ['ABR$D', `Robert'); DROP TABLE stocks;--`],
       ['ABR^D', 'back\\slash\\'],
       ['BF-B', '<b>"? $1 %s"</b>'],
