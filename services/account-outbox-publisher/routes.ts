@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { ControlfeedError, type JsonObject } from '../../shared/base/index.js';
 import type { Source } from '../../shared/publisher/index.js';
-import { errorResponses } from '../../shared/runtime/http-errors.js';
 import { sendJson, type App } from '../../shared/runtime/http.js';
 import { fields, type Account } from '../../shared/sources/index.js';
 import { addListRoutes } from '../../shared/traderx/index.js';
@@ -63,7 +62,7 @@ export function addAccountRoutes(app: App, source: Source<Account>): void {
         tags,
         summary: 'One account',
         params: accountParams,
-        response: { 200: accountBody, ...errorResponses },
+        response: { 200: accountBody },
       },
     },
     async ({ params: { id } }, reply) => {
@@ -81,7 +80,7 @@ export function addAccountRoutes(app: App, source: Source<Account>): void {
       tags,
       summary: 'Create or rename an account. Without a positive id it takes the next free one',
       body: z.object({ id: z.int().nullish(), displayName: fields.name }),
-      response: { 200: accountBody, ...errorResponses },
+      response: { 200: accountBody },
     },
     async handler({ body: { id, displayName }, actor }) {
       if (typeof id !== 'number' || id <= 0) return create(displayName, actor);
@@ -101,7 +100,7 @@ export function addAccountRoutes(app: App, source: Source<Account>): void {
         tags,
         summary: 'Delete an account',
         params: accountParams,
-        response: { 204: z.undefined().describe('Deleted'), ...errorResponses },
+        response: { 204: z.undefined().describe('Deleted') },
       },
     },
     async ({ params: { id }, actor }, reply) => {

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { ControlfeedError, quote } from '../../shared/base/index.js';
 import type { Source } from '../../shared/publisher/index.js';
-import { errorResponses } from '../../shared/runtime/http-errors.js';
 import { jsonArray, sendChunks, type App } from '../../shared/runtime/http.js';
 import type { Account } from '../../shared/sources/index.js';
 import { AccountUsers } from './account-users.js';
@@ -20,7 +19,7 @@ const userBody = z.object({
     .max(MAX_USERNAME_CHARACTERS, `must have at most ${MAX_USERNAME_CHARACTERS} characters`)
     .refine((text) => !/\p{Cc}/u.test(text), 'must have no control characters'),
 });
-const response = { 200: userBody, ...errorResponses };
+const response = { 200: userBody };
 
 export function addUserRoutes(app: App, source: Source<Account>, people: People | undefined): void {
   const users = new AccountUsers(source.database, source.gate);
@@ -32,7 +31,7 @@ export function addUserRoutes(app: App, source: Source<Account>, people: People 
       schema: {
         tags,
         summary: 'Every user of every account',
-        response: { 200: z.array(userBody), ...errorResponses },
+        response: { 200: z.array(userBody) },
       },
     },
     (_, reply) => {

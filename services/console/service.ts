@@ -4,7 +4,6 @@ import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { findingSchema } from '../../shared/evidence/index.js';
 import { journalEntrySchema, type SourceDefinition } from '../../shared/feed/index.js';
-import { errorResponses } from '../../shared/runtime/http-errors.js';
 import type { App } from '../../shared/runtime/http.js';
 import type { Service } from '../../shared/runtime/service.js';
 import { optionalText } from '../../shared/runtime/settings.js';
@@ -80,7 +79,7 @@ function addApi(app: App, surveyor: Surveyor, hasOwnToken: boolean): void {
           key: z.string(),
           after: z.string().optional(),
         }),
-        response: { 200: history, ...errorResponses },
+        response: { 200: history },
       },
     },
     (request, reply) => {
@@ -105,7 +104,7 @@ function addApi(app: App, surveyor: Surveyor, hasOwnToken: boolean): void {
           id: z.string().regex(/^[0-9a-f]+$/, 'must be the id of a finding'),
           act: z.enum(['resume', 'adopt']),
         }),
-        response: { 200: findingSchema, ...errorResponses },
+        response: { 200: findingSchema },
       },
     },
     (request) => {

@@ -2,7 +2,7 @@ import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { ControlfeedError } from '../../shared/base/index.js';
 import type { Source } from '../../shared/publisher/index.js';
-import { errorBody, errorResponses, errorSchema } from '../../shared/runtime/http-errors.js';
+import { errorBody, errorSchema } from '../../shared/runtime/http-errors.js';
 import { closingOf, sendChunks, type App } from '../../shared/runtime/http.js';
 import type { Security } from '../../shared/sources/index.js';
 import {
@@ -51,11 +51,7 @@ export async function addImportRoute(app: App, source: Source<Security>): Promis
           tags: ['stocks'],
           summary: `Load a stock list, sent as the body. With Accept: ${NDJSON} it reports progress`,
           querystring,
-          response: {
-            200: importReportSchema,
-            409: errorSchema.extend(importReportSchema.shape),
-            ...errorResponses,
-          },
+          response: { 200: importReportSchema, 409: errorSchema.extend(importReportSchema.shape) },
         },
         // Before the body is read, which is what takes the memory.
         onRequest(request, reply, next) {

@@ -1,14 +1,13 @@
 import { z } from 'zod';
 import { ControlfeedError, quote, type JsonObject } from '../../shared/base/index.js';
 import type { Source } from '../../shared/publisher/index.js';
-import { errorResponses } from '../../shared/runtime/http-errors.js';
 import { sendJson, type App } from '../../shared/runtime/http.js';
 import { fields, type Security } from '../../shared/sources/index.js';
 import { addListRoutes } from '../../shared/traderx/index.js';
 
 const tags = ['stocks'];
 const stockBody = z.object({ ticker: z.string(), companyName: z.string() });
-const found = { 200: stockBody, ...errorResponses };
+const found = { 200: stockBody };
 
 function present({ ticker, companyName }: JsonObject): JsonObject {
   return { ticker, companyName };
@@ -106,7 +105,7 @@ function addOneStockRoutes(app: App, source: Source<Security>, parameter: ':tick
       schema: {
         ...common,
         summary: 'Delete a stock',
-        response: { 204: z.undefined().describe('Deleted'), ...errorResponses },
+        response: { 204: z.undefined().describe('Deleted') },
       },
     },
     async ({ params, actor }, reply) => {

@@ -32,7 +32,7 @@ import {
   type AccessSettings,
   type Role,
 } from './access.js';
-import { refuseUnreadable, sendError } from './http-errors.js';
+import { errorResponses, refuseUnreadable, sendError } from './http-errors.js';
 import { VERSION } from './version.js';
 
 declare module 'fastify' {
@@ -107,8 +107,10 @@ export async function createApp(
       components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
     },
     transform: (route) => {
-      const described = jsonSchemaTransform(route);
       const role = route.route.config?.role ?? 'operator';
+      const own = route.schema.response;
+      const response = isJsonObject(own) && role !== 'anyone' ? { ...errorResponses, ...own } : own;
+      const described = jsonSchemaTransform({ ...route, schema: { ...route.schema, response } });
       const security = role === 'anyone' ? [] : [{ token: [role] }];
       return { ...described, schema: { ...described.schema, security } };
     },

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import type { JsonObject } from '../base/index.js';
 import { sendSnapshot, type Source } from '../publisher/index.js';
-import { errorResponses } from '../runtime/http-errors.js';
 import { jsonArray, sendChunks, type App } from '../runtime/http.js';
 import { traderxSnapshot, traderxSnapshotSchema, type TraderxShape } from './snapshot.js';
 
@@ -24,11 +23,7 @@ export function addListRoutes(app: App, source: Source, shape: ListShape): void 
     path,
     {
       config,
-      schema: {
-        tags,
-        summary: 'Every row, in key order',
-        response: { 200: z.array(item), ...errorResponses },
-      },
+      schema: { tags, summary: 'Every row, in key order', response: { 200: z.array(item) } },
     },
     (_, reply) => sendChunks(reply, 'application/json', jsonArray(items())),
   );
@@ -41,7 +36,7 @@ export function addListRoutes(app: App, source: Source, shape: ListShape): void 
       schema: {
         tags,
         summary: "The snapshot that TraderX's subscriber reads",
-        response: { 200: traderxSnapshotSchema(item), ...errorResponses },
+        response: { 200: traderxSnapshotSchema(item) },
       },
     },
     (_, reply) => sendSnapshot(reply, snapshots, 'application/json'),

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { ControlfeedError, faultSchema, quote } from '../../../shared/base/index.js';
 import { quarantineSchema, REPLICA_STATES } from '../../../shared/feed/index.js';
-import { errorResponses } from '../../../shared/runtime/http-errors.js';
 import type { App } from '../../../shared/runtime/http.js';
 import type { Feed } from '../replica/replica-metrics.js';
 import { SYNC_TIMEOUT_MS } from '../subscription/subscriber.js';
@@ -50,7 +49,6 @@ export function addReplicaRoutes(app: App, feeds: readonly Feed[], isReady: () =
         summary: 'Where each replica stands',
         response: {
           200: z.object({ ready: z.boolean(), sources: z.record(z.string(), statusSchema) }),
-          ...errorResponses,
         },
       },
     },
@@ -74,7 +72,7 @@ export function addReplicaRoutes(app: App, feeds: readonly Feed[], isReady: () =
     tags,
     summary: 'One record, from memory: 404 if absent, 409 if withheld, 503 if not ready',
     querystring: readQuery,
-    response: { 200: readSchema, ...errorResponses },
+    response: { 200: readSchema },
   };
 
   app.get(

@@ -1,7 +1,6 @@
 import type { FastifyRequest, onRequestHookHandler } from 'fastify';
 import { z } from 'zod';
 import { ControlfeedError, decodeUtf8 } from '../../../shared/base/index.js';
-import { errorResponses, errorSchema } from '../../../shared/runtime/http-errors.js';
 import { closingOf, sendChunks, type App } from '../../../shared/runtime/http.js';
 import type { Metrics } from '../../../shared/runtime/metrics.js';
 import { fields } from '../../../shared/sources/index.js';
@@ -38,7 +37,6 @@ export function addAdmissionRoutes(app: App, store: GatewayReplicaStore, metrics
           200: z.object({ decision: z.literal('ACCEPTED') }),
           422: rejected,
           503: rejected,
-          '4xx': errorSchema,
         },
       },
     },
@@ -59,7 +57,7 @@ export function addAdmissionRoutes(app: App, store: GatewayReplicaStore, metrics
       schema: {
         tags,
         summary: 'Every account and security with its flags. A list that is not ready is empty',
-        response: { 200: controlSnapshotSchema, ...errorResponses },
+        response: { 200: controlSnapshotSchema },
       },
     },
     (_, reply) => {
@@ -77,7 +75,7 @@ export function addAdmissionRoutes(app: App, store: GatewayReplicaStore, metrics
 
 export function addControlRoutes(app: App, controls: Controls, isMixedFleet: boolean): void {
   const config = { role: 'operator', tokenHeader: 'x-risk-control-token' } as const;
-  const response = { 204: z.undefined().describe('Durable, and in force here'), ...errorResponses };
+  const response = { 204: z.undefined().describe('Durable, and in force here') };
   const { accountId, tickerInput: ticker } = fields;
   const [enabled, halted] = [z.boolean(), z.boolean()];
   // A 204 would tell the operator that trading had stopped, while TraderX's matcher went on.

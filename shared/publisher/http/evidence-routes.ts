@@ -5,7 +5,6 @@ import {
   sealedEvidenceSchema,
   type SealedEvidence,
 } from '../../evidence/index.js';
-import { errorResponses } from '../../runtime/http-errors.js';
 import type { App } from '../../runtime/http.js';
 import { readOverwritten, withoutUnmapped } from '../repairs/overwritten.js';
 import type { ReconciliationTables } from '../repairs/reconciliation-tables.js';
@@ -57,7 +56,7 @@ export function addEvidenceRoutes(
         tags,
         summary: 'The evidence chain. Only an empty page means that there is no more',
         querystring: z.object({ after: z.coerce.number().int().nonnegative().default(0), limit }),
-        response: { 200: z.object({ evidence: z.array(servedSchema) }), ...errorResponses },
+        response: { 200: z.object({ evidence: z.array(servedSchema) }) },
       },
     },
     async ({ query, isOperator }) => {
@@ -78,7 +77,7 @@ export function addEvidenceRoutes(
         tags,
         summary: "The rows that a finding's last repair overwrote, with every column",
         params: z.object({ id }),
-        response: { 200: overwrittenSchema, ...errorResponses },
+        response: { 200: overwrittenSchema },
       },
     },
     async ({ params }) => {

@@ -9,7 +9,6 @@ import {
   probeSchema,
 } from '../../feed/index.js';
 import { readDeadLetters } from '../../outbox/index.js';
-import { errorResponses } from '../../runtime/http-errors.js';
 import { closingOf, sendChunks, sendJson, type App } from '../../runtime/http.js';
 import type { Snapshots } from '../snapshot/snapshots.js';
 import type { Source } from '../source.js';
@@ -72,10 +71,7 @@ export function addFeedRoutes(app: App, source: Source): void {
         summary: 'Every record at one position, as NDJSON with a checksum',
         description:
           'It covers all that was committed before, unless the request has `Cache-Control: max-stale`',
-        response: {
-          200: { content: { 'application/x-ndjson': { schema: z.string() } } },
-          ...errorResponses,
-        },
+        response: { 200: { content: { 'application/x-ndjson': { schema: z.string() } } } },
       },
     },
     ({ headers }, reply) =>
@@ -91,7 +87,7 @@ export function addFeedRoutes(app: App, source: Source): void {
       schema: {
         tags,
         summary: 'A position that covers everything committed before the request',
-        response: { 200: positionSchema, ...errorResponses },
+        response: { 200: positionSchema },
       },
     },
     (_, reply) => {
@@ -108,7 +104,7 @@ export function addFeedRoutes(app: App, source: Source): void {
         tags,
         summary: "The probe: the head, and whether a replica's position is in the journal",
         body: probeSchema,
-        response: { 200: probeAnswerSchema, ...errorResponses },
+        response: { 200: probeAnswerSchema },
       },
     },
     ({ body }) => source.probe(body),
@@ -122,7 +118,7 @@ export function addFeedRoutes(app: App, source: Source): void {
         tags,
         summary: 'Entries in version order. Only an empty page means that there are no more',
         querystring: journalQuery,
-        response: { 200: z.object({ entries: z.array(journalEntrySchema) }), ...errorResponses },
+        response: { 200: z.object({ entries: z.array(journalEntrySchema) }) },
       },
     },
     async ({ query }, reply) => {
@@ -140,7 +136,7 @@ export function addFeedRoutes(app: App, source: Source): void {
         tags,
         summary: 'Outbox rows that could not be records, and why',
         querystring: pageQuery,
-        response: { 200: z.object({ deadLetters: z.array(deadLetterSchema) }), ...errorResponses },
+        response: { 200: z.object({ deadLetters: z.array(deadLetterSchema) }) },
       },
     },
     async ({ query: { after, limit } }) => ({
@@ -158,7 +154,7 @@ export function addFeedRoutes(app: App, source: Source): void {
       schema: {
         tags,
         summary: 'The replicas that have probed, and why each last quarantined',
-        response: { 200: z.object({ replicas: z.array(knownReplicaSchema) }), ...errorResponses },
+        response: { 200: z.object({ replicas: z.array(knownReplicaSchema) }) },
       },
     },
     async () => ({ replicas: await source.replicas.list(source.lanes.reading) }),
@@ -172,7 +168,7 @@ export function addFeedRoutes(app: App, source: Source): void {
         tags,
         summary: 'Begin a new epoch, which makes every replica bootstrap again',
         body: z.object({ reason: reasonSchema.min(1) }),
-        response: { 200: positionSchema, ...errorResponses },
+        response: { 200: positionSchema },
       },
     },
     ({ actor, body }) => source.bumpEpoch(actor, body.reason),

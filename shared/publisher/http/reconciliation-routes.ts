@@ -5,7 +5,6 @@ import {
   runReportSchema,
   runSummarySchema,
 } from '../../evidence/index.js';
-import { errorResponses } from '../../runtime/http-errors.js';
 import type { App } from '../../runtime/http.js';
 import { lastRunSchema, type ReconciliationTables } from '../repairs/reconciliation-tables.js';
 import type { Repairer } from '../repairs/repairer.js';
@@ -34,10 +33,7 @@ export function addReconciliationRoutes(
       schema: {
         tags,
         summary: 'How far each store has been verified, and how the last run ended',
-        response: {
-          200: lastRunSchema.extend({ cursors: z.array(cursorSchema) }),
-          ...errorResponses,
-        },
+        response: { 200: lastRunSchema.extend({ cursors: z.array(cursorSchema) }) },
       },
     },
     async () => ({ ...(await reconciliation.lastRun()), cursors: await reconciliation.cursors() }),
@@ -51,7 +47,7 @@ export function addReconciliationRoutes(
         tags,
         summary: "Report a run over one store. 409 if the store's cursor has moved",
         body: runReportSchema,
-        response: { 200: findings, ...errorResponses },
+        response: { 200: findings },
       },
     },
     async ({ body, actor }) => ({ findings: await repairer.recordRun(body, actor) }),
@@ -65,7 +61,7 @@ export function addReconciliationRoutes(
         tags,
         summary: 'Report the end of a run over the source',
         body: runSummarySchema,
-        response: { 204: z.undefined().describe('Recorded'), ...errorResponses },
+        response: { 204: z.undefined().describe('Recorded') },
       },
     },
     async ({ body, actor }, reply) => {
@@ -86,7 +82,7 @@ export function addReconciliationRoutes(
           limit,
           repaired: z.stringbool().default(false),
         }),
-        response: { 200: findings, ...errorResponses },
+        response: { 200: findings },
       },
     },
     async ({ query }) => ({ findings: await reconciliation.findings(query) }),
@@ -100,12 +96,7 @@ export function addReconciliationRoutes(
       `${base}/findings/:id/${act}`,
       {
         config: { role: 'operator' },
-        schema: {
-          tags,
-          summary,
-          params: z.object({ id }),
-          response: { 200: findingSchema, ...errorResponses },
-        },
+        schema: { tags, summary, params: z.object({ id }), response: { 200: findingSchema } },
       },
       ({ params, actor }) => repairer[act](params.id, actor),
     );

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { ControlfeedError, errorOf, quote, type JsonObject } from '../../base/index.js';
 import { conform, MAX_RECORD_TEXT_BYTES } from '../../feed/index.js';
-import { errorResponses } from '../../runtime/http-errors.js';
 import { jsonArray, sendChunks, type App } from '../../runtime/http.js';
 import { whyUnfit } from '../../table/index.js';
 import type { Source } from '../source.js';
@@ -28,7 +27,7 @@ export function addRecordRoutes<R extends JsonObject>(
       schema: {
         tags,
         summary: 'Every row of the table that its fields can hold',
-        response: { 200: z.array(record), ...errorResponses },
+        response: { 200: z.array(record) },
       },
     },
     (_, reply) => sendChunks(reply, 'application/json', jsonArray(pages())),
@@ -43,7 +42,7 @@ export function addRecordRoutes<R extends JsonObject>(
         tags,
         summary: 'Add or replace a record. The answer is the record as it was stored',
         body: z.unknown(),
-        response: { 200: record, ...errorResponses },
+        response: { 200: record },
       },
     },
     async ({ body, actor }) => {
@@ -57,7 +56,7 @@ export function addRecordRoutes<R extends JsonObject>(
     '/records/*',
     {
       config: { role: 'read' },
-      schema: { tags, summary: 'One row', params, response: { 200: record, ...errorResponses } },
+      schema: { tags, summary: 'One row', params, response: { 200: record } },
     },
     async ({ params: { '*': key } }) => {
       const row = await source.row(key);
@@ -76,7 +75,7 @@ export function addRecordRoutes<R extends JsonObject>(
         tags,
         summary: 'Delete a record',
         params,
-        response: { 204: z.undefined().describe('Deleted'), ...errorResponses },
+        response: { 204: z.undefined().describe('Deleted') },
       },
     },
     async ({ params: { '*': key }, actor }, reply) => {

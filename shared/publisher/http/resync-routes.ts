@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { resyncSchema, tableStatusSchema } from '../../evidence/index.js';
-import { errorBody, errorResponses } from '../../runtime/http-errors.js';
+import { errorBody } from '../../runtime/http-errors.js';
 import { sendChunks, type App } from '../../runtime/http.js';
 import type { Source } from '../source.js';
 
@@ -23,7 +23,7 @@ export function addResyncRoutes(app: App, source: Source): void {
         tags,
         summary:
           'The backfill or resync that is running, the last resync, and whether one is needed',
-        response: { 200: tableStatusSchema, ...errorResponses },
+        response: { 200: tableStatusSchema },
       },
     },
     () => {
@@ -40,7 +40,7 @@ export function addResyncRoutes(app: App, source: Source): void {
         tags,
         summary: 'Begin to make the journal equal the table, or join the resync that is running',
         body,
-        response: { 202: resyncSchema, ...errorResponses },
+        response: { 202: resyncSchema },
       },
     },
     async ({ body: { maxDelete }, actor }, reply) => {
@@ -59,10 +59,7 @@ export function addResyncRoutes(app: App, source: Source): void {
         tags,
         summary: 'What a resync would do: a line of `{resync}` for each page, or at last `{error}`',
         body,
-        response: {
-          200: { content: { 'application/x-ndjson': { schema: z.string() } } },
-          ...errorResponses,
-        },
+        response: { 200: { content: { 'application/x-ndjson': { schema: z.string() } } } },
       },
     },
     (request, reply) => {

@@ -27,7 +27,6 @@ import {
 } from '../../jetstream/index.js';
 import { isAboveFloor } from '../../journal/index.js';
 import { countReasons, readStandingDeadLetters } from '../../outbox/index.js';
-import { errorResponses } from '../../runtime/http-errors.js';
 import type { App } from '../../runtime/http.js';
 import { read, sql } from '../../sql/index.js';
 import { causesOf } from '../../table/index.js';
@@ -55,7 +54,7 @@ export function addStatusRoute(app: App, reader: StatusReader, source: string): 
       schema: {
         tags: ['feed'],
         summary: 'Where the source stands. It answers 200 even while its servers are down',
-        response: { 200: sourceStatusSchema, ...errorResponses },
+        response: { 200: sourceStatusSchema },
       },
     },
     (_, reply) => {
