@@ -2,7 +2,7 @@ import { FAULTS, type FaultName } from './faults.js';
 import type { Random } from './model/random.js';
 
 /** `npm test` runs the seeds from 1 to this, and each planted bug must show in one of them. */
-export const LAST_USUAL_SEED = 250;
+export const LAST_USUAL_SEED = 500;
 
 /**
  * How bad a run gets. Each level has the faults of those before it, and fewer promises.

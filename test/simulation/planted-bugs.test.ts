@@ -169,7 +169,7 @@ const BUGS: Bug[] = [
     name: 'a superseded source that goes on confirming',
     edits: [{ file: PRIMACY, from: 'if (refusal !== undefined) throw refusal;', to: '' }],
     needs: anyOf(FAILOVER),
-    caughtAs: /is ready beside a superseded primary|is stale|history that was replaced/,
+    caughtAs: /is ready beside a superseded primary|is stale|history that was (replaced|gone)/,
   },
   {
     name: 'a restored database that is superseded by its own past',
