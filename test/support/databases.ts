@@ -63,6 +63,12 @@ export class TestDatabase {
   static async create(kind: DatabaseKind, serverUrl = sharedUrl(kind)) {
     const database = new TestDatabase(kind, serverUrl);
     await once(serverUrl, `CREATE DATABASE ${database.name}`);
+    // Even an empty one takes 8 MB, and a suite makes hundreds. A test's own server goes whole.
+    if (serverUrl === sharedUrl('postgres')) {
+      onTestFinished(async () => {
+        await once(serverUrl, `DROP DATABASE IF EXISTS ${database.name} WITH (FORCE)`);
+      });
+    }
     return database;
   }
 

@@ -16,9 +16,11 @@ export default async function setUp(project: TestProject): Promise<() => Promise
   if ('serverUrls' in root.getProvidedContext()) return () => Promise.resolve();
 
   const folder = await mkdtemp(join(tmpdir(), 'controlfeed-shared-'));
+  // No test crashes a shared server, and each database that is dropped would wait for a checkpoint.
+  const isBenchmark = project.name === 'bench';
   const starts = [
     start('nats', folder),
-    start('postgres', folder),
+    start('postgres', folder, isBenchmark ? [] : ['-c', 'fsync=off']),
     start('mariadb', folder),
   ] as const;
   const tearDown = async (): Promise<void> => {
@@ -38,10 +40,10 @@ export default async function setUp(project: TestProject): Promise<() => Promise
   return tearDown;
 }
 
-async function start(kind: ServerKind, folder: string): Promise<SharedServer> {
+async function start(kind: ServerKind, folder: string, args: string[] = []): Promise<SharedServer> {
   const container = (await isInstalled(kind)) ? undefined : await startContainer(kind);
   if (container !== undefined) return container;
-  const server = await startLocalServer(kind, { dataDir: join(folder, kind), report });
+  const server = await startLocalServer(kind, { dataDir: join(folder, kind), args, report });
   return { url: server.url, discard: () => server.stop() };
 }
 

@@ -19,7 +19,10 @@ export function testEachType(kind: DatabaseKind) {
   );
 
   test.for(titled)('type %s is exact, as a column and as a key', async ([, specimen], { skip }) => {
-    const here = specimensFor(kind, await isMySql(await TestDatabase.create(kind)));
+    const here = specimensFor(
+      kind,
+      kind === 'mariadb' && (await isMySql(await TestDatabase.create(kind))),
+    );
     skip(!here.includes(specimen), 'this server lacks the type');
     const { length } = specimen.values;
     const common = { isIndexed: true, hasNulls: false };
