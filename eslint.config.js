@@ -21,7 +21,7 @@ const sharedLayers = {
   client: ['feed', 'runtime'],
   lake: ['feed', 'runtime'],
   schema: ['feed', 'sql'],
-  table: ['feed', 'evidence', 'runtime', 'sql'],
+  table: ['feed', 'evidence', 'runtime', 'sql', 'schema'],
   journal: ['feed', 'evidence', 'runtime', 'sql', 'schema'],
   outbox: ['feed', 'evidence', 'runtime', 'sql', 'schema', 'table', 'journal'],
   publisher: [
@@ -149,7 +149,7 @@ export default defineConfig(
     rules: { 'no-restricted-syntax': ['error', signalById, silentCatch] },
   },
   {
-    files: ['test/**', 'bench/**', '**/*.test.ts'],
+    files: ['test/**', 'bench/**', 'scripts/**', '**/*.test.ts'],
     ignores: ['test/support/signal.ts'],
     rules: { 'no-restricted-syntax': ['error', signalById] },
   },

@@ -17,9 +17,9 @@ const BOUNDS = {
 };
 /** Longer than a watchdog gives a server to stop, once its owner has gone. */
 const LINGER_MS = Number(process.env.SUITE_LINGER_MS ?? 25_000);
-const LOOK_INTERVAL_MS = 500;
+const LOOK_INTERVAL_MS = 1000;
 /** Adding up memory and disk costs far more than listing processes. */
-const LOOKS_PER_MEASUREMENT = 6;
+const LOOKS_PER_MEASUREMENT = 5;
 
 // A short name, since a socket's path under it may have only about 100 bytes.
 const folder = mkdtempSync(join(tmpdir(), 'cf-'));

@@ -1,10 +1,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { channel } from 'node:diagnostics_channel';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { Socket } from 'node:net';
 import { connect, type ConnectionOptions, type NatsConnection } from 'nats';
 import { isJsonObject } from '../base/index.js';
 
-const newSockets = channel('net.client.socket');
+const NEW_SOCKETS = 'net.client.socket';
 
 /**
  * Connects once, and leaves nothing else open. The client keeps the socket of a dial that timed out, and
@@ -17,7 +17,7 @@ export async function dialOnce(options: ConnectionOptions): Promise<NatsConnecti
   const note = (news: unknown): void => {
     if (isJsonObject(news) && news.socket instanceof Socket) context.getStore()?.push(news.socket);
   };
-  newSockets.subscribe(note);
+  subscribe(NEW_SOCKETS, note);
   try {
     // The client's own DNS look-ups ignore the hosts file and search domains, and have no deadline.
     const once = { ...options, reconnect: false, resolve: false };
@@ -26,7 +26,7 @@ export async function dialOnce(options: ConnectionOptions): Promise<NatsConnecti
     sockets.pop();
     return connection;
   } finally {
-    newSockets.unsubscribe(note);
+    unsubscribe(NEW_SOCKETS, note);
     // An enabled context slows every promise in the process.
     context.disable();
     for (const socket of sockets) socket.destroy();

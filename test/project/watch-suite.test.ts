@@ -9,7 +9,9 @@ function watch(script: string, env: Record<string, string> = {}) {
   const watcher = startProgram(process.execPath, args, {
     env: { ...process.env, SUITE_LINGER_MS: '0', ...env },
   });
-  onTestFinished(async () => void (await watcher.stop('SIGTERM')));
+  onTestFinished(async () => {
+    await watcher.stop('SIGTERM');
+  });
   return watcher.exited;
 }
 
@@ -25,7 +27,9 @@ describe.runIf(process.platform === 'linux')('a watched suite', { timeout: 60_00
     ['has an environment of its own', 'env -i sleep 600 >/dev/null 2>&1 & echo $!; sleep 3'],
   ])('fails for a process that outlives it and %s, and ends that alone', async ([, script]) => {
     const bystander = startProgram('sleep', ['600']);
-    onTestFinished(async () => void (await bystander.stop()));
+    onTestFinished(async () => {
+      await bystander.stop();
+    });
     const { code, stdout, stderr } = await watch(script!);
     expect([code, stderr]).toEqual([1, expect.stringContaining(`left process ${Number(stdout)} `)]);
     await vi.waitFor(() => expect(identify(Number(stdout))).toBeUndefined(), 30_000);
@@ -45,7 +49,10 @@ describe.runIf(process.platform === 'linux')('a watched suite', { timeout: 60_00
 test('a test may signal only what it started', () => {
   const kill = vi.spyOn(process, 'kill').mockReturnValue(true);
   const own = startProgram('sleep', ['600']);
-  onTestFinished(async () => void (kill.mockRestore(), await own.stop()));
+  onTestFinished(async () => {
+    kill.mockRestore();
+    await own.stop();
+  });
   for (const pid of [process.ppid, process.pid, 1, 0, -1, NaN])
     expect(() => signalOwn(pid, 0)).toThrow('was not started by this test');
   signalOwn(own.child.pid!, 0);

@@ -35,7 +35,12 @@ export async function ownS3() {
     [
       ...['server', '-s3', `-dir=${folder}`, `-s3.config=${join(folder, 's3.json')}`],
       ...['-ip=127.0.0.1', '-ip.bind=127.0.0.1', '-master.telemetry=false', '-master.peers=none'],
-      ...['-s3.port.iceberg=0', '-master.volumeSizeLimitMB=64', '-volume.max=50'],
+      ...[
+        '-s3.port.iceberg=0',
+        '-master.electionTimeout=1s',
+        '-master.volumeSizeLimitMB=64',
+        '-volume.max=50',
+      ],
       ...[...ports].map(([name, port]) => `-${name}=${port}`),
     ],
     { cwd: folder, stdio: 'ignore' },
