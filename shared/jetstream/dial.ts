@@ -15,14 +15,18 @@ export async function dialOnce(options: ConnectionOptions): Promise<NatsConnecti
   const context = new AsyncLocalStorage<Socket[]>();
   const sockets: Socket[] = [];
   const note = (news: unknown): void => {
-    if (isJsonObject(news) && news.socket instanceof Socket) context.getStore()?.push(news.socket);
+    if (context.getStore() === undefined) return;
+    if (!isJsonObject(news) || !(news.socket instanceof Socket)) return;
+    // The one before must go now. Once it is greeted, the client takes its end for the connection's.
+    sockets.pop()?.destroy();
+    sockets.push(news.socket);
   };
   subscribe(NEW_SOCKETS, note);
   try {
     // The client's own DNS look-ups ignore the hosts file and search domains, and have no deadline.
     const once = { ...options, reconnect: false, resolve: false };
     const connection = await context.run(sockets, () => connect(once));
-    // It tries its servers one by one, so the last is the one that answered.
+    // It tries its servers one by one, so the one that is left is the one that answered.
     sockets.pop();
     return connection;
   } finally {
