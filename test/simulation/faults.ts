@@ -155,7 +155,8 @@ function block(world: World, rows: readonly string[]): () => void {
 function damageLatest(world: World): void {
   const { database, random } = world;
   const latest = new Map(database.tables.latest);
-  const key = random.pick(KEYS.slice(0, 3));
+  // No writer puts the last one right by chance, so only a mend can.
+  const key = random.pick([...KEYS.slice(0, 2), 'GHOST']);
   const record = `{"companyName":"By hand","ticker":"${key}"}`;
   if (random.chance(0.3)) latest.delete(key);
   else latest.set(key, { key, version: latest.get(key)?.version ?? 1, record });
