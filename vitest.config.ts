@@ -29,7 +29,7 @@ export default defineConfig({
           ],
         },
       },
-      withServers('integration', '{integration/**,reference}'),
+      withServers('integration', '{integration,reference}/**'),
       withServers('faults', 'faults'),
       withServers('slow', '{faults/slow,traderx}'),
       // These need the outside programs that scripts/install-tools.sh installs.
