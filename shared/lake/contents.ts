@@ -5,7 +5,7 @@ import { compareKeys } from '../feed/index.js';
 import { KEY_COLUMN, type Columns } from './columns.js';
 import { DataFile, firstNotBelow } from './data-file.js';
 import { storagePath, type Add } from './delta/actions.js';
-import type { DeltaState } from './delta/log.js';
+import type { DeltaState } from './delta/state.js';
 import { digestOfBytes, ownFile } from './layout.js';
 import type { Properties } from './properties.js';
 import { BUCKET_TAG } from './publication.js';

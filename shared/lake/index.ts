@@ -8,4 +8,5 @@ export { ownFiles, Publication, type Bucket } from './publication.js';
 export { isFileOf, type SetAside } from './set-aside.js';
 export { readCommitIntervalMs, readLake, type Lake } from './settings.js';
 export type { Storage } from './storage/storage.js';
+export { tombstonesFor } from './tombstones.js';
 export { vacuum } from './vacuum.js';

@@ -5,6 +5,9 @@ import { crc32 } from 'node:zlib';
 export const STAGING_FOLDER = '_staging/';
 export const SET_ASIDE_FOLDER = '_dead_letters/';
 
+/** Sorts after every data file that controlfeed writes. */
+export const PAST_OWN_FILES = `v${'9'.repeat(12)}`;
+
 const OWN_FILE =
   /^(?:_dead_letters\/)?v(\d{12})-[0-9a-f-]{36}\/([0-9a-f]{64})\.(?:parquet|ndjson)$/;
 

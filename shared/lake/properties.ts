@@ -1,16 +1,28 @@
 /**
- * What controlfeed records in a table's properties. They are part of the metadata, which any tool's
- * checkpoint must carry, while `commitInfo` goes with its log entry and a file's tags with the file.
+ * What controlfeed records in a table. It is all in actions that any tool's checkpoint must carry, while
+ * `commitInfo` goes with its log entry and a file's tags with the file. The frontier is in `txn` actions, since
+ * a change of metadata fails every other tool's open transaction. The rest seldom changes, and is metadata.
  */
 import { z } from 'zod';
 import { describeIssues, quote } from '../base/index.js';
-import { hashSchema, type Position } from '../feed/index.js';
+import { hashSchema, positionSchema, type Position } from '../feed/index.js';
+import type { Txn } from './delta/actions.js';
 import type { DeltaLog } from './delta/log.js';
+import type { DeltaState } from './delta/state.js';
 import { ownFile } from './layout.js';
 
-export const APP_ID = 'controlfeed';
 export const MAX_BUCKETS = 4096;
-const FORMAT = 1;
+const FORMAT = '2';
+/** It has the frontier among the properties. */
+const FIRST_FORMAT = '1';
+const PREFIX = 'controlfeed.';
+
+/** A `txn` holds one number, and JSON keeps one of 13 hex digits exactly. */
+const HASH_PARTS = [13, 13, 13, 13, 12].map((digits, at) => ({
+  appId: `${PREFIX}hash.${at}`,
+  start: 13 * at,
+  digits,
+}));
 
 export interface Properties {
   readonly frontier: Position;
@@ -25,13 +37,11 @@ const count = z
   .string()
   .regex(/^\d{1,15}$/)
   .transform(Number);
+const bucketsSchema = count.pipe(z.int().min(1).max(MAX_BUCKETS));
 
 const storedSchema = z.object({
   'controlfeed.source': z.string(),
-  'controlfeed.buckets': count.pipe(z.int().min(1).max(MAX_BUCKETS)),
-  'controlfeed.epoch': count,
-  'controlfeed.version': count,
-  'controlfeed.hash': hashSchema,
+  'controlfeed.buckets': bucketsSchema,
   'controlfeed.replaced': z
     .string()
     .transform((text) => text.split(':'))
@@ -45,50 +55,82 @@ const storedSchema = z.object({
 
 /** Gives nothing if there is no table yet. Throws if the table there is not this source's. */
 export function readProperties(log: DeltaLog, source: string): Properties | undefined {
-  const { metaData } = log.state;
-  if (metaData === undefined) return undefined;
-  const format = metaData.configuration?.['controlfeed.format'];
+  const { state } = log;
+  if (state.metaData === undefined) return undefined;
+  const format = property(state, 'format');
   if (format === undefined) {
     throw log.unusable('controlfeed did not make it, or its properties were removed');
   }
-  if (format !== String(FORMAT)) throw log.unusable('it needs a newer release of controlfeed');
-  const { data, error } = storedSchema.safeParse(metaData.configuration);
+  if (format !== FORMAT && format !== FIRST_FORMAT) {
+    throw log.unusable('it needs a newer release of controlfeed');
+  }
+  const { data, error } = storedSchema.safeParse(state.metaData.configuration);
   if (error !== undefined) throw log.unusable(describeIssues(error));
   const owner = data['controlfeed.source'];
   if (owner !== source) throw log.unusable(`it belongs to the source ${quote(owner)}`);
+  const frontier = positionSchema.safeParse(frontierOf(state)).data;
+  if (frontier === undefined) throw log.unusable('its frontier is missing or damaged');
 
   const replaced = data['controlfeed.replaced'];
   return {
-    frontier: {
-      epoch: data['controlfeed.epoch'],
-      version: data['controlfeed.version'],
-      hash: data['controlfeed.hash'],
-    },
+    frontier,
     buckets: data['controlfeed.buckets'],
     replaced: replaced && { epoch: replaced[0], version: replaced[1], hash: replaced[2] },
     setAside: data['controlfeed.deadLetters'],
   };
 }
 
-export function writeProperties(
+/** The most that the table can have, if the state does not say. */
+export function bucketsOf(state: DeltaState): number {
+  return bucketsSchema.safeParse(property(state, 'buckets')).data ?? MAX_BUCKETS;
+}
+
+export function setAsideOf(state: DeltaState): string | undefined {
+  return property(state, 'deadLetters');
+}
+
+/** Other tools' properties stay. */
+export function withProperties(
+  { metaData }: DeltaState,
   source: string,
-  { frontier, buckets, replaced, setAside }: Properties,
-  retentionMs: number,
-): Record<string, string | undefined> {
-  // Stated in Delta's own terms too, so that another tool's vacuum keeps as much.
-  const retention = `interval ${Math.ceil(retentionMs / 1000)} seconds`;
+  { buckets, replaced, setAside }: Properties,
+): Record<string, string | null | undefined> {
+  const others = Object.entries(metaData?.configuration ?? {});
   return {
-    'controlfeed.format': String(FORMAT),
+    ...Object.fromEntries(others.filter(([name]) => !name.startsWith(PREFIX))),
+    'controlfeed.format': FORMAT,
     'controlfeed.source': source,
     'controlfeed.buckets': String(buckets),
-    'controlfeed.epoch': String(frontier.epoch),
-    'controlfeed.version': String(frontier.version),
-    'controlfeed.hash': frontier.hash,
     ...(replaced && {
       'controlfeed.replaced': `${replaced.epoch}:${replaced.version}:${replaced.hash}`,
     }),
     ...(setAside !== undefined && { 'controlfeed.deadLetters': setAside }),
-    'delta.deletedFileRetentionDuration': retention,
-    'delta.logRetentionDuration': retention,
   };
+}
+
+export function frontierTransactions({ epoch, version, hash }: Position): Txn[] {
+  return [
+    { appId: 'controlfeed', version },
+    { appId: `${PREFIX}epoch`, version: epoch },
+    ...HASH_PARTS.map(({ appId, start, digits }) => ({
+      appId,
+      version: Number.parseInt(hash.slice(start, start + digits), 16),
+    })),
+  ];
+}
+
+function frontierOf(state: DeltaState): object {
+  if (property(state, 'format') === FIRST_FORMAT) {
+    const number = (name: string): unknown => count.safeParse(property(state, name)).data;
+    return { epoch: number('epoch'), version: number('version'), hash: property(state, 'hash') };
+  }
+  const number = (appId: string): number | undefined => state.transactions.get(appId)?.version;
+  const parts = HASH_PARTS.map(({ appId, digits }) =>
+    number(appId)?.toString(16).padStart(digits, '0'),
+  );
+  return { epoch: number(`${PREFIX}epoch`), version: number('controlfeed'), hash: parts.join('') };
+}
+
+function property({ metaData }: DeltaState, name: string): string | undefined {
+  return metaData?.configuration?.[PREFIX + name] ?? undefined;
 }

@@ -1,15 +1,18 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { invariant } from '../base/index.js';
 import { VERSION } from '../runtime/version.js';
 import { KEY_COLUMN, type Columns } from './columns.js';
 import { encodeDataFile, SORTED_BY, type LakeRow } from './data-file.js';
-import { PROTOCOL, type Action, type Add } from './delta/actions.js';
+import { PROTOCOL, type Action, type Add, type MetaData } from './delta/actions.js';
 import type { DeltaLog } from './delta/log.js';
+import { readEntry } from './delta/log-files.js';
 import { digestOfBytes, newCommitFolder, ownFile, SET_ASIDE_FOLDER } from './layout.js';
-import { APP_ID, writeProperties, type Properties } from './properties.js';
+import { frontierTransactions, withProperties, type Properties } from './properties.js';
 import { encodeSetAside, type SetAside } from './set-aside.js';
 import type { Storage } from './storage/storage.js';
+import { statedRetention } from './tombstones.js';
 
 export const BUCKET_TAG = 'controlfeed.bucket';
 
@@ -95,25 +98,14 @@ export class Publication {
 
   /** Gives false if another writer committed first. */
   commit(properties: Properties): Promise<boolean> {
-    const { source, log, columns, retentionMs } = this.options;
+    const { log } = this.options;
     const { metaData, files } = log.state;
     const { frontier } = properties;
     const now = Date.now();
     const actions: Action[] = [
       ...(metaData === undefined ? [{ protocol: PROTOCOL }] : []),
-      {
-        metaData: {
-          ...(metaData ?? { id: randomUUID(), name: source, createdTime: now }),
-          format: { provider: 'parquet', options: {} },
-          schemaString: columns.schemaString,
-          partitionColumns: [],
-          configuration: {
-            ...metaData?.configuration,
-            ...writeProperties(source, properties, retentionMs),
-          },
-        },
-      },
-      { txn: { appId: APP_ID, version: frontier.version, lastUpdated: now } },
+      ...this.changeOfMetadata(properties, now).map((changed) => ({ metaData: changed })),
+      ...frontierTransactions(frontier).map((txn) => ({ txn: { ...txn, lastUpdated: now } })),
       ...[...files.values()]
         .filter(({ path }) => !this.kept.has(path))
         .map(({ path, size }) => ({
@@ -137,11 +129,36 @@ export class Publication {
    * has passed this version.
    */
   async discard(): Promise<void> {
-    const { storage, log } = this.options;
-    const { files, tombstones } = log.state;
-    const mayBeInUse = (path: string): boolean =>
-      path.startsWith(SET_ASIDE_FOLDER) ? this.isSent : files.has(path) || tombstones.has(path);
-    for (const path of this.written) if (!mayBeInUse(path)) await storage.delete(path);
+    const { storage } = this.options;
+    if (this.isSent) {
+      const entry = await readEntry(storage, this.deltaVersion);
+      if (entry === undefined || Buffer.from(entry.bytes).includes(this.folder)) return;
+    }
+    for (const path of this.written) await storage.delete(path);
+  }
+
+  private changeOfMetadata(properties: Properties, nowMs: number): MetaData[] {
+    const { source, log, columns, retentionMs } = this.options;
+    const { metaData } = log.state;
+    const { schemaString } = columns;
+    const configuration = {
+      ...withProperties(log.state, source, properties),
+      ...statedRetention(retentionMs),
+    };
+    const isSame =
+      metaData?.schemaString === schemaString &&
+      !metaData.partitionColumns?.length &&
+      isDeepStrictEqual(metaData.configuration, configuration);
+    if (isSame) return [];
+    return [
+      {
+        ...(metaData ?? { id: randomUUID(), name: source, createdTime: nowMs }),
+        format: { provider: 'parquet', options: {} },
+        schemaString,
+        partitionColumns: [],
+        configuration,
+      },
+    ];
   }
 
   private async write(path: string, bytes: Uint8Array): Promise<void> {

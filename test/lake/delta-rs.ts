@@ -5,6 +5,11 @@ import { onTestFinished } from 'vitest';
 import type { Env } from '../support/command.js';
 import { toolPath } from '../support/tools.js';
 
+/** Python for the hash of a table's frontier. */
+export const HASH = `"".join(
+  format(table.transaction_version(f"controlfeed.hash.{at}"), f"0{digits}x")
+  for at, digits in enumerate([13, 13, 13, 13, 12]))`;
+
 /** delta-rs on one table, in a Python process that lasts as long as the test. */
 export function deltaRs(env: Env, source = 'security') {
   const uri = `${env.LAKE_URL}/${source}`;
@@ -42,6 +47,7 @@ export function deltaRs(env: Env, source = 'security') {
         `result = {
           "deltaVersion": table.version(),
           "txn": table.transaction_version("controlfeed"),
+          "hash": ${HASH},
           "properties": table.metadata().configuration,
           "rows": sorted(table.to_pyarrow_table().to_pylist(), key=lambda row: row["_key"].encode()),
         }`,

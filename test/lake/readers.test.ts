@@ -11,7 +11,7 @@ import { ownS3 } from '../support/s3.js';
 import { Site } from '../support/site.js';
 import { makeDeadLetter } from '../support/trouble.js';
 import { eventually, range } from '../support/wait.js';
-import { deltaRs } from './delta-rs.js';
+import { deltaRs, HASH } from './delta-rs.js';
 
 const AWKWARD_NAMES = [
   '\uFEFFmarked',
@@ -52,7 +52,8 @@ describe.each(['a folder', 'S3'])('in %s', (place) => {
       expect(await reader.read(deltaVersion)).toEqual({
         deltaVersion,
         txn: version,
-        properties: expect.objectContaining({ 'controlfeed.hash': hash }),
+        hash,
+        properties: expect.objectContaining({ 'controlfeed.source': 'security' }),
         rows: expectedRows(journal, version),
       });
     }
@@ -66,7 +67,7 @@ describe.each(['a folder', 'S3'])('in %s', (place) => {
     const live = await table.livePaths();
     const successor = await startWriter({ ...site.env, LAKE_RETENTION_MS: '1000' });
     await eventually(async () => {
-      const paths = (await table.storage.list('')).map(({ path }) => path);
+      const paths = await table.paths();
       expect(paths.filter((path) => path.startsWith('v'))).toEqual(live.sort());
       expect(paths.filter((path) => path.startsWith('_delta_log'))[0]).toMatch(/0010\.checkpoint/);
     });
@@ -75,10 +76,8 @@ describe.each(['a folder', 'S3'])('in %s', (place) => {
       txn: journal.length,
       rows: expectedRows(journal),
     });
-    const atCheckpoint = await reader.withTable('result = table.metadata().configuration', {
-      version: 10,
-    });
-    expect(atCheckpoint['controlfeed.hash']).toBe(frontiers[10].hash);
+    const atCheckpoint = await reader.withTable(`result = ${HASH}`, { version: 10 });
+    expect(atCheckpoint).toBe(frontiers[10].hash);
 
     // With the log gone, the whole position must come from the checkpoint.
     await successor.stop();
@@ -105,7 +104,7 @@ test('a vacuum keeps what the retention needs and what a rival may be about to c
   const [abandoned, underWay] = [uncommitted(1), uncommitted(2)];
   for (const path of [underWay, abandoned, 'notes.txt'])
     await table.storage.create(path, Buffer.from('x'));
-  const paths = async () => (await table.storage.list('')).map(({ path }) => path);
+  const { paths } = table;
   const before = await paths();
   for (const path of before.filter((one) => !one.startsWith('_'))) {
     await utimes(`${env.LAKE_URL}/security/${path}`, 0, 0);

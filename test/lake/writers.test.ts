@@ -166,7 +166,7 @@ test('a commit whose answer is lost is not repeated, and an outage makes no dead
   stage = 'over';
   await table.reaches(refdata);
   expect((await table.frontiers()).map(({ version }) => version)).toEqual([10, 11, 12]);
-  expect(await table.storage.list('_dead_letters/')).toEqual([]);
+  expect(await table.paths('_dead_letters/')).toEqual([]);
 
   await writer.stop();
   await refdata.putStock('C', 'With no writer');
@@ -223,8 +223,7 @@ test('a log that refuses entries for long does not fill the storage', async () =
   const table = await rawTable(env);
   const writer = await startWriter({ ...site.env, AWS_ENDPOINT_URL: proxy.url });
   await table.reaches(refdata);
-  const dataFiles = async () =>
-    (await table.storage.list('')).filter(({ path }) => path.startsWith('v'));
+  const dataFiles = async () => (await table.paths()).filter((path) => path.startsWith('v'));
 
   proxy.tap = (chunk) => {
     if (!/^PUT \S+\.json/.test(chunk.toString())) return chunk;

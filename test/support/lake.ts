@@ -23,9 +23,14 @@ export async function rawTable(env: Env, source = 'security') {
   const storage = ((await readLake(new Settings(env))) as Lake)(source);
   onTestFinished(() => storage.close());
 
+  const paths = async (folder = '') => {
+    const found = [];
+    for await (const { path } of storage.list(folder)) found.push(path);
+    return found;
+  };
   const entries = async (): Promise<any[][]> => {
     const found = [];
-    for (const { path } of await storage.list('_delta_log/')) {
+    for (const path of await paths('_delta_log/')) {
       if (!path.endsWith('.json')) continue;
       const text = Buffer.from((await storage.get(path)) ?? []).toString();
       found.push(text.split('\n').flatMap((line) => (line === '' ? [] : [JSON.parse(line)])));
@@ -51,6 +56,7 @@ export async function rawTable(env: Env, source = 'security') {
 
   return {
     storage,
+    paths,
     entries,
     frontiers,
     livePaths,

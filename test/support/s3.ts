@@ -1,8 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
+import { createServer, request, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { buffer } from 'node:stream/consumers';
+import {
+  CreateBucketCommand,
+  PutObjectCommand,
+  PutObjectLockConfigurationCommand,
+  S3Client,
+} from '@aws-sdk/client-s3';
 import { onTestFinished } from 'vitest';
 import { freePort } from '../../cli/local-servers/index.js';
 import { scratchFolder } from './command.js';
@@ -15,7 +23,7 @@ const PORTS = ['master', 'volume', 'filer', 's3'].flatMap((part) => [
 ]);
 
 /** A SeaweedFS of the test's own. Gives the settings of a lake on it, and those of a login that only reads. */
-export async function ownS3() {
+export async function ownS3({ objectLock = false } = {}) {
   const folder = await scratchFolder();
   const login = (name: string, actions: string[]) => ({
     name,
@@ -54,7 +62,15 @@ export async function ownS3() {
   const endpoint = `http://127.0.0.1:${ports.get('s3.port')}`;
   const credentials = { accessKeyId: 'writer', secretAccessKey: 'writer-secret' };
   const client = new S3Client({ endpoint, credentials, region: 'us-east-1', forcePathStyle: true });
-  await eventually(() => client.send(new CreateBucketCommand({ Bucket: 'lake' })));
+  const bucket = { Bucket: 'lake', ObjectLockEnabledForBucket: objectLock || undefined };
+  await eventually(() => client.send(new CreateBucketCommand(bucket)));
+  if (objectLock) {
+    const Rule = { DefaultRetention: { Mode: 'COMPLIANCE', Days: 1 } } as const;
+    const ObjectLockConfiguration = { ObjectLockEnabled: 'Enabled', Rule } as const;
+    await client.send(
+      new PutObjectLockConfigurationCommand({ Bucket: 'lake', ObjectLockConfiguration }),
+    );
+  }
   await eventually(() =>
     client.send(new PutObjectCommand({ Bucket: 'lake', Key: 'up', Body: 'x' })),
   );
@@ -74,4 +90,37 @@ export async function ownS3() {
     },
     readOnly: keysOf('reader'),
   };
+}
+
+/** An answer in S3's own form, the loss of the real answer, or nothing to pass the call on. */
+type Meddling = { status: number; code: string } | 'lose-answer' | undefined;
+
+/** Stands in front of the test's S3 server, to give the answers that only Amazon's would. */
+export async function s3Front(endpoint: string) {
+  const front = {
+    url: '',
+    meddle: (_call: IncomingMessage): Meddling | Promise<Meddling> => undefined,
+  };
+  const server = createServer(async (call, answer) => {
+    const body = await buffer(call);
+    const meddling = await front.meddle(call);
+    if (typeof meddling === 'object') {
+      const xml = `<Error><Code>${meddling.code}</Code><Message>As documented</Message></Error>`;
+      answer.writeHead(meddling.status, { 'content-type': 'application/xml' }).end(xml);
+      return;
+    }
+    request(endpoint + call.url!, { method: call.method, headers: call.headers }, (real) => {
+      if (meddling === undefined) real.pipe(answer.writeHead(real.statusCode!, real.headers));
+      else real.resume().on('end', () => answer.destroy());
+    })
+      .on('error', () => answer.destroy())
+      .end(body);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    server.close();
+    server.closeAllConnections();
+  });
+  front.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return front;
 }

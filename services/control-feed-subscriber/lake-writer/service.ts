@@ -3,7 +3,12 @@ import { connectBroker } from '../../../shared/jetstream/index.js';
 import { MAX_BUCKETS, readCommitIntervalMs, readLake } from '../../../shared/lake/index.js';
 import type { Metrics } from '../../../shared/runtime/metrics.js';
 import type { Service } from '../../../shared/runtime/service.js';
-import { invalidSetting, wholeNumber, type Settings } from '../../../shared/runtime/settings.js';
+import {
+  invalidSetting,
+  readMaxStalenessMs,
+  wholeNumber,
+  type Settings,
+} from '../../../shared/runtime/settings.js';
 import { Feeds } from '../index.js';
 import { TableWriter, type LakePolicy } from './table-writer.js';
 
@@ -45,6 +50,7 @@ export function lakeWriterService(definitions: readonly SourceDefinition[]): Ser
         });
         declareMetrics(context.metrics, source, writer);
         supervisor.runLong(`${source} lake`, (signal) => writer.step(signal));
+        supervisor.runLong(`${source} vacuum`, (signal) => writer.vacuumStep(signal));
         subscriber.start();
       }
     },
@@ -57,6 +63,9 @@ function readPolicy(settings: Settings): LakePolicy {
   return {
     buckets: number('LAKE_BUCKETS', 1, MAX_BUCKETS, 32),
     commitIntervalMs: readCommitIntervalMs(settings),
+    filesPerInterval: number('LAKE_FILES_PER_INTERVAL', 1, MAX_BUCKETS, 4),
+    // The audit allows the lake the whole bound, and the replica's own lag may need some of it.
+    maxDelayMs: readMaxStalenessMs(settings) / 2,
     batchChanges: number('LAKE_BATCH_CHANGES', 1, 100_000_000, 50_000),
     workers: number('LAKE_WORKERS', 1, 64, 4),
     retentionMs: number('LAKE_RETENTION_MS', 1000, 36_500 * DAY_MS, 7 * DAY_MS),

@@ -1,6 +1,7 @@
 import {
   ControlfeedError,
   faultOf,
+  sleep,
   Wakeup,
   type Clock,
   type Fault,
@@ -20,6 +21,7 @@ import {
   ownFiles,
   Publication,
   readProperties,
+  tombstonesFor,
   vacuum,
   type Properties,
   type Storage,
@@ -28,16 +30,17 @@ import type { Log } from '../../../shared/runtime/log.js';
 import { Warnings } from '../../../shared/runtime/warnings.js';
 import { Replica, type ReplicaUpdate } from '../index.js';
 import { Buckets, type Capture } from './buckets.js';
+import { FileBudget, type FileBudgetOptions } from './file-budget.js';
 
 const CHECKPOINT_INTERVAL = 10;
 /** How often an idle writer looks at the log, for a rival's commit or a table that has gone. */
 const IDLE_LOOK_INTERVAL_MS = 5000;
+const READY_LOOK_INTERVAL_MS = 500;
 const MAX_VACUUM_INTERVAL_MS = 3_600_000;
 
-export interface LakePolicy {
+export interface LakePolicy extends FileBudgetOptions {
   /** For a table that does not exist yet. */
   readonly buckets: number;
-  readonly commitIntervalMs: number;
   readonly batchChanges: number;
   readonly workers: number;
   readonly retentionMs: number;
@@ -82,6 +85,7 @@ export class TableWriter {
 
   private readonly columns: Columns;
   private readonly deltaLog: DeltaLog;
+  private readonly budget: FileBudget;
   private readonly wakeup: Wakeup;
   private readonly warnings: Warnings;
   private properties: Properties | undefined;
@@ -93,13 +97,13 @@ export class TableWriter {
   private doubtful: Prepared | undefined;
   private hasSettled = false;
   private lookDueMs = 0;
-  private vacuumDueMs = 0;
 
   constructor(private readonly options: TableWriterOptions) {
     const { definition, storage, clock, log } = options;
     this.replica = new Replica(definition.name, clock);
     this.columns = new Columns(definition);
-    this.deltaLog = new DeltaLog(storage);
+    this.deltaLog = new DeltaLog(storage, tombstonesFor(options.retentionMs));
+    this.budget = new FileBudget(options);
     this.wakeup = new Wakeup(clock);
     this.warnings = new Warnings(log, clock);
   }
@@ -150,7 +154,8 @@ export class TableWriter {
     const { waiting, replica } = this;
     let commitDueMs = Infinity;
     if (waiting !== undefined && replica.isReady) {
-      commitDueMs = waiting.changes >= batchChanges ? 0 : waiting.sinceMs + commitIntervalMs;
+      const usualMs = Math.max(waiting.sinceMs + commitIntervalMs, this.budget.paidUpMs);
+      commitDueMs = waiting.changes >= batchChanges ? 0 : usualMs;
     }
     const nowMs = clock.nowMs();
     const untilMs = Math.min(commitDueMs, this.lookDueMs);
@@ -173,10 +178,21 @@ export class TableWriter {
       throw error;
     }
     this.lookDueMs = clock.nowMs() + IDLE_LOOK_INTERVAL_MS;
-    await this.keepUp(signal).catch((error: unknown) => {
-      this.counts.upkeepFailures += 1;
-      if (!signal.aborted) this.warnings.warn({ error }, 'a checkpoint or vacuum failed');
+    const { version, checkpointVersion } = this.deltaLog.state;
+    if (this.hasSettled && version - checkpointVersion >= CHECKPOINT_INTERVAL) {
+      await this.keepUp('checkpoint', signal, () => this.deltaLog.checkpoint());
+    }
+  }
+
+  /** A step of a loop of its own, so that no commit waits for it. */
+  async vacuumStep(signal: AbortSignal): Promise<void> {
+    const { definition, storage, clock, retentionMs } = this.options;
+    if (this.notReady() !== undefined) return sleep(clock, READY_LOOK_INTERVAL_MS, signal);
+    await this.keepUp('vacuum', signal, async () => {
+      const onDeleted = (): void => void (this.counts.filesDeleted += 1);
+      await vacuum(storage, { source: definition.name, retentionMs, signal, onDeleted });
     });
+    await sleep(clock, Math.min(retentionMs, MAX_VACUUM_INTERVAL_MS), signal);
   }
 
   private async publish(signal: AbortSignal): Promise<void> {
@@ -249,6 +265,7 @@ export class TableWriter {
     }
     this.doubtful = undefined;
     this.counts.commits += 1;
+    this.budget.spend(publication.added.length, this.options.clock.nowMs());
     capture.remember(publication.digests);
     this.properties = properties;
     return true;
@@ -294,17 +311,15 @@ export class TableWriter {
     return true;
   }
 
-  private async keepUp(signal: AbortSignal): Promise<void> {
-    const { storage, clock, retentionMs } = this.options;
-    const { deltaLog, properties } = this;
-    if (properties === undefined || !this.hasSettled) return;
-    const { version, checkpointVersion } = deltaLog.state;
-    if (version - checkpointVersion >= CHECKPOINT_INTERVAL) {
-      await deltaLog.checkpoint(Date.now() - retentionMs);
-    }
-    if (clock.nowMs() < this.vacuumDueMs) return;
-    this.vacuumDueMs = clock.nowMs() + Math.min(retentionMs, MAX_VACUUM_INTERVAL_MS);
-    const { setAside } = properties;
-    this.counts.filesDeleted += await vacuum(storage, deltaLog, { retentionMs, setAside, signal });
+  /** The table is correct without it, so a failure does not make the writer unready. */
+  private async keepUp(
+    what: string,
+    signal: AbortSignal,
+    work: () => Promise<void>,
+  ): Promise<void> {
+    await work().catch((error: unknown) => {
+      this.counts.upkeepFailures += 1;
+      if (!signal.aborted) this.warnings.warn({ error }, `a ${what} failed`);
+    });
   }
 }

@@ -1,5 +1,5 @@
 /** A classic checkpoint: one Parquet row for each action. */
-import { parquetReadObjects } from 'hyparquet';
+import { parquetMetadata, parquetReadObjects, parquetSchema } from 'hyparquet';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { inMemory, type SchemaElement } from '../parquet.js';
 import { actionSchema, type Action } from './actions.js';
@@ -67,8 +67,23 @@ export function encodeCheckpoint(actions: readonly Action[]): Uint8Array {
   return new Uint8Array(parquetWriteBuffer({ schema, columnData, statistics: false }));
 }
 
-export async function decodeCheckpoint(bytes: Uint8Array): Promise<Action[]> {
-  return (await parquetReadObjects(inMemory(bytes))).map((row) => actionSchema.parse(row));
+/** A row group at a time, so that the caller can let go of what it does not need. */
+export async function* decodeCheckpoint(
+  bytes: Uint8Array,
+  withTombstones: boolean,
+): AsyncGenerator<Action[]> {
+  const source = inMemory(bytes);
+  const metadata = parquetMetadata(source.file);
+  const columns = parquetSchema(metadata)
+    .children.map(({ element }) => element.name)
+    .filter((name) => name in COLUMNS && (withTombstones || name !== 'remove'));
+  let rowStart = 0;
+  for (const { num_rows } of metadata.row_groups) {
+    const rowEnd = rowStart + Number(num_rows);
+    const rows = await parquetReadObjects({ ...source, metadata, columns, rowStart, rowEnd });
+    yield rows.map((row) => actionSchema.parse(row));
+    rowStart = rowEnd;
+  }
 }
 
 function withLongs(fields: object): object {

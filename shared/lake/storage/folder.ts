@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { link, mkdir, open, readdir, readFile, rename, rm, rmdir, stat } from 'node:fs/promises';
+import type { Dirent } from 'node:fs';
+import { link, mkdir, open, opendir, readFile, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { withDeadline } from '../../base/index.js';
 import { compareKeys } from '../../feed/index.js';
@@ -8,6 +9,7 @@ import { unavailable, type Storage, type StoredObject } from './storage.js';
 
 /** A network file system can hang. */
 const CALL_TIMEOUT_MS = 120_000;
+const PAGE_NAMES = 10_000;
 
 /** A table in a folder. A file is written aside and then linked, which fails if the name is taken. */
 export class FolderStorage implements Storage {
@@ -25,9 +27,25 @@ export class FolderStorage implements Storage {
     return this.call(this.write(path, bytes, rename));
   }
 
-  async list(folder: string, startAfter = ''): Promise<StoredObject[]> {
-    const found = await this.call(this.walk(folder, startAfter));
-    return found.sort((a, b) => compareKeys(a.path, b.path));
+  /** A file may be deleted between being listed and being looked at. */
+  async *list(folder: string, startAfter = ''): AsyncGenerator<StoredObject> {
+    // A folder that sorts before the start may still hold files that sort after it.
+    const within = /^[^/]+\//.exec(startAfter.slice(folder.length))?.[0];
+    if (within !== undefined && startAfter.startsWith(folder)) {
+      yield* this.list(folder + within, startAfter);
+    }
+    for (let after: string | undefined = startAfter; after !== undefined;) {
+      const page: string[] = await this.call(this.page(folder, after));
+      for (const path of page) {
+        if (path.endsWith('/')) yield* this.list(path);
+        else {
+          const stats = stat(join(this.location, path)).catch(unless('ENOENT', undefined));
+          const modifiedMs = (await this.call(stats))?.mtimeMs;
+          if (modifiedMs !== undefined) yield { path, modifiedMs };
+        }
+      }
+      after = page[PAGE_NAMES - 1];
+    }
   }
 
   async delete(path: string): Promise<void> {
@@ -58,20 +76,17 @@ export class FolderStorage implements Storage {
     await sync(dirname(target));
   }
 
-  /** A file may be deleted between being listed and being looked at. */
-  private async walk(folder: string, startAfter: string): Promise<StoredObject[]> {
-    const found: StoredObject[] = [];
-    const entries = readdir(join(this.location, folder), { withFileTypes: true });
-    for (const entry of await entries.catch(unless('ENOENT', []))) {
-      const path = folder + entry.name;
-      if (entry.isDirectory()) {
-        for (const object of await this.walk(`${path}/`, startAfter)) found.push(object);
-      } else if (path > startAfter) {
-        const stats = await stat(join(this.location, path)).catch(unless('ENOENT', undefined));
-        if (stats !== undefined) found.push({ path, modifiedMs: stats.mtimeMs });
-      }
+  /** The first paths after one, a folder's with its `/`. A table's own folder has a name for each commit. */
+  private async page(folder: string, after: string): Promise<string[]> {
+    const first = (paths: string[]): string[] => paths.sort(compareKeys).slice(0, PAGE_NAMES);
+    const entries = opendir(join(this.location, folder), { bufferSize: 1024 });
+    let paths: string[] = [];
+    for await (const entry of await entries.catch(unless<Dirent[]>('ENOENT', []))) {
+      const path = `${folder}${entry.name}${entry.isDirectory() ? '/' : ''}`;
+      if (compareKeys(path, after) > 0) paths.push(path);
+      if (paths.length === 2 * PAGE_NAMES) paths = first(paths);
     }
-    return found;
+    return first(paths);
   }
 
   private call<T>(work: Promise<T>): Promise<T> {

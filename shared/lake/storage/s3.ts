@@ -1,3 +1,4 @@
+import { hash, randomBytes } from 'node:crypto';
 import {
   DeleteObjectCommand,
   GetObjectCommand,
@@ -5,6 +6,7 @@ import {
   PutObjectCommand,
   S3Client,
   S3ServiceException,
+  type PutObjectCommandInput,
 } from '@aws-sdk/client-s3';
 import { ControlfeedError, withDeadline } from '../../base/index.js';
 import { STAGING_FOLDER } from '../layout.js';
@@ -13,6 +15,7 @@ import { unavailable, type Storage, type StoredObject } from './storage.js';
 const CONNECT_TIMEOUT_MS = 3000;
 const SILENCE_TIMEOUT_MS = 15_000;
 const CALL_TIMEOUT_MS = 120_000;
+const MAX_TRIES = 5;
 const FENCE_TRIAL = `${STAGING_FOLDER}fence`;
 
 export interface S3Settings {
@@ -40,13 +43,21 @@ export class S3Storage implements Storage {
       region,
       credentials,
       forcePathStyle: endpoint !== undefined,
-      // The caller tries again, after it has looked at what the failure left behind.
-      maxAttempts: 1,
-      // Other servers do not all know the newer checksums. A payload's SHA-256 is signed anyway.
+      maxAttempts: MAX_TRIES,
+      // Other servers do not all know the newer checksums.
       requestChecksumCalculation: 'WHEN_REQUIRED',
       responseChecksumValidation: 'WHEN_REQUIRED',
       requestHandler: { connectionTimeout: CONNECT_TIMEOUT_MS, socketTimeout: SILENCE_TIMEOUT_MS },
     });
+    // The SDK tries again after throttling, a 5xx or a lost connection, but not after two writes have collided.
+    this.client.middlewareStack.add(
+      (next) => (request) =>
+        next(request).catch((error: unknown) => {
+          if (isAnswer(error, 409)) error.$retryable = {};
+          throw error;
+        }),
+      { step: 'finalizeRequest', priority: 'low' },
+    );
   }
 
   get(path: string): Promise<Uint8Array | undefined> {
@@ -67,23 +78,22 @@ export class S3Storage implements Storage {
     return this.putIfAbsent(path, bytes);
   }
 
-  async replace(path: string, Body: Uint8Array): Promise<void> {
-    const command = new PutObjectCommand({ ...this.at(path), Body });
+  async replace(path: string, bytes: Uint8Array): Promise<void> {
+    const command = new PutObjectCommand(this.upload(path, bytes));
     await this.call((options) => this.client.send(command, options));
   }
 
-  async list(folder: string, startAfter = ''): Promise<StoredObject[]> {
+  async *list(folder: string, startAfter = ''): AsyncGenerator<StoredObject> {
     const { bucket: Bucket, prefix } = this.settings;
     const query = { Bucket, Prefix: prefix + folder };
-    const found: StoredObject[] = [];
     let from: object = startAfter === '' ? {} : { StartAfter: prefix + startAfter };
     for (;;) {
       const command = new ListObjectsV2Command({ ...query, ...from });
       const page = await this.call((options) => this.client.send(command, options));
       for (const { Key = '', LastModified } of page.Contents ?? []) {
-        found.push({ path: Key.slice(prefix.length), modifiedMs: Number(LastModified) });
+        yield { path: Key.slice(prefix.length), modifiedMs: Number(LastModified) };
       }
-      if (page.IsTruncated !== true) return found;
+      if (page.IsTruncated !== true) return;
       from = { ContinuationToken: page.NextContinuationToken };
     }
   }
@@ -98,7 +108,7 @@ export class S3Storage implements Storage {
 
   /** A server that ignores the condition answers 200, and two writers would lose commits in silence. */
   private async tryFence(): Promise<void> {
-    const trial = (): Promise<boolean> => this.putIfAbsent(FENCE_TRIAL, Uint8Array.of(0));
+    const trial = (): Promise<boolean> => this.putIfAbsent(FENCE_TRIAL, randomBytes(16));
     if ((await trial()) && (await trial())) {
       const message = `the server of ${this.location} ignores If-None-Match, so a commit could overwrite another`;
       throw new ControlfeedError('LAKE_UNUSABLE', message);
@@ -106,19 +116,26 @@ export class S3Storage implements Storage {
     this.fenceHolds = true;
   }
 
-  private putIfAbsent(path: string, Body: Uint8Array): Promise<boolean> {
-    const command = new PutObjectCommand({ ...this.at(path), Body, IfNoneMatch: '*' });
-    return this.call((options) =>
+  private async putIfAbsent(path: string, bytes: Uint8Array): Promise<boolean> {
+    const command = new PutObjectCommand({ ...this.upload(path, bytes), IfNoneMatch: '*' });
+    const refusal = await this.call((options) =>
       this.client.send(command, options).then(
-        () => true,
+        () => undefined,
         (error: unknown) => {
-          if (error instanceof S3ServiceException && error.$metadata.httpStatusCode === 412) {
-            return false;
-          }
+          if (isAnswer(error, 412)) return error;
           throw error;
         },
       ),
     );
+    if (refusal === undefined) return true;
+    // What is in the way may be an earlier try of this very call, whose answer was lost.
+    const stored = refusal.$metadata.attempts === 1 ? undefined : await this.get(path);
+    return stored !== undefined && Buffer.compare(stored, bytes) === 0;
+  }
+
+  /** A bucket with Object Lock refuses an upload that has no checksum. */
+  private upload(path: string, Body: Uint8Array): PutObjectCommandInput {
+    return { ...this.at(path), Body, ContentMD5: hash('md5', Body, 'base64') };
   }
 
   private at(path: string): { Bucket: string; Key: string } {
@@ -132,8 +149,12 @@ export class S3Storage implements Storage {
       return await withDeadline(work({ abortSignal: giveUp.signal }), CALL_TIMEOUT_MS, late);
     } catch (error) {
       giveUp.abort();
-      const isAnswer = error instanceof S3ServiceException;
-      throw unavailable(this.location, isAnswer ? `${error.name}: ${error.message}` : error);
+      const isNamed = error instanceof S3ServiceException;
+      throw unavailable(this.location, isNamed ? `${error.name}: ${error.message}` : error);
     }
   }
+}
+
+function isAnswer(error: unknown, status: number): error is S3ServiceException {
+  return error instanceof S3ServiceException && error.$metadata.httpStatusCode === status;
 }

@@ -15,8 +15,8 @@ export interface Storage {
   create(path: string, bytes: Uint8Array): Promise<boolean>;
   /** The same, over whatever is there. */
   replace(path: string, bytes: Uint8Array): Promise<void>;
-  /** Every file under a folder, in path order. `folder` is empty, or ends with `/`. */
-  list(folder: string, startAfter?: string): Promise<StoredObject[]>;
+  /** Every file under a folder, in path order, fetched a page at a time. `folder` is empty, or ends with `/`. */
+  list(folder: string, startAfter?: string): AsyncIterable<StoredObject>;
   delete(path: string): Promise<void>;
   close(): void;
 }

@@ -101,7 +101,7 @@ async function expectReconciled(containers: Containers, sources = SOURCES) {
     await expect(query(ACCOUNT_DATABASE_URL, 'DELETE FROM accounts')).rejects.toThrow('denied');
     await expect(query(REFDATA_DATABASE_URL, 'DELETE FROM stocks')).rejects.toThrow('denied');
     const lake = await lakeOf(containers, job);
-    const { path } = (await lake.list(''))[0]!;
+    const { path } = (await lake.list('')[Symbol.asyncIterator]().next()).value;
     await expect(lake.replace(path, Uint8Array.of(0))).rejects.toThrow('AccessDenied');
     await expect(lake.delete(path)).rejects.toThrow('AccessDenied');
   }
@@ -232,7 +232,7 @@ test("staging's lake is audited while its writer is away, and forgotten once it 
 
   expect((await writer.stop('SIGTERM')).code).toBe(0);
   const lake = await lakeOf(containers, 'lake-writer');
-  for (const { path } of await lake.list('')) if (!path.startsWith('_')) await lake.delete(path);
+  for await (const { path } of lake.list('')) if (!path.startsWith('_')) await lake.delete(path);
   const missing = () =>
     containers.endpoint('refdata').metric('reconciler_open_findings', { class: 'missing' });
   expect(await containers.run('reconciler-full')).toMatch(/FINDING (?=.*lake)(?=.*missing).*LAKE/);
