@@ -13,7 +13,7 @@ import type { SourceDefinition } from '../../shared/feed/index.js';
 import { askReplica, type Broker } from '../../shared/jetstream/index.js';
 import type { Storage } from '../../shared/lake/index.js';
 import { ReconciliationTables } from '../../shared/publisher/index.js';
-import { findVeiledTable, tablesOf } from '../../shared/schema/index.js';
+import { findTablesOf, findVeiledTable, tablesOf } from '../../shared/schema/index.js';
 import type { Database } from '../../shared/sql/index.js';
 import { KnownReplicas } from './known-replicas.js';
 import { StoreRun, type Effort, type RunOptions } from './store-run.js';
@@ -122,6 +122,7 @@ class SourceRun {
     const { database, definition, lake } = this.target;
     const { broker, forgetReplicaAfterMs, signal } = this.options;
 
+    await findTablesOf(database, definition);
     const veiled = await findVeiledTable(database, definition);
     if (veiled !== undefined) {
       const message = `row-level security may be hiding rows of ${veiled}; see migrate --grant-reader`;

@@ -4,6 +4,7 @@ import {
   identifier,
   LOCK_TIMEOUT_SECONDS,
   read,
+  serverOf,
   sql,
   verbatim,
   type Database,
@@ -72,6 +73,14 @@ export async function withMigrationLock<T>(
   work: (session: HeldSession) => Promise<T>,
   signal?: AbortSignal,
 ): Promise<T> {
+  if (!database.hasOneWriter && (await serverOf(database).hasManyWriters(database))) {
+    throw new ControlfeedError(
+      'SCHEMA_INCOMPATIBLE',
+      `the database at ${database.address} is a node of a cluster, whose other nodes do not see the lock that ` +
+        'keeps two migrations apart. Run `controlfeed migrate` once, with ?oneWriter=true in the URL. Give ' +
+        'that URL to the services too only if they all reach the same node',
+    );
+  }
   for (let tries = 1; ; tries++) {
     try {
       return await database.hold(

@@ -1,5 +1,5 @@
-import { ControlfeedError } from '../base/index.js';
-import type { SourceDefinition } from '../feed/index.js';
+import { ControlfeedError, quote } from '../base/index.js';
+import { splitTableName, type SourceDefinition } from '../feed/index.js';
 import {
   identifier,
   list,
@@ -65,6 +65,36 @@ export async function grantReader(
         FOR SELECT TO ${identifier(role)} USING (true)`),
     );
   }
+}
+
+/**
+ * Puts the schemas of a source's tables first on a reader's search path. That path is not the owner's: by
+ * default each begins with a schema named after its own role.
+ */
+export async function findTablesOf(
+  database: Database,
+  definition: SourceDefinition,
+): Promise<void> {
+  if (database.dialect.name !== 'postgres') return;
+  const schemaOf = async (table: string, preferred = ''): Promise<string[]> => {
+    const rows = await database.query(sql`
+      SELECT nspname, nspname = ${preferred} OR nspname = ANY (current_schemas(false)) AS is_chosen
+      FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+      WHERE relname = ${table} AND relkind IN ('r', 'p', 'v', 'm', 'f')
+        AND has_schema_privilege(pg_namespace.oid, 'USAGE') AND has_table_privilege(pg_class.oid, 'SELECT')
+      ORDER BY nspname <> ${preferred}, array_position(current_schemas(false), nspname), nspname`);
+    const found = rows.map((row) => read.text(row, 'nspname'));
+    if (rows.length < 2 || rows[0]?.is_chosen === true) return found.slice(0, 1);
+    const places = found.map((schema) => quote(schema)).join(' and ');
+    const message = `this login can read a table ${table} in ${places}; name the right one with ?schema= in the URL`;
+    throw new ControlfeedError('INVALID_SETTING', message);
+  };
+  // The owner made the engine's tables at the head of its own path, so a business table there is the one.
+  const engine = await schemaOf(tableNamesOf(definition).head, database.schema);
+  if (engine[0] === undefined) return;
+  const { schema, name } = splitTableName(definition.table.name);
+  const business = schema === undefined ? await schemaOf(name, engine[0]) : [];
+  database.searchFirst = [...new Set([...engine, ...business])];
 }
 
 /** A table of the source in which row-level security may be hiding rows from this session, in silence. */

@@ -1,5 +1,6 @@
 import { ControlfeedError, hasCode, messageOf, withDeadline } from '../base/index.js';
-import { invalidSetting, urlOf, type Settings } from '../runtime/settings.js';
+import { invalidSetting, type Settings } from '../runtime/settings.js';
+import { Destination } from './destination.js';
 import {
   CONNECT_TIMEOUT_MS,
   INTERRUPT_TIMEOUT_MS,
@@ -12,7 +13,6 @@ import {
 } from './dialect.js';
 import { mysql } from './mysql/dialect.js';
 import { postgres } from './postgres/dialect.js';
-import { schemaIn } from './postgres/pool.js';
 import type { Row, Texts } from './row.js';
 import {
   HeldSession,
@@ -23,6 +23,7 @@ import {
 } from './session.js';
 import { onSpareConnection } from './spare-connection.js';
 import type { Statement } from './statement.js';
+import { ONE_WRITER, readDatabaseUrl, wordIn } from './url.js';
 
 export const STATEMENT_TIMEOUT_MS = 4500;
 const CLOSE_TIMEOUT_MS = 1000;
@@ -41,7 +42,7 @@ export function openDatabase(
   name: string,
   options?: DatabaseOptions,
 ): Database {
-  const url = settings.secret(name, urlOf(...Object.keys(DIALECTS)));
+  const url = readDatabaseUrl(settings, name, Object.keys(DIALECTS));
   try {
     return new Database(url, options);
   } catch (error) {
@@ -53,9 +54,14 @@ export type DatabaseOptions = PoolOptions & Pick<Patience, 'standbyMs'>;
 
 /** Pools that lead to one server. */
 interface Family {
+  readonly destination: Destination;
   readonly members: Database[];
   /** Rises when the server may have gone. Connections from before are probably dead, and slow to say so. */
   generation: number;
+}
+
+function familyAt(destination: Destination): Family {
+  return { destination, members: [], generation: 0 };
 }
 
 /** A pool on which every call has a deadline. It connects when it is first used. */
@@ -63,10 +69,13 @@ export class Database implements Session {
   readonly dialect: Dialect;
   /** The schema that the URL puts first on PostgreSQL's search path. */
   readonly schema: string | undefined;
-  /** The URL's host, port and database. */
-  readonly address: string;
+  /** The schemas that go first on it now. */
+  searchFirst: readonly string[];
+  /** Whether the URL says that every process reaches the same node of a cluster. */
+  readonly hasOneWriter: boolean;
   /** How many connections it has made. Each may have led to another server. */
   dials = 0;
+  private readonly family: Family;
   private readonly pool: Pool;
   private isClosed = false;
   private readonly generations = new WeakMap<object, number>();
@@ -74,17 +83,24 @@ export class Database implements Session {
   constructor(
     private readonly url: URL,
     readonly options: DatabaseOptions = { size: POOL_SIZE },
-    private readonly family: Family = { members: [], generation: 0 },
+    family?: Family,
   ) {
     const dialect = DIALECTS[url.protocol.slice(0, -1)];
     if (dialect === undefined) {
       throw new ControlfeedError('INVALID_SETTING', `${url.protocol} is not a known database`);
     }
     this.dialect = dialect;
-    this.schema = schemaIn(url);
-    this.pool = dialect.connect(url, options);
-    this.address = url.host + url.pathname;
-    family.members.push(this);
+    this.searchFirst = url.searchParams.getAll('schema').filter(Boolean).slice(0, 1);
+    this.schema = this.searchFirst[0];
+    this.hasOneWriter = wordIn(url, ONE_WRITER, ['true', 'false']) === 'true';
+    this.family = family ?? familyAt(new Destination(url, dialect));
+    this.pool = this.family.destination.open(options);
+    this.family.members.push(this);
+  }
+
+  /** The host in use, its port and the database. */
+  get address(): string {
+    return this.family.destination.address;
   }
 
   /** Another pool, for work that must not wait for this one's. They close together. */
@@ -100,7 +116,7 @@ export class Database implements Session {
   /** Asks something brief of wherever the URL leads now. Its failure touches no pool. */
   visit<T>(work: (session: Session) => Promise<T>): Promise<T> {
     return onSpareConnection(this.url, async () => {
-      const visitor = new Database(this.url, { size: 1 });
+      const visitor = new Database(this.url, { size: 1 }, familyAt(this.family.destination));
       try {
         return await visitor.hold(work, INTERRUPT_TIMEOUT_MS);
       } finally {
@@ -181,7 +197,7 @@ export class Database implements Session {
 
   private async acquire(): Promise<Connection> {
     for (;;) {
-      const arriving = this.pool.acquire();
+      const arriving = this.pool.acquire(this.searchFirst);
       const connection = await withDeadline(arriving, CONNECT_TIMEOUT_MS, () =>
         this.unavailable(`no connection in ${CONNECT_TIMEOUT_MS} ms`),
       ).catch((error: unknown) => {

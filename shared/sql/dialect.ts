@@ -2,6 +2,7 @@ import type { ErrorCode } from '../base/index.js';
 import type { DialectName } from '../feed/index.js';
 import type { Row, Texts } from './row.js';
 import type { Parameter, SqlValue, Statement, Syntax } from './statement.js';
+import type { Tls } from './tls.js';
 
 export const POOL_SIZE = 12;
 /** A driver keeps a waiter that has given up, so its queue would grow all through an outage. */
@@ -55,7 +56,8 @@ export interface PoolOptions {
 }
 
 export interface Pool {
-  acquire(): Promise<Connection>;
+  /** On PostgreSQL, the schemas go first on the connection's search path. */
+  acquire(schemas: readonly string[]): Promise<Connection>;
   close(): Promise<void>;
 }
 
@@ -72,6 +74,8 @@ export interface Dialect extends Syntax {
   /** An expression for the server's time, and one that is true on a server that takes no writes. */
   readonly now: Statement;
   readonly isReadOnly: Statement;
+  /** True there too, and wherever this login's transactions are read-only. */
+  readonly isSessionReadOnly: Statement;
   readonly databaseName: Statement;
   readonly schemaName: Statement;
   /** Text that compares byte for byte, trailing spaces included. */
@@ -95,5 +99,7 @@ export interface Dialect extends Syntax {
   /** Whether the server itself gave this error, over a connection that it keeps open. */
   isAnswer(error: unknown): boolean;
   classify(error: unknown): ErrorCode;
-  connect(url: URL, options: PoolOptions): Pool;
+  /** Whether a failure to connect means that the server wants TLS where there was none, or the reverse. */
+  declines(error: unknown, usedTls: boolean): boolean;
+  connect(url: URL, options: PoolOptions, tls: Tls | undefined): Pool;
 }

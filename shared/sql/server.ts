@@ -20,6 +20,8 @@ export interface OldestSnapshot {
 
 export interface Server {
   identify(session: Session): Promise<ServerIdentity>;
+  /** Whether other servers take writes to the same database, and so share none of this one's locks. */
+  hasManyWriters(session: Session): Promise<boolean>;
   /** Describes a lock that keeps writers from the whole of one of these tables. */
   findTableLock(database: Database, tables: readonly Statement[]): Promise<string | undefined>;
   /** Whether a commit has been waiting for a synchronous standby for longer than one should. */

@@ -30,6 +30,8 @@ export interface OwnServer {
 interface OwnServerOptions {
   args?: readonly string[];
   port?: number;
+  /** Settings that say where the program is. */
+  env?: Record<string, string>;
   /** Fills the data folder before the first start. */
   prepare?: (dataDir: string) => Promise<void>;
 }
@@ -37,12 +39,12 @@ interface OwnServerOptions {
 /** A server for the current test alone, which is removed with its data when the test ends. */
 export async function ownServer(
   kind: ServerKind,
-  { args, port, prepare }: OwnServerOptions = {},
+  { args, port, env, prepare }: OwnServerOptions = {},
 ): Promise<OwnServer> {
   const dataDir = await mkdtemp(join(tmpdir(), `controlfeed-${kind}-`));
   await prepare?.(dataDir);
   const finished = new AbortController();
-  const options = { dataDir, args, signal: finished.signal };
+  const options = { dataDir, args, env: { ...process.env, ...env }, signal: finished.signal };
 
   let latest = startLocalServer(kind, { ...options, port });
   onTestFinished(async () => {

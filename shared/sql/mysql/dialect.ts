@@ -16,9 +16,18 @@ const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
   // A changed row, a lock timeout, a deadlock, NOWAIT.
   ['DATABASE_BUSY', [1020, 1205, 1213, 3572]],
   ['DATABASE_NOT_MIGRATED', [1146]],
-  // Full, refused, dropped, shutting down, read-only or killed.
-  ['DATABASE_UNAVAILABLE', [1040, 1044, 1045, 1046, 1049, 1053, 1290, 1317, 1836, 1927, 4031]],
+  // Full, refused, dropped, shutting down or killed.
+  ['DATABASE_UNAVAILABLE', [1040, 1044, 1045, 1046, 1049, 1053, 1317, 1927, 4031]],
+  // Read-only: a table, as on an Aurora reader; the server; InnoDB. Or a Galera node that is not ready.
+  ['DATABASE_UNAVAILABLE', [1036, 1290, 1836, 1874, 1047]],
 ];
+
+const TLS_DECLINED: readonly unknown[] = ['HANDSHAKE_NO_SSL_SUPPORT', 'HANDSHAKE_SSL_ERROR'];
+/** A login with REQUIRE SSL is only told that access is denied. The other is `require_secure_transport`. */
+const PLAIN_DECLINED: readonly unknown[] = [1045, 3159];
+
+// The first is a number on most versions, and a word from MariaDB 12. An Aurora reader has only the second.
+const isReadOnly = sql`(CONCAT(@@global.read_only) NOT IN ('0', 'OFF') OR @@global.innodb_read_only)`;
 
 function isAnswer(error: unknown): error is Error & { errno: unknown } {
   const fromServer = error instanceof Error && 'sqlState' in error && 'errno' in error;
@@ -32,8 +41,8 @@ export const mysql: Dialect = {
   placeholder: () => '?',
   pipelines: false,
   now: sql`UTC_TIMESTAMP(6)`,
-  // A number on most versions, and a word from MariaDB 12.
-  isReadOnly: sql`(CONCAT(@@global.read_only) NOT IN ('0', 'OFF'))`,
+  isReadOnly,
+  isSessionReadOnly: isReadOnly,
   databaseName: sql`DATABASE()`,
   schemaName: sql`DATABASE()`,
 
@@ -73,6 +82,13 @@ export const mysql: Dialect = {
     if (!isAnswer(error)) return 'DATABASE_UNAVAILABLE';
     const known = ERROR_NUMBERS.find(([, numbers]) => numbers.includes(Number(error.errno)));
     return known?.[0] ?? 'DATABASE_ERROR';
+  },
+
+  declines(error, usedTls) {
+    if (!(error instanceof Error)) return false;
+    return usedTls
+      ? 'code' in error && TLS_DECLINED.includes(error.code)
+      : 'errno' in error && PLAIN_DECLINED.includes(error.errno);
   },
 
   connect: createPool,

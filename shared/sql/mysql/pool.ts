@@ -14,11 +14,12 @@ import {
   type PoolOptions,
   type TransactionMode,
 } from '../dialect.js';
-import { TLS_PARAMETERS, tlsOf } from '../tls.js';
+import { TLS_PARAMETERS, type Tls } from '../tls.js';
+import { ONE_WRITER, TARGET_PARAMETER } from '../url.js';
 import { identifyThread, interrupt, type Thread } from './interrupt.js';
 
 const KEY_RETRIEVAL = 'allowPublicKeyRetrieval';
-const PARAMETERS = [...TLS_PARAMETERS, KEY_RETRIEVAL];
+const PARAMETERS = [...TLS_PARAMETERS, KEY_RETRIEVAL, TARGET_PARAMETER, ONE_WRITER];
 
 /** What has been set on one connection. These servers have no settings that end with a transaction. */
 interface SessionState {
@@ -37,7 +38,7 @@ const LOCK_WAIT_SECONDS: Readonly<Record<TransactionMode, number>> = {
 const sessions = new WeakMap<object, SessionState>();
 
 /** The driver closes no idle connection, so every pool is as good as reserved. */
-export function createPool(url: URL, { size }: PoolOptions): Pool {
+export function createPool(url: URL, { size }: PoolOptions, tls: Tls | undefined): Pool {
   const unknown = [...url.searchParams.keys()].find((name) => !PARAMETERS.includes(name));
   if (unknown !== undefined) {
     const message = `the parameter ${quote(unknown)} is not one of ${PARAMETERS.join(', ')}`;
@@ -46,7 +47,6 @@ export function createPool(url: URL, { size }: PoolOptions): Pool {
   const database = decodeURIComponent(url.pathname.slice(1));
   if (database === '') throw new ControlfeedError('INVALID_SETTING', 'the URL names no database');
 
-  const tls = tlsOf(url);
   const address = { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || 3306) };
   const sockets = new Set<Socket>();
   const options: mysql.ConnectionOptions = {
@@ -116,6 +116,11 @@ async function prepareSession(connection: mysql.PoolConnection): Promise<Session
        ${isMariaDb ? `, idle_transaction_timeout = ${SILENT_CLIENT_TIMEOUT_SECONDS}` : ''}`,
   );
   await connection.query('SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED');
+  // A Galera node answers reads before it has applied what the others committed, which would confirm a stale replica.
+  const [[galera]] = await connection.query<mysql.RowDataPacket[]>(
+    "SHOW GLOBAL VARIABLES LIKE 'wsrep_on'",
+  );
+  if (galera?.Value === 'ON') await connection.query('SET wsrep_sync_wait = 7');
   const state = {
     isMariaDb,
     thread: await identifyThread(connection),

@@ -8,11 +8,23 @@ import { sql, type Statement } from '../statement.js';
 /** Far longer than it takes a statement to insert a row whose id it has drawn. */
 const DRAWN_ID_MS = 10_000;
 
-export async function identify(session: Session): Promise<ServerIdentity> {
+async function readVariables(session: Session): Promise<Map<unknown, string>> {
   const rows = await session.query(sql`
     SHOW GLOBAL VARIABLES WHERE Variable_name IN ('server_id', 'server_uuid', 'hostname', 'port',
-      'wsrep_on', 'wsrep_cluster_name', 'group_replication_group_name')`);
-  const said = new Map(rows.map((row) => [row.Variable_name, optionalText(row, 'Value') ?? '']));
+      'wsrep_on', 'wsrep_cluster_name', 'group_replication_group_name',
+      'group_replication_single_primary_mode')`);
+  return new Map(rows.map((row) => [row.Variable_name, optionalText(row, 'Value') ?? '']));
+}
+
+export async function hasManyWriters(session: Session): Promise<boolean> {
+  const said = await readVariables(session);
+  return (
+    said.get('wsrep_on') === 'ON' || said.get('group_replication_single_primary_mode') === 'OFF'
+  );
+}
+
+export async function identify(session: Session): Promise<ServerIdentity> {
+  const said = await readVariables(session);
   // The members of a cluster are one database, and each may take writes.
   const cluster =
     said.get(

@@ -1,5 +1,5 @@
 import pg from 'pg';
-import type { ErrorCode } from '../../base/index.js';
+import { messageOf, type ErrorCode } from '../../base/index.js';
 import type { Dialect } from '../dialect.js';
 import { identifier, list, many, sql, tuples, verbatim } from '../statement.js';
 import { createPool } from './pool.js';
@@ -36,6 +36,7 @@ export const postgres: Dialect = {
   pipelines: true,
   now: sql`clock_timestamp()`,
   isReadOnly: sql`pg_is_in_recovery()`,
+  isSessionReadOnly: sql`current_setting('transaction_read_only')::boolean`,
   databaseName: sql`current_database()`,
   schemaName: sql`current_schema()`,
 
@@ -77,6 +78,13 @@ export const postgres: Dialect = {
     if (!isAnswer(error)) return 'DATABASE_UNAVAILABLE';
     const state = error.code ?? '';
     return ERROR_CODES[state] ?? ERROR_CODES[state.slice(0, 2)] ?? 'DATABASE_ERROR';
+  },
+
+  declines(error, usedTls) {
+    // No rule in pg_hba.conf fits, or PgBouncer says "SSL required". A wrong password is neither.
+    if (error instanceof pg.DatabaseError)
+      return error.code === '28000' || /SSL required/.test(error.message);
+    return usedTls && /SSL|TLS|certificate/.test(messageOf(error));
   },
 
   connect: createPool,

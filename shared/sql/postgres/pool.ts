@@ -13,8 +13,9 @@ import {
 } from '../dialect.js';
 import type { Row, Texts } from '../row.js';
 import type { Parameter } from '../statement.js';
-import { TLS_PARAMETERS, tlsOf } from '../tls.js';
+import { TLS_PARAMETERS, type Tls } from '../tls.js';
 import { cancel } from './cancel.js';
+import { channelBindingOf } from './channel-binding.js';
 import { arrayLiteral, parseTime } from './literals.js';
 
 // SET LOCAL ends with its transaction, so nothing is left on a connection that PgBouncer shares.
@@ -42,14 +43,10 @@ const UNPARSED = { getTypeParser: () => String };
 
 const prepared = new WeakSet<object>();
 
-export function schemaIn(url: URL): string | undefined {
-  const schema = url.searchParams.get('schema');
-  return schema === null || schema === '' ? undefined : schema;
-}
-
 /** The rest of the path stays, since that is where extensions keep their operators. */
-function searchFirst(schema: string): string {
-  return `SELECT set_config('search_path', concat_ws(', ', ${pg.escapeLiteral(pg.escapeIdentifier(schema))},
+function searchFirst(schemas: readonly string[]): string {
+  const first = pg.escapeLiteral(schemas.map(pg.escapeIdentifier).join(', '));
+  return `SELECT set_config('search_path', concat_ws(', ', ${first},
     NULLIF(current_setting('search_path'), '')), true)`;
 }
 
@@ -57,12 +54,14 @@ function ignore(): void {
   // A broken connection also fails its next statement, which is where the failure is handled.
 }
 
-export function createPool(url: URL, { size, isReserved }: PoolOptions): Pool {
-  const tls = tlsOf(url);
+export function createPool(
+  url: URL,
+  { size, isReserved }: PoolOptions,
+  tls: Tls | undefined,
+): Pool {
   const withoutTls = new URL(url);
   for (const name of TLS_PARAMETERS) withoutTls.searchParams.delete(name);
 
-  const schema = schemaIn(url);
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.TIMESTAMPTZ, parseTime);
 
@@ -75,7 +74,9 @@ export function createPool(url: URL, { size, isReserved }: PoolOptions): Pool {
     keepAlive: true,
     pipeline: true,
     types,
-    ssl: tls && {
+    ...channelBindingOf(url),
+    // `undefined` would leave it to the driver's own reading of PGSSLMODE.
+    ssl: tls !== undefined && {
       ...tls.files,
       rejectUnauthorized: tls.verifyAuthority,
       ...(tls.verifyName ? {} : { checkServerIdentity: () => undefined }),
@@ -85,10 +86,10 @@ export function createPool(url: URL, { size, isReserved }: PoolOptions): Pool {
   pool.on('connect', (client) => client.on('error', ignore));
 
   return {
-    async acquire() {
+    async acquire(schemas) {
       if (pool.waitingCount >= MAX_WAITING_CALLS)
         throw new Error('the queue for a connection is full');
-      return wrap(await pool.connect(), schema && searchFirst(schema));
+      return wrap(await pool.connect(), schemas.length === 0 ? undefined : searchFirst(schemas));
     },
     close: () => pool.end(),
   };

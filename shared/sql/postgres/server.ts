@@ -22,6 +22,10 @@ export async function identify(session: Session): Promise<ServerIdentity> {
   return { lineage, instance };
 }
 
+export function hasManyWriters(): Promise<boolean> {
+  return Promise.resolve(false);
+}
+
 export async function findTableLock(
   database: Database,
   tables: readonly Statement[],

@@ -1,0 +1,98 @@
+/** Database URLs as providers hand them out, brought to one form: libpq's, with its lists as parameters. */
+import { z } from 'zod';
+import { ControlfeedError, quote } from '../base/index.js';
+import { invalidSetting, optionalText, urlOf, type Settings } from '../runtime/settings.js';
+
+export const TARGET_PARAMETER = 'target_session_attrs';
+/** Says that every process reaches the same node of a cluster. */
+export const ONE_WRITER = 'oneWriter';
+
+/** `URL` cannot hold `a:5432,b:5432` where its host goes. */
+const HOST_LIST = /^([^/]+\/\/(?:[^/?#]*@)?)([^/?#@]*,[^/?#@]*)(\/[^?]*)?(?:\?(.*))?$/s;
+const HOST_AND_PORT = /^(\[.*\]|[^:]*):?(.*)$/s;
+
+/** The names that MySQL's clients use. */
+const ALIASES = new Map([
+  ['ssl-mode', 'sslmode'],
+  ['ssl-ca', 'sslrootcert'],
+  ['ssl-cert', 'sslcert'],
+  ['ssl-key', 'sslkey'],
+]);
+/** MySQL's words for the modes, and one of the PostgreSQL driver's. */
+const MODE_ALIASES = new Map([
+  ['disabled', 'disable'],
+  ['preferred', 'prefer'],
+  ['required', 'require'],
+  ['no-verify', 'require'],
+  ['verify_ca', 'verify-ca'],
+  ['verify_identity', 'verify-full'],
+]);
+
+export function readDatabaseUrl(settings: Settings, name: string, schemes: string[]): URL {
+  const listed = z.string().transform(moveHostList).optional();
+  const url = settings.secret(name, listed.pipe(urlOf(...schemes)));
+  const { searchParams: parameters } = url;
+  for (const [alias, usual] of ALIASES) {
+    const value = parameters.get(alias);
+    if (value === null) continue;
+    if (parameters.has(usual)) throw invalidSetting(name, `give ${alias} or ${usual}, not both`);
+    parameters.delete(alias);
+    parameters.set(usual, value);
+  }
+  if (url.protocol.startsWith('postgres')) {
+    for (const parameter of ['sslmode', 'sslrootcert']) {
+      const value = settings.get(`PG${parameter.toUpperCase()}`, optionalText);
+      if (value !== undefined && !parameters.has(parameter)) parameters.set(parameter, value);
+    }
+  }
+  const mode = MODE_ALIASES.get(parameters.get('sslmode')?.toLowerCase() ?? '');
+  if (mode !== undefined) parameters.set('sslmode', mode);
+  return url;
+}
+
+function moveHostList(text: string): string {
+  const [, start = '', list, path = '', query = ''] = HOST_LIST.exec(text) ?? [];
+  if (list === undefined) return text;
+  const hosts = list.split(',').map((host) => HOST_AND_PORT.exec(host) ?? []);
+  const each = (part: number): string => hosts.map((host) => host[part]).join();
+  return `${start}hosts${path}?host=${each(1)}&port=${each(2)}&${query}`;
+}
+
+/** A URL for each host, in the order given. */
+export function hostsOf(url: URL): URL[] {
+  const names = url.searchParams.get('host')?.split(',') ?? [];
+  if (names.length < 2) return [url];
+  const ports = (url.searchParams.get('port') ?? url.port).split(',');
+  if (ports.length !== 1 && ports.length !== names.length) {
+    throw invalidSetting('port', `give one, or one for each of the ${names.length} hosts`);
+  }
+  return names.map((name, at) => {
+    const address = `${url.protocol}//${inAuthority(name)}:${ports[at] ?? ports[0] ?? ''}`;
+    if (name === '' || !URL.canParse(address)) {
+      throw invalidSetting(`host ${at + 1}`, 'expected a name or an address, and perhaps a port');
+    }
+    const { hostname, port } = new URL(address);
+    const one = Object.assign(new URL(url), { hostname, port });
+    for (const parameter of ['host', 'port']) one.searchParams.delete(parameter);
+    return one;
+  });
+}
+
+/** A socket's folder is written percent-encoded there, and an IPv6 address in brackets. */
+function inAuthority(host: string): string {
+  if (host.startsWith('/')) return encodeURIComponent(host);
+  return host.includes(':') && !host.startsWith('[') ? `[${host}]` : host;
+}
+
+/** The value of a parameter that takes one of a few words. */
+export function wordIn<Word extends string>(
+  url: URL,
+  parameter: string,
+  words: readonly Word[],
+): Word | undefined {
+  const given = url.searchParams.get(parameter);
+  const word = words.find((one) => one === given);
+  if (given === null || word !== undefined) return word;
+  const message = `${parameter} is ${quote(given)}; expected one of ${words.join(', ')}`;
+  throw new ControlfeedError('INVALID_SETTING', message);
+}

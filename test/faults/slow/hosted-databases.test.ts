@@ -1,0 +1,123 @@
+import { describe, expect, test } from 'vitest';
+import { freePort } from '../../../cli/local-servers/index.js';
+import { sql } from '../../../shared/sql/index.js';
+import { createLogin, openPool } from '../../support/audited.js';
+import { runCommand } from '../../support/command.js';
+import { DATABASES, TestDatabase } from '../../support/databases.js';
+import { ownServer } from '../../support/servers.js';
+import { Site } from '../../support/site.js';
+import { replicatedPair } from '../../support/standby.js';
+import { eventually } from '../../support/wait.js';
+
+const onPorts = (url: string, ...ports: number[]) =>
+  url.replace(/@[^/]+/, `@${ports.map((port) => `127.0.0.1:${port}`).join()}`);
+
+describe.each(DATABASES)('a URL with several hosts, on %s', (kind) => {
+  test('finds the primary, and follows a promotion with no restart', async () => {
+    const { primary, standby, promote } = await replicatedPair(kind);
+    const database = await TestDatabase.create(kind, primary.url);
+    const promoted = database.on(standby.url);
+    const hosts = onPorts(database.url, standby.port, primary.port);
+    const env = { REFDATA_DATABASE_URL: `${hosts}?target_session_attrs=read-write` };
+    const { site, refdata, gateway } = await (await Site.create(kind, { env })).startAll();
+    await refdata.putStock('BEFORE', 'x');
+    const { version } = await refdata.head();
+    await eventually(async () =>
+      expect(await promoted.count('stocks_control_journal')).toBe(version),
+    );
+
+    await primary.kill();
+    await eventually(async () =>
+      expect((await refdata.get('/readyz')).body.message).toMatch(
+        `no host of the URL is a primary (127.0.0.1:${primary.port}: connect ECONNREFUSED`,
+      ),
+    );
+    expect((await refdata.get('/readyz')).text).toContain(`${standby.port}: it is read-only`);
+    await promote();
+    await refdata.ready();
+    await eventually(() => refdata.putStock('AFTER', 'x'));
+    await refdata.ok('DELETE', '/stocks/IBM');
+    await eventually(async () =>
+      expect(await Promise.all(['BEFORE', 'AFTER', 'IBM'].map((t) => gateway.admit(t)))).toEqual([
+        'ACCEPTED',
+        'ACCEPTED',
+        'UNKNOWN_SECURITY',
+      ]),
+    );
+    expect(await promoted.count("stocks WHERE ticker IN ('AFTER', 'IBM')")).toBe(1);
+
+    // The old primary comes back, and takes writes. One that was found stays while it is a primary.
+    await primary.start();
+    await refdata.putStock('LATER', 'x');
+    const later = "stocks WHERE ticker = 'LATER'";
+    expect([await database.count(later), await promoted.count(later)]).toEqual([0, 1]);
+
+    const REFDATA_DATABASE_URL = onPorts(database.url, await freePort(), standby.port);
+    const audit = await runCommand(['reconcile', '--full'], { ...site.env, REFDATA_DATABASE_URL });
+    expect(audit.stdout).toContain('Clean.');
+  });
+});
+
+test('a server with innodb_read_only, as an Aurora reader has, is no primary', async () => {
+  const args: string[] = [];
+  const server = await ownServer('mariadb', { args });
+  const site = await Site.create('mariadb', { databaseServerUrl: server.url });
+  const refdata = await site.start('refdata');
+  await server.stop();
+  args.push('--innodb-read-only');
+  await server.start();
+  const [flags] = await site.database.query('SELECT @@read_only AS a, @@innodb_read_only AS b');
+  expect(flags).toEqual({ a: 0, b: 1 });
+
+  await eventually(async () => expect((await refdata.get('/readyz')).text).toMatch(/read-only/));
+  expect(
+    (await refdata.post('/feeds/security/head', { id: 'r', acceptsPending: true })).status,
+  ).toBe(503);
+  await expect(openPool(site.database.url).execute(sql`DELETE FROM stocks`)).rejects.toMatchObject({
+    code: 'DATABASE_UNAVAILABLE',
+    cause: { errno: 1036 },
+  });
+
+  await server.stop();
+  args.pop();
+  await server.start();
+  await refdata.ready();
+  await eventually(() => refdata.putStock('AGAIN', 'x'));
+});
+
+test('the reader finds the tables whatever its search path, and never takes a namesake for them', async () => {
+  const site = await Site.create('postgres');
+  const { database } = site;
+  const [owner, reader] = [await createLogin(database), await createLogin(database)];
+  await database.script(`
+    CREATE SCHEMA ${owner.name} AUTHORIZATION ${owner.name};
+    CREATE TABLE public.stocks (ticker text PRIMARY KEY, company_name text);
+    GRANT SELECT ON public.stocks TO ${reader.name};`);
+  const asOwner = { REFDATA_DATABASE_URL: owner.url };
+  await site.start('refdata', asOwner);
+  expect((await runCommand(['migrate', '--grant-reader', reader.name], asOwner)).code).toBe(0);
+  const audit = async (query = '') => {
+    const env = { ...site.env, REFDATA_DATABASE_URL: reader.url + query };
+    const args = ['reconcile', '--source', 'security', '--full', '--dry-run', '--json'];
+    return JSON.parse((await runCommand(args, env)).stdout);
+  };
+  const clean = { findings: [], uncovered: [], spans: [{ store: 'table', keys: 10 }, {}] };
+  expect(await audit()).toMatchObject(clean);
+
+  // The business table is further along the owner's path, and the reader has no path at all.
+  await database.script(`
+    DROP TABLE public.stocks;
+    ALTER TABLE ${owner.name}.stocks SET SCHEMA public;
+    ALTER ROLE ${reader.name} SET search_path = '';`);
+  expect(await audit()).toMatchObject(clean);
+
+  await database.script(`
+    CREATE SCHEMA "Other";
+    CREATE TABLE "Other".stocks_source_epoch ();
+    GRANT USAGE ON SCHEMA "Other" TO ${reader.name};
+    GRANT SELECT ON "Other".stocks_source_epoch TO ${reader.name};`);
+  expect((await audit()).uncovered).toMatchObject([
+    { reason: expect.stringContaining('name the right one with ?schema=') },
+  ]);
+  expect(await audit(`?schema=${owner.name}`)).toMatchObject(clean);
+});
