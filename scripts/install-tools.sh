@@ -20,8 +20,24 @@ conda_forge() {
   echo "$*" >"$folder/.installed"
 }
 
+# Debian 12's server is older than some of what hosted NATS demands. Debian 13's is unpacked, not installed.
+newer_nats() {
+  local folder apt
+  folder=$(realpath -m "$tools/nats")
+  [ -x "$folder/bin/nats-server" ] && return
+  mkdir -p "$folder/apt/lists/partial"
+  echo 'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian trixie main' \
+    >"$folder/apt/sources.list"
+  apt=(apt-get -qq -o Dir::Etc::SourceList="$folder/apt/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    -o Dir::State::Lists="$folder/apt/lists" -o Dir::Cache="$folder/apt" -o Acquire::Languages=none)
+  "${apt[@]}" update
+  (cd "$folder/apt" && "${apt[@]}" download nats-server && dpkg -x nats-server_*.deb .)
+  mv "$folder/apt/usr/sbin" "$folder/bin"
+  rm -rf "$folder/apt"
+}
+
 debian() {
-  command -v "$1" >/dev/null && return
+  command -v "$1" >/dev/null || dpkg -s "$1" >/dev/null 2>&1 && return
   local sudo=()
   [ "$(id -u)" = 0 ] || sudo=(sudo)
   "${sudo[@]}" apt-get update -qq
@@ -30,5 +46,8 @@ debian() {
 
 conda_forge kubernetes kubernetes-helm kubernetes-server etcd docker-compose
 conda_forge lake deltalake pyarrow python-duckdb seaweedfs
+conda_forge node 'nodejs=24'
+newer_nats
+debian galera-4
 debian prometheus
 debian chromium fonts-dejavu-core

@@ -48,6 +48,7 @@ export class Feeds {
       maxStalenessMs,
       feed: options.feed ?? this.remote(definition),
       stream: new JetStreamReader(broker, source, id),
+      natsDenied: () => broker.denied,
       clock: host.clock,
       log: host.log.child({ source }),
       apply: options.apply ?? ((update) => replica.apply(update)),

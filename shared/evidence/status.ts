@@ -51,6 +51,7 @@ const streamStatusSchema = z.object({
   name: z.string(),
   version: z.int().nullable().describe('Of the newest entry on it, if that can be told'),
   fault: faultSchema.optional(),
+  denied: z.string().optional().describe("What this process's login to NATS lacks"),
   foreign: z
     .object({ cause: z.enum(FOREIGN_CAUSES), ageSeconds: z.number() })
     .optional()

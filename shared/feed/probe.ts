@@ -45,6 +45,7 @@ export const replicaReportSchema = z.object({
   position: positionSchema.optional().describe('Absent while the replica has no state'),
   state: z.enum(REPLICA_STATES).optional(),
   streaming: z.boolean().optional().describe('Whether it has a consumer'),
+  natsDenied: z.string().max(MAX_EVIDENCE_CHARACTERS).optional().describe('What its login lacks'),
   quarantines: z.int().nonnegative().optional(),
   lastQuarantine: quarantineSchema.optional(),
   lake: lakeReportSchema.optional().describe('Only from a lake writer'),

@@ -73,6 +73,7 @@ export function askReplica(
     const reply = await connection
       .request(subject, JSON.stringify(question), { timeout: AUDIT_TIMEOUT_MS })
       .catch((cause: unknown) => {
+        if (cause instanceof NatsError && cause.isPermissionError()) throw cause;
         throw new ControlfeedError('REPLICA_SILENT', 'the replica does not answer over NATS', {
           cause,
         });

@@ -7,7 +7,9 @@ import {
   type Subscription,
 } from 'nats';
 import { ControlfeedError, messageOf, sleep } from '../base/index.js';
+import { MAX_EVIDENCE_CHARACTERS } from '../feed/index.js';
 import type { Host, Runtime } from '../runtime/host.js';
+import { Denials, describeDenial } from './denials.js';
 import { dialOnce } from './dial.js';
 import { readBrokerSettings, type BrokerSettings } from './settings.js';
 
@@ -19,6 +21,7 @@ const MAX_PINGS_OUT = 2;
 /** How long a call waits for a connection that is being made. */
 const CONNECTION_WAIT_MS = 1000;
 const WATCH_INTERVAL_MS = 1000;
+const RESUBSCRIBE_AFTER_MS = 5000;
 
 /** One life of the connection. Everything made on it ends with it. */
 export interface Link {
@@ -38,6 +41,7 @@ export interface StreamAddress {
  * and it keeps subscriptions alive across a hole in their messages. A supervised loop dials instead.
  */
 export class Broker {
+  private readonly denials: Denials;
   private current: Link | undefined;
   private lastFailure = 'not connected yet';
   private readonly waiting = new Set<() => void>();
@@ -47,10 +51,17 @@ export class Broker {
     readonly settings: BrokerSettings,
     private readonly runtime: Runtime,
   ) {
+    this.denials = new Denials(runtime);
     runtime.supervisor.run('nats', (signal) => this.stayConnected(signal));
     runtime.metrics.declare('nats_connected', 'Whether NATS is connected', {}, () =>
       Number(this.current !== undefined),
     );
+  }
+
+  /** What the server has lately denied this process, if it is something that it needs. */
+  get denied(): string | undefined {
+    const { standing } = this.denials;
+    return standing && describeDenial(standing).slice(0, MAX_EVIDENCE_CHARACTERS);
   }
 
   addressOf(source: string): StreamAddress {
@@ -75,16 +86,22 @@ export class Broker {
   /** Subscribes on this connection and on every later one. Returns the way to stop. */
   subscribeAlways(subject: string, onMessage: (message: Msg) => void): () => void {
     let subscription: Subscription | undefined;
+    let retry: NodeJS.Timeout | undefined;
     const subscribe = (connection: NatsConnection): void => {
       if (connection.isClosed()) return;
       subscription = connection.subscribe(subject, {
-        callback: (error, message) => (error === null ? onMessage(message) : undefined),
+        callback: (error, message) => {
+          if (error === null) onMessage(message);
+          // It was denied. A permission can be given with no new connection.
+          else retry = setTimeout(subscribe, RESUBSCRIBE_AFTER_MS, connection).unref();
+        },
       });
     };
     this.standing.add(subscribe);
     if (this.current !== undefined) subscribe(this.current.connection);
     return () => {
       this.standing.delete(subscribe);
+      clearTimeout(retry);
       subscription?.unsubscribe();
     };
   }
@@ -139,7 +156,12 @@ export class Broker {
       if (this.current?.connection === connection) this.current = undefined;
       lost.abort(error ?? new Error('the connection was closed'));
     });
-    const options = { checkAPI: false, timeout: REQUEST_TIMEOUT_MS };
+    void (async () => {
+      for await (const { permissionContext } of connection.status()) {
+        if (permissionContext !== undefined) this.denials.note(permissionContext);
+      }
+    })();
+    const options = { checkAPI: false, timeout: REQUEST_TIMEOUT_MS, domain: this.settings.domain };
     this.runtime.log.info({ server: connection.getServer() }, 'connected to NATS');
     return { connection, manager: await connection.jetstreamManager(options), lost: lost.signal };
   }
@@ -153,7 +175,7 @@ export function connectBroker(host: Host): Broker {
 
 function explain(error: unknown): string {
   if (error instanceof NatsError && error.code === '503' && error.api_error === undefined) {
-    return 'nothing answered; JetStream is off, or the stream has no leader';
+    return 'nothing answered; JetStream is off, or the stream has no leader, or NATS_JETSTREAM_DOMAIN is not its domain';
   }
   if (error instanceof NatsError && error.message === 'tls') return 'the server offers no TLS';
   return messageOf(error);

@@ -34,3 +34,11 @@ it('keeps its connection when a server that it gave up on greets it late', async
   expect(connection.isClosed()).toBe(false);
   await connection.flush();
 });
+
+it.each([false, true])('closes the socket of a silent server, with TLS first %s', async (first) => {
+  const closed: Promise<unknown>[] = [];
+  const silent = await listen((socket) => closed.push(once(socket, 'close')));
+  const tls = first ? { handshakeFirst: true } : undefined;
+  await expect(dialOnce({ servers: silent, timeout: 200, tls })).rejects.toThrow('TIMEOUT');
+  expect(await Promise.all(closed)).toHaveLength(1);
+});

@@ -7,21 +7,30 @@ import {
   type TlsOptions,
 } from 'nats';
 import { z } from 'zod';
+import { MAX_RECORD_BYTES } from '../feed/index.js';
 import {
   invalidSetting,
   listOf,
   loadSetting,
+  onOrOff,
   optionalText,
   urlOf,
   wholeNumber,
   type Settings,
 } from '../runtime/settings.js';
 
+/** A record, the fields that are repeated beside it, and the envelope. */
+export const MAX_DELTA_BYTES = 2 * MAX_RECORD_BYTES + 4096;
+
 export interface BrokerSettings {
   readonly connection: ConnectionOptions;
   /** Starts every stream name and subject, so that environments can share a broker. */
   readonly namespace: string;
+  /** Of JetStream, where it is not that of the server which is dialled. */
+  readonly domain: string | undefined;
   readonly streamReplicas: number;
+  /** 0 for no limit. */
+  readonly streamMaxBytes: number;
 }
 
 const address = z
@@ -34,6 +43,17 @@ const namespace = z
   .string()
   .regex(/^[a-z0-9][a-z0-9_-]{0,62}$/, 'expected up to 63 lower-case letters, digits, - and _');
 
+const TOKEN = '[^\\s.*>]+';
+const domain = z.string().regex(RegExp(`^${TOKEN}$`), 'expected a name with no space or . * >');
+const inboxPrefix = z
+  .string()
+  .regex(RegExp(`^${TOKEN}(\\.${TOKEN})*$`), 'expected a subject with no space, * or >');
+
+const streamBytes = wholeNumber(0, Number.MAX_SAFE_INTEGER).refine(
+  (bytes) => bytes === 0 || bytes >= MAX_DELTA_BYTES,
+  `expected 0, or at least the ${MAX_DELTA_BYTES} bytes that a delta can have`,
+);
+
 export function readBrokerSettings(settings: Settings): BrokerSettings {
   const urls = settings.secret('NATS_ADDRESS', listOf(address).optional()) ?? [
     settings.get('NATS_BROKER_HOST', address.prefault('127.0.0.1')),
@@ -44,10 +64,13 @@ export function readBrokerSettings(settings: Settings): BrokerSettings {
     connection: {
       servers: urls.map((url) => `${url.hostname}:${url.port || 4222}`),
       ...readCredentials(settings, urls),
+      inboxPrefix: settings.get('NATS_INBOX_PREFIX', inboxPrefix.default('_INBOX')),
       ...(tls === undefined ? {} : { tls }),
     },
     namespace: settings.get('CONTROLFEED_NAMESPACE', namespace.default('traderx')),
     streamReplicas: settings.get('NATS_STREAM_REPLICAS', wholeNumber(1, 5).default(1)),
+    streamMaxBytes: settings.get('NATS_STREAM_MAX_BYTES', streamBytes.default(64 * 1024 * 1024)),
+    domain: settings.get('NATS_JETSTREAM_DOMAIN', domain.optional()),
   };
 }
 
@@ -59,13 +82,15 @@ function readTls(settings: Settings, urls: readonly URL[]): TlsOptions | undefin
   if ((cert === undefined) !== (key === undefined)) {
     throw invalidSetting(identity, 'set both or neither');
   }
-  if ((ca ?? cert) === undefined && urls.every((url) => url.protocol !== 'tls:')) return undefined;
+  const handshakeFirst = settings.get('NATS_TLS_FIRST', onOrOff.default(false));
+  const isAsked = handshakeFirst || urls.some((url) => url.protocol === 'tls:');
+  if (!isAsked && (ca ?? cert) === undefined) return undefined;
   // The client would take an empty file for none, and trust every public authority instead.
   if (ca !== undefined) loadSetting('NATS_CA_FILE', () => new X509Certificate(ca));
   if (cert !== undefined) loadSetting(identity, () => createSecureContext({ cert, key }));
 
   // The client hands these to Node, which would check an IP address's certificate for `localhost`.
-  const options = { ca, cert, key, checkServerIdentity: namesOneOf(urls) };
+  const options = { ca, cert, key, handshakeFirst, checkServerIdentity: namesOneOf(urls) };
   return options;
 }
 

@@ -1,12 +1,13 @@
 import { DiscardPolicy, RetentionPolicy, StorageType, type StreamConfig } from 'nats';
 import { ControlfeedError } from '../base/index.js';
-import { MAX_RECORD_BYTES, STREAM_RETENTION } from '../feed/index.js';
+import { STREAM_RETENTION } from '../feed/index.js';
 import type { StreamAddress } from './broker.js';
+import { MAX_DELTA_BYTES, type BrokerSettings } from './settings.js';
 
-/** A record, the fields that are repeated beside it, and the envelope. */
-const MAX_DELTA_BYTES = 2 * MAX_RECORD_BYTES + 4096;
-
-export function newStreamConfig(address: StreamAddress, replicas: number): Partial<StreamConfig> {
+export function newStreamConfig(
+  address: StreamAddress,
+  { streamReplicas, streamMaxBytes }: BrokerSettings,
+): Partial<StreamConfig> {
   return {
     name: address.stream,
     subjects: [address.subject],
@@ -14,7 +15,8 @@ export function newStreamConfig(address: StreamAddress, replicas: number): Parti
     retention: RetentionPolicy.Limits,
     discard: DiscardPolicy.Old,
     max_msgs: STREAM_RETENTION,
-    num_replicas: replicas,
+    max_bytes: streamMaxBytes === 0 ? -1 : streamMaxBytes,
+    num_replicas: streamReplicas,
   };
 }
 

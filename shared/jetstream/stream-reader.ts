@@ -76,13 +76,17 @@ async function pull(
     if (batch.push(message.data) === 1) queueMicrotask(flush);
   };
 
-  const messages = await link.connection.jetstream().consumers.getPullConsumerFor(info).consume({
-    callback: receive,
-    max_messages: MAX_MESSAGES_IN_FLIGHT,
-    expires: PULL_EXPIRY_MS,
-    idle_heartbeat: HEARTBEAT_MS,
-    abort_on_missing_resource: true,
-  });
+  const messages = await link.manager
+    .jetstream()
+    .consumers.getPullConsumerFor(info)
+    .consume({
+      callback: receive,
+      // The server puts its own cap in the consumer, and refuses a larger pull with no error that the client shows.
+      max_messages: Math.min(MAX_MESSAGES_IN_FLIGHT, info.config.max_batch ?? Infinity),
+      expires: PULL_EXPIRY_MS,
+      idle_heartbeat: HEARTBEAT_MS,
+      abort_on_missing_resource: true,
+    });
 
   const end = (): void => {
     if (ended) return;

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MsgHdrsImpl, type MsgHdrs, type StreamInfo } from 'nats';
 import { z } from 'zod';
-import { ControlfeedError } from '../base/index.js';
+import { ControlfeedError, messageOf } from '../base/index.js';
 import type { PublishOutcome, StreamWriter, Tail } from '../feed/index.js';
 import {
   isApiError,
@@ -16,6 +16,8 @@ import { checkStreamConfig, newStreamConfig } from './stream-config.js';
 
 const MESSAGES_A_TURN = 100;
 const SUBJECTS_OVERLAP = 10065;
+/** The account's or the server's: storage, streams, a byte limit that is missing, and one that is too high. */
+const OVER_LIMITS = [10002, 10023, 10047, 10027, 10113, 10122];
 const WRONG_LAST_SEQUENCE = [10071, 10164];
 
 const ackSchema = z.object({
@@ -94,14 +96,16 @@ export class JetStreamWriter implements StreamWriter {
     } catch (error) {
       if (!isApiError(error, STREAM_NOT_FOUND)) throw error;
     }
+    const { settings } = this.broker;
     try {
-      const { streamReplicas } = this.broker.settings;
-      return await manager.streams.add(newStreamConfig(this.address, streamReplicas));
+      return await manager.streams.add(newStreamConfig(this.address, settings));
     } catch (error) {
-      if (!isApiError(error, SUBJECTS_OVERLAP)) throw error;
+      if (!isApiError(error, SUBJECTS_OVERLAP, ...OVER_LIMITS)) throw error;
       const { stream, subject } = this.address;
-      const rival = await manager.streams.find(subject);
-      const message = `the stream ${stream} cannot be made for ${subject}: the stream ${rival} holds that subject`;
+      const why = isApiError(error, SUBJECTS_OVERLAP)
+        ? `the stream ${await manager.streams.find(subject)} holds that subject`
+        : `${messageOf(error)}, and NATS_STREAM_MAX_BYTES is ${settings.streamMaxBytes}`;
+      const message = `the stream ${stream} cannot be made for ${subject}: ${why}`;
       throw new ControlfeedError('STREAM_UNUSABLE', message, { cause: error });
     }
   }

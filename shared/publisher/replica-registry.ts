@@ -141,7 +141,9 @@ export class ReplicaRegistry {
 function isDue({ probe, seenMs, saved }: Visitor): boolean {
   if (saved === undefined || seenMs - saved.atMs >= REFRESH_AFTER_MS) return true;
   if (probe.lake?.fault?.code !== saved.probe.lake?.fault?.code) return true;
-  return (['state', 'streaming', 'quarantines'] as const).some((f) => probe[f] !== saved.probe[f]);
+  return (['state', 'streaming', 'natsDenied', 'quarantines'] as const).some(
+    (f) => probe[f] !== saved.probe[f],
+  );
 }
 
 /** A lake writer probes as a replica does, and what is audited is its table. */

@@ -7,7 +7,7 @@ import { Settings } from '../../shared/runtime/settings.js';
 import { openDatabase, sql } from '../../shared/sql/index.js';
 import { streamOf } from '../support/broker.js';
 import { newAuthority, scratchFolder, type Identity } from '../support/certificates.js';
-import type { Env } from '../support/command.js';
+import { runCommand, type Env } from '../support/command.js';
 import { DATABASES, type DatabaseKind } from '../support/databases.js';
 import { newOperator } from '../support/nats-operator.js';
 import { ownServer, sharedUrl } from '../support/servers.js';
@@ -161,6 +161,11 @@ describe('NATS', () => {
       [{ NATS_CREDS: '/a/path/by/mistake.creds' }, 'NATS_CREDS: '],
       [{ NATS_ADDRESS: 'nats://ana:%ff@127.0.0.1' }, 'NATS_ADDRESS: '],
       [{ NATS_CA_FILE: await fileOf('') }, 'NATS_CA_FILE: '],
+      [{ NATS_INBOX_PREFIX: 'team.>' }, 'NATS_INBOX_PREFIX: '],
+      [{ NATS_INBOX_PREFIX: 'team.' }, 'NATS_INBOX_PREFIX: '],
+      [{ NATS_JETSTREAM_DOMAIN: 'a.b' }, 'NATS_JETSTREAM_DOMAIN: '],
+      [{ NATS_TLS_FIRST: 'first' }, 'NATS_TLS_FIRST: '],
+      [{ NATS_STREAM_MAX_BYTES: '64' }, 'NATS_STREAM_MAX_BYTES: '],
       [{ NATS_CERT_FILE: client.cert }, 'set both or neither'],
       [{ NATS_CERT_FILE: client.cert, NATS_KEY_FILE: other.key }, 'NATS_KEY_FILE: '],
     ]) {
@@ -209,6 +214,9 @@ describe.each(DATABASES)('%s', (kind) => {
     };
     await expectOutcomes([
       [url({ ...identity, sslmode: 'require' }), /^connected$/],
+      [url({ ...identity, sslmode: 'prefer' }), /^connected$/],
+      [url({ ...identity, sslmode: 'allow' }), /^connected$/],
+      [url({ ...identity, sslrootcert: 'system' }), UNKNOWN_AUTHORITY],
       [url({ ...trusting, sslmode: 'verify-ca' }, 'localhost'), /^connected$/],
       [url(verifyFull, 'localhost'), WRONG_NAME],
       [url(trusting, 'localhost'), WRONG_NAME],
@@ -221,6 +229,10 @@ describe.each(DATABASES)('%s', (kind) => {
       [url({ sslmode: 'disable' }), refusal],
     ]);
 
+    const REFDATA_DATABASE_URL = url({ ...identity, sslrootcert: 'system' });
+    const trusted = { REFDATA_DATABASE_URL, NODE_EXTRA_CA_CERTS: authority.cert };
+    expect((await runCommand(['migrate'], trusted)).stdout).toContain('security: up to date');
+
     const byName = await authority.server('DNS:localhost');
     await server.stop();
     await Promise.all([copyFile(byName.cert, shown.cert), copyFile(byName.key, shown.key)]);
@@ -229,6 +241,51 @@ describe.each(DATABASES)('%s', (kind) => {
       [url(verifyFull, 'localhost'), /^connected$/],
       [url(verifyFull), WRONG_NAME],
     ]);
+  });
+
+  test('with no sslmode it uses the TLS that is offered, and does without where it is refused', async () => {
+    const { cert, key } = await (await newAuthority()).server('DNS:another.example');
+    const args =
+      kind === 'postgres'
+        ? ['--ssl=on', `--ssl_cert_file=${cert}`, `--ssl_key_file=${key}`]
+        : [`--ssl-cert=${cert}`, `--ssl-key=${key}`];
+    const server = await ownServer(kind, { args });
+    const isEncrypted = async (parameters: Query) => {
+      const database = open(withParameters(server.url, parameters));
+      const [row] = await database.query(
+        kind === 'postgres'
+          ? sql`SELECT cipher FROM pg_stat_ssl WHERE pid = pg_backend_pid()`
+          : sql`SHOW STATUS LIKE 'Ssl_cipher'`,
+      );
+      await database.close();
+      return Boolean(row!.cipher ?? row!.Value);
+    };
+    const modes: Query[] = [
+      {},
+      { sslmode: 'prefer' },
+      { sslmode: 'allow' },
+      { sslmode: 'disable' },
+    ];
+    expect(await Promise.all(modes.map(isEncrypted))).toEqual([true, true, false, false]);
+    if (kind !== 'postgres') return;
+
+    const bound = withParameters(server.url, { channel_binding: 'require' });
+    expect(await attempt(bound)).toBe('connected');
+    const path = join(server.dataDir, 'store', 'pg_hba.conf');
+    const rule = await readFile(path, 'utf8');
+    const restartWith = async (text: string) => {
+      await server.stop();
+      await writeFile(path, text);
+      await server.start();
+    };
+    await restartWith(rule.replace(/^host/, 'hostnossl'));
+    expect(await isEncrypted({})).toBe(false);
+    expect(await attempt(bound)).toContain('the server does not bind');
+    for (const method of ['password', 'trust']) {
+      await restartWith(rule.replace('scram-sha-256', method));
+      expect(await attempt(server.url)).toBe('connected');
+      expect(await attempt(bound)).toContain('the server does not bind');
+    }
   });
 
   test('refuses a server that offers no TLS', async () => {
@@ -265,7 +322,7 @@ describe.each(DATABASES)('%s', (kind) => {
     const authority = await newAuthority();
     const [client, other] = [await authority.client(), await authority.client()];
     for (const [parameters, fault] of <[Query, string][]>[
-      [{ sslmode: 'prefer' }, 'sslmode is "prefer"'],
+      [{ sslmode: 'requir' }, 'sslmode is "requir"'],
       [{ sslMode: 'verify-full' }, 'the parameter "sslMode"'],
       [{ sslmode: 'verify-full', ssl: '0' }, 'the parameter "ssl"'],
       [{ sslmode: 'verify-ca' }, 'verify-ca needs sslrootcert'],

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { TestProject } from 'vitest/node';
@@ -18,8 +18,11 @@ export default async function setUp(project: TestProject): Promise<() => Promise
   const folder = await mkdtemp(join(tmpdir(), 'controlfeed-shared-'));
   // No test crashes a shared server, and each database that is dropped would wait for a checkpoint.
   const isBenchmark = project.name === 'bench';
+  // Each stream reserves its byte limit, and a suite makes hundreds that stay nearly empty.
+  const natsConfig = join(folder, 'nats.conf');
+  await writeFile(natsConfig, 'jetstream { max_file: 1TB }');
   const starts = [
-    start('nats', folder),
+    start('nats', folder, ['--config', natsConfig]),
     start('postgres', folder, isBenchmark ? [] : ['-c', 'fsync=off']),
     start('mariadb', folder),
   ] as const;

@@ -133,6 +133,19 @@ groups:
           description: 'Replicas that get their changes from the publisher and not from the stream: {{ $value }}.'
           runbook: docs/runbooks/journal-fallback.md
 
+      # Some calls are rare, so one denial is remembered for a while.
+      - alert: ControlfeedNatsDenied
+        expr: |
+          max by (namespace, component, operation, subject) (
+            max_over_time(controlfeed_nats_denied{app="controlfeed"}[5m])
+          ) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: NATS does not let {{ $labels.component }} {{ $labels.operation }} to {{ $labels.subject }}
+          description: Replicas stay right, but may live on the journal, or go unaudited.
+          runbook: docs/runbooks/nats-denied.md
+
   - name: controlfeed.sources
     rules:
       - alert: ControlfeedSourceNotReady

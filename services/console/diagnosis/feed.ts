@@ -83,8 +83,25 @@ export function unreadable(
   }
 }
 
-export function* streamSymptoms({ name, fault, foreign }: StreamStatus): Generator<Symptom> {
-  if (fault?.code === 'STREAM_UNUSABLE') {
+export function natsDenial(who: string, denied: string): Symptom {
+  return {
+    cause: 'nats-denied',
+    what: `NATS denies ${who} a permission`,
+    why: denied,
+    mend: 'Add it to that login, with the others in docs/reference/nats.md. Nothing needs a restart. This reloads the server:',
+    command: 'nats-server --signal reload',
+  };
+}
+
+export function* streamSymptoms({
+  name,
+  fault,
+  foreign,
+  denied,
+}: StreamStatus): Generator<Symptom> {
+  if (denied !== undefined) {
+    yield natsDenial('the publisher', denied);
+  } else if (fault?.code === 'STREAM_UNUSABLE') {
     yield {
       cause: 'stream-unusable',
       what: `The stream ${name} cannot be used`,

@@ -2,6 +2,7 @@ import type { SourceView, Survey } from '../survey.js';
 import { databaseSymptoms, snapshotSymptoms } from './database.js';
 import {
   journalSymptoms,
+  natsDenial,
   streamSymptoms,
   unprobedSymptom,
   unreachable,
@@ -49,7 +50,12 @@ function* symptomsOf(view: SourceView): Generator<Symptom | undefined> {
   yield* snapshotSymptoms(view);
   yield* journalSymptoms(view);
   yield* tableSymptoms(view);
-  for (const replica of view.replicas) yield replicaSymptom(replica, view.time);
+  for (const replica of view.replicas) {
+    const { id, contact, natsDenied } = replica;
+    if (contact === 'probing' && natsDenied !== undefined)
+      yield { ...natsDenial(`the replica ${id}`, natsDenied), replica: id };
+    yield replicaSymptom(replica, view.time);
+  }
   if (view.unlistedReplicas === true) yield UNLISTED;
   yield lakeSymptom(view);
   yield* reconciliationSymptoms(view);

@@ -22,6 +22,7 @@ export const CAUSES = {
   'outbox-stalled': { stage: 'outbox', level: 'error' },
   'spool-full': { stage: 'service', level: 'error' },
   'journal-damaged': { stage: 'journal', level: 'error' },
+  'nats-denied': { stage: 'stream', level: 'error' },
   'nats-down': { stage: 'stream', level: 'error' },
   'stream-unusable': { stage: 'stream', level: 'error' },
   'two-databases': { stage: 'stream', level: 'error' },

@@ -56,6 +56,7 @@ export interface SubscriberOptions<R extends JsonObject> {
   readonly checkSnapshot?: (snapshot: LoadedSnapshot<R>) => Promise<void>;
   /** Goes to the source with each probe. */
   readonly lakeReport?: () => LakeReport;
+  readonly natsDenied?: () => string | undefined;
 }
 
 /** Follows one source. It does the I/O that the machine asks for, and decides nothing. */
@@ -292,13 +293,20 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
   }
 
   private async sendProbe(position: Position | undefined): Promise<ProbeAnswer> {
-    const { feed, id, clock, lakeReport } = this.options;
+    const { feed, id, clock, lakeReport, natsDenied } = this.options;
     const { phase: state, isStreaming: streaming, quarantines, lastQuarantine } = this;
     const report = { state, streaming, quarantines, lastQuarantine, lake: lakeReport?.() };
     const askedMs = clock.nowMs();
     const isLately = askedMs - (this.claim?.askedMs ?? -Infinity) < CLAIM_LIFE_MS;
     const claim = isLately ? this.claim?.text : undefined;
-    const probe = { id, position, ...report, acceptsPending: true, claim };
+    const probe = {
+      id,
+      position,
+      ...report,
+      natsDenied: natsDenied?.(),
+      acceptsPending: true,
+      claim,
+    };
     const answer = await feed.probe(probe, this.stopping.signal);
     this.claim = { text: answer.claim, askedMs };
     return answer;

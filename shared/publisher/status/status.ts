@@ -79,7 +79,12 @@ export class StatusReader {
       this.readUnprobed(),
       this.readDatabase().catch((error: unknown) => ({ fault: faultOf(error) })),
     ]);
-    return { source: this.source.definition.name, ...rest, stream: { ...stream, unprobed } };
+    const { denied } = this.broker;
+    return {
+      source: this.source.definition.name,
+      ...rest,
+      stream: { ...stream, unprobed, denied },
+    };
   }
 
   /** A feed works without the right to list consumers, so a failure here is no fault of the stream. */

@@ -142,6 +142,14 @@ const SOURCES: Scenario[] = [
     at: { 9: [], 13: [SOURCE_DOWN] },
   },
   {
+    name: 'NATS denies the gateways something now and then',
+    pods: gateways({
+      'nats_denied - operation=publish subject=a.b': (minute) =>
+        Number([20, 24, 28].includes(minute)),
+    }),
+    ...firesAt(27, 'NatsDenied component=subscriber operation=publish subject=a.b'),
+  },
+  {
     name: 'NATS goes down under writes',
     pods: publishers({ 'outbox_publish_lag_seconds security': ageing(20, 30) }),
     ...firesAt(24, STALLED),

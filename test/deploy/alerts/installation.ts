@@ -98,10 +98,14 @@ function of(source: string, curves: Record<string, Curve>) {
   );
 }
 
+/** It has no source. */
+const NATS = ['nats_denied - operation=publish subject=a.b', always(0)] as const;
+
 const HEALTH = {
   account: of('account', SOURCE),
   refdata: of('security', SOURCE),
   subscriber: [
+    NATS,
     ...of('account', REPLICA),
     ...of('security', { ...REPLICA, gateway_source_optional: always(0) }),
   ],
@@ -144,7 +148,7 @@ export function inputSeries(pods: Record<string, Pod>, namespace: string | undef
         return {
           series: selector(`controlfeed_${metric}`, {
             ...labels,
-            source: source!,
+            ...(source !== '-' && { source }),
             ...labelsIn(rest),
           }),
           values: samples(curve, answers),
