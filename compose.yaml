@@ -131,7 +131,7 @@ services:
       subscriber: { condition: service_healthy }
 
   nats:
-    image: nats:2.10.27-alpine
+    image: nats:2.15.1-alpine
     restart: unless-stopped
     command: [--jetstream, --store_dir=/data]
     volumes: ['nats:/data']

@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { ControlfeedError, hasCode } from '../shared/base/index.js';
+import { Settings } from '../shared/runtime/settings.js';
 import { risk, security } from '../shared/sources/index.js';
+import { awaitFirstContact, contactOf } from './first-contact.js';
 import { say } from './terminal.js';
 import { withClient } from './with-client.js';
 
@@ -14,6 +16,9 @@ export async function canary(): Promise<void> {
   const ticker = `CANARY.${randomBytes(4).toString('hex').toUpperCase()}`;
   const path = `/stocks/${ticker}`;
   await withClient(security, async (publisher) => {
+    await withClient(risk, (gateway) =>
+      awaitFirstContact(new Settings(process.env), [publisher, gateway].map(contactOf)),
+    );
     // Where deletes are refused, it could not be taken back.
     await publisher.json({ method: 'DELETE', path }, z.null()).catch((error: unknown) => {
       if (!hasCode(error, 'NOT_FOUND')) throw error;

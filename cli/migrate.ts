@@ -2,8 +2,9 @@ import { ControlfeedError } from '../shared/base/index.js';
 import type { SourceDefinition } from '../shared/feed/index.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { grantReader, migrateSource } from '../shared/schema/index.js';
-import { openDatabase, type Database } from '../shared/sql/index.js';
+import { openDatabase, sql, type Database } from '../shared/sql/index.js';
 import { loadDefinitions, withDatabase } from './definitions.js';
+import { awaitFirstContact } from './first-contact.js';
 import { say } from './terminal.js';
 import { fromTraderx, toTraderx } from './traderx.js';
 
@@ -27,6 +28,8 @@ export async function migrate(flags: MigrateFlags): Promise<void> {
     for (const definition of withDatabase(definitions, settings)) {
       databases.set(definition, openDatabase(settings, definition.settings.databaseUrl));
     }
+    const contacts = [...databases.values()].map((database) => () => database.query(sql`SELECT 1`));
+    await awaitFirstContact(settings, contacts);
     if (flags.fromTraderx) await fromTraderx(databases, dryRun);
     if (flags.toTraderx) await toTraderx(databases);
     if (dryRun || flags.toTraderx) return;

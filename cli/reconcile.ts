@@ -7,9 +7,10 @@ import { readCommitIntervalMs, readLake } from '../shared/lake/index.js';
 import { createHost } from '../shared/runtime/host.js';
 import { silentLog } from '../shared/runtime/log.js';
 import { readMaxStalenessMs, Settings, wholeNumber } from '../shared/runtime/settings.js';
-import { openDatabase } from '../shared/sql/index.js';
+import { openDatabase, sql } from '../shared/sql/index.js';
 import { definitionNamed, loadDefinitions, withDatabase } from './definitions.js';
 import { describeFinding } from './findings.js';
+import { awaitFirstContact, contactOf, type Contact } from './first-contact.js';
 import { complain, Progress, say } from './terminal.js';
 
 /** Each holds a connection, and some of the pool must be left for the pages that feed them. */
@@ -62,6 +63,12 @@ export async function reconcileCommand(flags: ReconcileFlags): Promise<number> {
   const progress = new Progress();
 
   try {
+    const contacts = targets.flatMap((target) => contactsOf(target, flags));
+    await awaitFirstContact(
+      settings,
+      [...contacts, () => broker.use(() => Promise.resolve())],
+      signal,
+    );
     for (;;) {
       const startedMs = clock.nowMs();
       const { full = false, repairTables = false, dryRun = false } = flags;
@@ -93,6 +100,14 @@ export async function reconcileCommand(flags: ReconcileFlags): Promise<number> {
   } finally {
     await host.stop();
   }
+}
+
+function contactsOf({ database, client, lake }: Target, { dryRun }: ReconcileFlags): Contact[] {
+  return [
+    () => database.query(sql`SELECT 1`),
+    ...(dryRun ? [] : [contactOf(client)]),
+    ...(typeof lake === 'object' ? [() => lake.storage.get('_any')] : []),
+  ];
 }
 
 async function chooseSources(

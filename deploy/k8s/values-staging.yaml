@@ -19,3 +19,8 @@ ownSources:
 
 lake:
   storage: bundled
+
+jobs:
+  # The first one also waits for the databases' images and volumes, so install with --timeout 10m.
+  migrate:
+    deadlineSeconds: 570

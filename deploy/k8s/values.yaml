@@ -115,7 +115,8 @@ workloads:
 # Each also takes `settings`. Schedules are in UTC. A reconciler holds one lake table in memory.
 jobs:
   migrate:
-    deadlineSeconds: 1800
+    # Inside Helm's --timeout, which is 5 minutes unless you give one. Raise them together.
+    deadlineSeconds: 270
     resources:
       requests: { cpu: 50m, memory: 128Mi }
       limits: { memory: 256Mi }
@@ -152,10 +153,10 @@ servers:
   # Keys: nats-token; <server>-admin, -owner and -reader for postgresql and mariadb; seaweedfs-writer
   # and -reader. All in letters and digits. Empty means that they are generated once.
   existingSecret: ''
-  # Empty means the cluster's default.
+  # Empty means the cluster's default. This and each `storage` are for a new volume: see an upgrade's notes.
   storageClass: ''
   nats:
-    image: nats:2.10.27-alpine
+    image: nats:2.15.1-alpine
     storage: 2Gi
     resources:
       requests: { cpu: 50m, memory: 128Mi }

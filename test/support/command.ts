@@ -17,7 +17,8 @@ export function spawnCommand(args: string[], env: Env, entry = ENTRY, wrapper: s
   );
   const [program, ...rest] = [...wrapper, process.execPath, entry, ...args];
   const child = spawn(program!, rest, {
-    env: { ...Object.fromEntries(inherited), ...env },
+    // What a test has stopped stays stopped, so there is no use in waiting for it.
+    env: { ...Object.fromEntries(inherited), FIRST_CONTACT_TIMEOUT_MS: '0', ...env },
   });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {

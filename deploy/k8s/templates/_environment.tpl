@@ -5,6 +5,18 @@
     secretKeyRef: {name: {{ index . 1 | quote }}, key: {{ index . 2 }}}
 {{- end }}
 
+{{/*
+Node's heap for a container's memory limit. Left alone it takes about half, and 4 GB at most. This is three
+quarters of what remains after 64 MiB: the rest is for buffers, code and the young generation.
+*/}}
+{{- define "controlfeed.heapMegabytes" -}}
+{{- $units := dict "" 1 "m" 0.001 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
+{{- $unit := regexFind "[a-zA-Z]*$" (toString .) -}}
+{{- $size := required (printf "the memory limit %v has no unit that the chart knows" .) (get $units $unit) -}}
+{{- $bytes := toString . | trimSuffix $unit | mulf $size -}}
+{{- subf (divf $bytes 1048576) 64 | mulf 0.75 | int | max 32 -}}
+{{- end }}
+
 {{/* A component's environment. Takes root, name, and its `values`. */}}
 {{- define "controlfeed.environment" -}}
 {{- $root := .root -}}
@@ -14,6 +26,11 @@
 
 {{- $settings := deepCopy $root.Values.settings -}}
 {{- range $name, $value := .values.settings }}{{ $_ := set $settings $name $value }}{{ end -}}
+{{- with dig "resources" "limits" "memory" "" .values -}}
+{{- /* The user's own options come last, and so win. */ -}}
+{{- $heap := printf "--max-old-space-size=%s" (include "controlfeed.heapMegabytes" .) -}}
+{{- $_ := set $settings "NODE_OPTIONS" (print $heap " " ($settings.NODE_OPTIONS | default "") | trim) -}}
+{{- end -}}
 {{- range $name, $value := $settings }}
 - name: {{ $name }}
   {{- /* A large number would otherwise be printed as 1e+06. */}}

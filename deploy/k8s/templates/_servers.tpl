@@ -71,8 +71,25 @@ seaweedfs:
     # As many small data files as the volume has room for.
     - -master.volumeSizeLimitMB=64
     - -volume.max=0
+  # S3's gRPC port listens wherever S3 does, and would let anyone add a login. Nothing here needs it, and it
+  # cannot be turned off. So it is told to demand TLS, with certificates that do not exist.
+  env: {WEED_GRPC_S3_CERT: /none, WEED_GRPC_S3_KEY: /none, WEED_GRPC_CA: /none}
   secrets: {WRITER_PASSWORD: seaweedfs-writer, READER_PASSWORD: seaweedfs-reader}
   logins: seaweedfs-start.sh
   ready: {httpGet: {path: /healthz, port: 8333}}
 {{- end }}
+{{- end }}
+
+{{/*
+The class and size of a server's volume, as JSON. A StatefulSet's claim template can never change, so one that
+exists keeps its own, and the notes say how to grow the volume. Takes root and name.
+*/}}
+{{- define "controlfeed.claim" -}}
+{{- $servers := .root.Values.servers -}}
+{{- with lookup "apps/v1" "StatefulSet" .root.Release.Namespace (include "controlfeed.name" .) -}}
+{{- toJson (first .spec.volumeClaimTemplates).spec -}}
+{{- else -}}
+{{- $requests := dict "storage" (get $servers .name).storage -}}
+{{- toJson (dict "storageClassName" $servers.storageClass "resources" (dict "requests" $requests)) -}}
+{{- end -}}
 {{- end }}

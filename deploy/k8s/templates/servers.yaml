@@ -85,9 +85,10 @@ spec:
         name: data
       spec:
         accessModes: [ReadWriteOnce]
-        {{- with $.Values.servers.storageClass }}
+        {{- $claim := include "controlfeed.claim" $this | fromJson }}
+        {{- with $claim.storageClassName }}
         storageClassName: {{ quote . }}
         {{- end }}
         resources:
-          requests: {storage: {{ quote $values.storage }}}
+          requests: {storage: {{ quote $claim.resources.requests.storage }}}
 {{- end }}

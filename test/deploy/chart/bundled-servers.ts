@@ -60,7 +60,9 @@ export async function startSeaweedfs({ args, env }: Command, port: number, scrip
   );
   onTestFinished(() => server.kill());
   onTestFailed(() => console.error(`seaweedfs:\n${server.tail}`));
-  return new Endpoint(`http://127.0.0.1:${port}`);
+  return Object.assign(new Endpoint(`http://127.0.0.1:${port}`), {
+    grpcPort: local['-s3.port.grpc'],
+  });
 }
 
 async function startNats({ args }: Command, port: number) {

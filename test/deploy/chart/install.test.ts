@@ -138,6 +138,35 @@ test.each(PROFILES)(
   },
 );
 
+test('a new size or class of storage does not fail an upgrade, and the notes say how to grow a volume', async () => {
+  await server.createRestrictedNamespace('grown');
+  const claims = async () =>
+    (await server.list('apps/v1', 'grown', 'statefulsets')).map(
+      ({ spec }) => spec.volumeClaimTemplates[0].spec,
+    );
+  expect(await apply('grown', 'staging', { servers: { nats: { storage: '3Gi' } } })).not.toContain(
+    'pvc',
+  );
+  const before = await claims();
+  expect(before.map(({ resources }) => resources.requests.storage)).toEqual([
+    '5Gi',
+    '3Gi',
+    '5Gi',
+    '10Gi',
+  ]);
+
+  const values = { servers: { storageClass: 'fast', nats: { storage: '8Gi' } } };
+  expect(await apply('grown', 'staging', values)).toContain(
+    `patch pvc data-demo-controlfeed-nats-0 -p '{"spec":{"resources":{"requests":{"storage":"8Gi"}}}}'`,
+  );
+  expect(await claims()).toEqual(before);
+
+  const grown = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '8Gi' } } };
+  const claim = { metadata: { name: 'data-demo-controlfeed-nats-0' }, spec: grown };
+  await server.ok('POST', '/api/v1/namespaces/grown/persistentvolumeclaims', claim);
+  expect(await apply('grown', 'staging', values)).not.toContain('pvc');
+});
+
 test('a pod that is not restricted does draw a warning', async () => {
   await server.createRestrictedNamespace('lax');
   const chart = join(await scratchFolder(), 'chart');

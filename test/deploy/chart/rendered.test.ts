@@ -161,6 +161,36 @@ test('the bundled S3 server runs its mounted script, tells no one, and offers on
   );
 });
 
+test("Node's heap follows each container's limit, and the user's own options come after it", async () => {
+  const limit = (memory: unknown) => ({ resources: { limits: { memory } } });
+  const release = await render('staging', {
+    workloads: {
+      account: limit('1.5Gi'),
+      refdata: limit('16G'),
+      subscriber: { ...limit('1073741824'), settings: { NODE_OPTIONS: '--trace-warnings' } },
+    },
+  });
+  const options = ['account', 'refdata', 'subscriber', 'lake-writer', 'migrate'].map(
+    (name) => release.command(name).env.NODE_OPTIONS,
+  );
+  expect(options).toEqual(
+    ['1104', '11396', '720 --trace-warnings', '1488', '144'].map(
+      (o) => `--max-old-space-size=${o}`,
+    ),
+  );
+});
+
+test.each(PROFILES)(
+  "%s: the migration gives up before the manual's Helm command does",
+  async (profile) => {
+    const manual = (await readFile('docs/guides/deploy.md', 'utf8')).replaceAll('\\\n', '');
+    const [command] = RegExp(`helm .*values-${profile}.yaml.*--wait-for-jobs.*`).exec(manual)!;
+    const minutes = Number(/--timeout (\d+)m/.exec(command)?.[1] ?? 5);
+    const { activeDeadlineSeconds } = (await render(profile)).one('Job', 'migrate').spec;
+    expect(activeDeadlineSeconds).toBeLessThan(minutes * 60);
+  },
+);
+
 test('the rules are those of the plain file, kept to the namespace, and valid', async () => {
   const release = await render('staging', { monitoring: { operator: 'always' } });
   const { spec } = release.one('PrometheusRule', 'monitoring');
