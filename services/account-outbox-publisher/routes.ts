@@ -17,6 +17,8 @@ export const accountParams = z.object({
   id: z
     .string()
     .regex(/^-?\d{1,18}$/, 'must be a whole number')
+    // A path holds only text. A client should take the number that the bodies have.
+    .meta({ type: 'integer', format: 'int64', pattern: undefined })
     .transform((digits) => String(BigInt(digits))),
 });
 

@@ -1,6 +1,5 @@
 import { Readable } from 'node:stream';
 import cors from '@fastify/cors';
-import swagger from '@fastify/swagger';
 import {
   fastify,
   LogController,
@@ -12,11 +11,7 @@ import {
   type RawRequestDefaultExpression,
   type RawServerDefault,
 } from 'fastify';
-import {
-  jsonSchemaTransform,
-  validatorCompiler,
-  type ZodTypeProvider,
-} from 'fastify-type-provider-zod';
+import { validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
 import {
   ControlfeedError,
   decodeUtf8,
@@ -32,8 +27,8 @@ import {
   type AccessSettings,
   type Role,
 } from './access.js';
-import { errorResponses, refuseUnreadable, sendError } from './http-errors.js';
-import { VERSION } from './version.js';
+import { refuseUnreadable, sendError } from './http-errors.js';
+import { describeRoutes } from './openapi.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -100,21 +95,7 @@ export async function createApp(
   });
   applyConventions(app, access);
 
-  await app.register(swagger, {
-    openapi: {
-      openapi: '3.1.0',
-      info: { title, version: VERSION },
-      components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
-    },
-    transform: (route) => {
-      const role = route.route.config?.role ?? 'operator';
-      const own = route.schema.response;
-      const response = isJsonObject(own) && role !== 'anyone' ? { ...errorResponses, ...own } : own;
-      const described = jsonSchemaTransform({ ...route, schema: { ...route.schema, response } });
-      const security = role === 'anyone' ? [] : [{ token: [role] }];
-      return { ...described, schema: { ...described.schema, security } };
-    },
-  });
+  await describeRoutes(app, title);
   return app;
 }
 

@@ -64,6 +64,18 @@ describe('access', () => {
           if (status !== 401) open.add(path);
         }
       }
+      const operations = Object.values<object>(paths).flatMap(Object.values);
+      const ids = operations.map(({ operationId }) => operationId);
+      expect(ids).toEqual([...new Set(ids)].filter((id) => /^[a-z]+[A-Z]\w*$/.test(id)));
+      if (name === 'account') {
+        expect(ids).toEqual(
+          expect.arrayContaining(['getAccountById', 'postAccount', 'putAccount']),
+        );
+        const accountIds = Object.entries<object>(paths)
+          .filter(([path]) => /^\/account.*\{id\}/.test(path))
+          .flatMap(([, methods]) => Object.values(methods).map((one) => one.parameters[0].schema));
+        expect(accountIds).toEqual(Array(3).fill({ type: 'integer', format: 'int64' }));
+      }
       if (name === 'refdata') {
         const { schema } = paths['/stocks'].post.requestBody.content['application/json'];
         expect(schema.required).toEqual(['ticker', 'companyName']);
