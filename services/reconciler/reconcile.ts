@@ -122,6 +122,8 @@ class SourceRun {
     const { database, definition, lake } = this.target;
     const { broker, forgetReplicaAfterMs, signal } = this.options;
 
+    // Connections from an earlier run may be to a server that is no longer the primary.
+    database.reconnect();
     await findTablesOf(database, definition);
     const veiled = await findVeiledTable(database, definition);
     if (veiled !== undefined) {

@@ -2,7 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { freePort } from '../../../cli/local-servers/index.js';
 import { sql } from '../../../shared/sql/index.js';
 import { createLogin, openPool } from '../../support/audited.js';
-import { runCommand } from '../../support/command.js';
+import { streamOf } from '../../support/broker.js';
+import { runCommand, spawnCommand } from '../../support/command.js';
 import { DATABASES, TestDatabase } from '../../support/databases.js';
 import { ownServer } from '../../support/servers.js';
 import { Site } from '../../support/site.js';
@@ -56,6 +57,31 @@ describe.each(DATABASES)('a URL with several hosts, on %s', (kind) => {
     const audit = await runCommand(['reconcile', '--full'], { ...site.env, REFDATA_DATABASE_URL });
     expect(audit.stdout).toContain('Clean.');
   });
+});
+
+test('a reconciler that keeps running leaves a primary that was demoted under its connections', async () => {
+  const { primary, standby, promote } = await replicatedPair('mariadb');
+  const database = await TestDatabase.create('mariadb', primary.url);
+  const env = { REFDATA_DATABASE_URL: onPorts(database.url, primary.port, standby.port) };
+  const site = await Site.create('mariadb', { env });
+  const refdata = await site.start('refdata');
+  await eventually(async () => expect(await (await streamOf(site)).last()).toBeDefined());
+  await refdata.stop();
+  const args = ['reconcile', '--source', 'security', '--dry-run', '--json', '--every', '1s'];
+  const { output } = spawnCommand(args, site.env);
+  const latest = () => JSON.parse(output.stdout.split('\n').at(-2)!);
+  await eventually(() => expect(latest().uncovered).toEqual([]));
+
+  // A run that fails leaves as many connections open as the next such run needs.
+  await database.query('RENAME TABLE stocks TO away');
+  await eventually(() => expect(latest().uncovered).not.toEqual([]));
+  await database.query('RENAME TABLE away TO stocks');
+  await eventually(() => expect(latest().uncovered).toEqual([]));
+
+  await database.query('SET GLOBAL read_only = ON');
+  await eventually(() => expect(JSON.stringify(latest().uncovered)).toContain('read-only'));
+  await promote();
+  await eventually(() => expect(latest().uncovered).toEqual([]));
 });
 
 test('a server with innodb_read_only, as an Aurora reader has, is no primary', async () => {
