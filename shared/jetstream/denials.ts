@@ -51,6 +51,9 @@ export class Denials {
 
   private forgetOld(): void {
     const sinceMs = this.runtime.clock.nowMs() - DENIAL_MEMORY_MS;
-    for (const [text, { atMs }] of this.seen) if (atMs < sinceMs) this.seen.delete(text);
+    for (const [text, { subject, atMs }] of this.seen) {
+      // One that may be meant is kept, so that it is logged only once.
+      if (atMs < sinceMs && !DISPENSABLE.test(subject)) this.seen.delete(text);
+    }
   }
 }
