@@ -16,6 +16,10 @@ test.each([
   ['postgres://u:p@%2Frun%2Fa:1,b/d', ['%2Frun%2Fa:1', 'b']],
   ['postgres:///d?host=a,::1&port=7', ['a:7', '[::1]:7']],
   ['postgres://x:9/d?host=a,b', ['a:9', 'b:9']],
+  ['postgres://u:p@/d?host=a,b&port=7', ['a:7', 'b:7']],
+  ['postgres://u:p@/d?host=/cloudsql/p:r:i&port=7', ['%2Fcloudsql%2Fp%3Ar%3Ai:7']],
+  ['postgres://u:p@x:9/d?host=a', ['a:9']],
+  ['postgres://u:p@x:9/d?host=', ['x:9']],
   ['mysql://u:p@a:1,b:2/d', ['a:1', 'b:2']],
 ])('%s has the hosts %j', (text, hosts) => {
   expect(hostsOf(read(text)).map(({ host }) => host)).toEqual(hosts);
@@ -34,6 +38,9 @@ test.each([
   ['postgres://h/d?sslmode=prefer', {}, 'encrypted, plain'],
   ['postgres://h/d?sslmode=allow', {}, 'plain, encrypted'],
   ['postgres://h/d?sslmode=disable', { PGSSLMODE: 'require' }, 'plain'],
+  ['postgres://h/d?sslmode=disable', { PGSSLROOTCERT: 'system' }, 'plain'],
+  ['postgres://h/d?ssl-mode=DISABLED', { PGSSLROOTCERT: '/no/such/file' }, 'plain'],
+  ['postgres://h/d?sslmode=require&sslmode=require', {}, 'encrypted'],
   ['postgres://h/d', { PGSSLMODE: 'verify-full' }, 'verified'],
   ['postgres://h/d', { PGSSLROOTCERT: 'system' }, 'verified'],
   ['postgres://h/d?sslrootcert=system', {}, 'verified'],
@@ -60,6 +67,11 @@ test.each([
   ['postgres://u:hunter2@a/d?channel_binding=require&sslmode=disable', 'channel_binding: '],
   ['postgres://u:hunter2@a/d?channel_binding=yes', 'channel_binding is "yes"'],
   ['mysql://u:hunter2@a/d?ssl-mode=REQUIRED&sslmode=disable', 'ssl-mode or sslmode, not both'],
+  ['postgres://u:hunter2@a/d?sslmode=require&sslmode=verify-full', 'sslmode has two values'],
+  ['mysql://u:hunter2@a/d?ssl-mode=DISABLED&ssl-mode=REQUIRED', 'ssl-mode has two values'],
+  ['postgres://u:hunter2@x/d?host=a&host=b', 'host has two values'],
+  ['postgres://u:hunter2@a:1,b:2/d?host=c', 'host has two values'],
+  ['postgres://u:hunter2@/d', 'expected a URL'],
   ['mysql://u:hunter2@a/d?oneWriter=1', 'oneWriter is "1"'],
 ])('%s stops the start, and shows no password', (URL, fault) => {
   const open = () => openDatabase(new Settings({ URL }), 'URL');

@@ -9,6 +9,8 @@ export const ONE_WRITER = 'oneWriter';
 
 /** `URL` cannot hold `a:5432,b:5432` where its host goes. */
 const HOST_LIST = /^([^/]+\/\/(?:[^/?#]*@)?)([^/?#@]*,[^/?#@]*)(\/[^?]*)?(?:\?(.*))?$/s;
+/** Nor a login with no host after it, as in Cloud SQL's `user:password@/db?host=/cloudsql/…`. */
+const NO_HOST = /^([^/]+\/\/[^/?#]*@)(?=\/[^?]*\?(?:.*&)?host=[^&])/s;
 const HOST_AND_PORT = /^(\[.*\]|[^:]*):?(.*)$/s;
 
 /** The names that MySQL's clients use. */
@@ -18,6 +20,8 @@ const ALIASES = new Map([
   ['ssl-cert', 'sslcert'],
   ['ssl-key', 'sslkey'],
 ]);
+/** Of two values libpq takes the last and `URL` the first, so either choice could be the weaker or the wrong one. */
+const SINGLE = ['host', 'port', TARGET_PARAMETER, 'channel_binding', ...[...ALIASES].flat()];
 /** MySQL's words for the modes, and one of the PostgreSQL driver's. */
 const MODE_ALIASES = new Map([
   ['disabled', 'disable'],
@@ -32,6 +36,8 @@ export function readDatabaseUrl(settings: Settings, name: string, schemes: strin
   const listed = z.string().transform(moveHostList).optional();
   const url = settings.secret(name, listed.pipe(urlOf(...schemes)));
   const { searchParams: parameters } = url;
+  const repeated = SINGLE.find((parameter) => new Set(parameters.getAll(parameter)).size > 1);
+  if (repeated !== undefined) throw invalidSetting(name, `${repeated} has two values; give one`);
   for (const [alias, usual] of ALIASES) {
     const value = parameters.get(alias);
     if (value === null) continue;
@@ -39,20 +45,26 @@ export function readDatabaseUrl(settings: Settings, name: string, schemes: strin
     parameters.delete(alias);
     parameters.set(usual, value);
   }
-  if (url.protocol.startsWith('postgres')) {
-    for (const parameter of ['sslmode', 'sslrootcert']) {
-      const value = settings.get(`PG${parameter.toUpperCase()}`, optionalText);
-      if (value !== undefined && !parameters.has(parameter)) parameters.set(parameter, value);
-    }
-  }
+  const fillIn = (parameter: string): void => {
+    if (!isPostgres(url)) return;
+    const value = settings.get(`PG${parameter.toUpperCase()}`, optionalText);
+    if (value !== undefined && !parameters.has(parameter)) parameters.set(parameter, value);
+  };
+  fillIn('sslmode');
   const mode = MODE_ALIASES.get(parameters.get('sslmode')?.toLowerCase() ?? '');
   if (mode !== undefined) parameters.set('sslmode', mode);
+  // An authority that is set for the whole machine is no reason to refuse a URL that uses none.
+  if (parameters.get('sslmode') !== 'disable') fillIn('sslrootcert');
   return url;
+}
+
+function isPostgres(url: URL): boolean {
+  return url.protocol.startsWith('postgres');
 }
 
 function moveHostList(text: string): string {
   const [, start = '', list, path = '', query = ''] = HOST_LIST.exec(text) ?? [];
-  if (list === undefined) return text;
+  if (list === undefined) return text.replace(NO_HOST, '$1hosts');
   const hosts = list.split(',').map((host) => HOST_AND_PORT.exec(host) ?? []);
   const each = (part: number): string => hosts.map((host) => host[part]).join();
   return `${start}hosts${path}?host=${each(1)}&port=${each(2)}&${query}`;
@@ -60,8 +72,10 @@ function moveHostList(text: string): string {
 
 /** A URL for each host, in the order given. */
 export function hostsOf(url: URL): URL[] {
-  const names = url.searchParams.get('host')?.split(',') ?? [];
-  if (names.length < 2) return [url];
+  const given = url.searchParams.get('host') ?? '';
+  const names = given.split(',');
+  // A single one is usually a socket's folder, which only PostgreSQL's driver can dial.
+  if (given === '' || (names.length === 1 && !isPostgres(url))) return [url];
   const ports = (url.searchParams.get('port') ?? url.port).split(',');
   if (ports.length !== 1 && ports.length !== names.length) {
     throw invalidSetting('port', `give one, or one for each of the ${names.length} hosts`);
