@@ -226,15 +226,20 @@ export class Primacy {
     return undefined;
   }
 
-  /** A restore lowers the term too, but not on a server of another lineage that lived a moment ago. */
+  /**
+   * A restore lowers the term too. So a higher one counts only from a server that this copy does not descend
+   * from: the claim of its own, or of the one that it was just promoted from, may be from before a restore.
+   */
   private async hearCarried(text: string): Promise<void> {
     const carried = this.tenure && verify(text, this.tenure.secret)?.claim;
     if (carried === undefined) return;
-    const isSuccessor = (own: Claim | undefined): boolean =>
-      own !== undefined && carried.term > own.term && carried.lineage !== own.lineage;
-    if (this.successor !== undefined || !isSuccessor(this.tenure?.claim)) return;
-    const { claim } = await this.reads.ask();
-    if (isSuccessor(claim)) this.meet(carried, claim);
+    const isSuccessor = (own: Tenure | undefined): boolean =>
+      own !== undefined &&
+      carried.term > own.claim.term &&
+      ![own.claim.lineage, own.recordedLineage].includes(carried.lineage);
+    if (this.successor !== undefined || !isSuccessor(this.tenure)) return;
+    const own = await this.reads.ask();
+    if (isSuccessor(own)) this.meet(carried, own.claim);
   }
 
   private meet(rival: Claim, own: Claim): void {
