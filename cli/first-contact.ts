@@ -6,6 +6,8 @@ import { wholeNumber, type Settings } from '../shared/runtime/settings.js';
 import { complain } from './terminal.js';
 
 const RETRY_INTERVAL_MS = 500;
+/** PostgreSQL's answer while it starts or recovers. */
+const STARTING_UP = '57P03';
 const UNREACHED = [
   'DATABASE_UNAVAILABLE',
   'SERVICE_UNAVAILABLE',
@@ -53,5 +55,6 @@ export async function awaitFirstContact(
 /** Such as a wrong password, which no wait mends. Each driver gives a server's words a field of their own. */
 function isFromDatabase(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
+  if ('code' in error && error.code === STARTING_UP) return false;
   return 'severity' in error || 'sqlState' in error || isFromDatabase(error.cause);
 }

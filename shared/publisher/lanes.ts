@@ -11,7 +11,7 @@ const KEEP_OPEN_INTERVAL_MS = 2000;
  * `POOL_SIZE`. An urgent write is better made on the primary alone than not at all.
  */
 export function generalPool(isUrgent: boolean): DatabaseOptions {
-  return { size: 5, standbyMs: isUrgent ? STANDBY_PATIENCE_MS : undefined };
+  return { size: 5, isForWriter: true, standbyMs: isUrgent ? STANDBY_PATIENCE_MS : undefined };
 }
 
 /** A source's connections, divided so that work which is stuck cannot take those of work which is not. */

@@ -35,8 +35,8 @@ export async function describeRoutes(app: FastifyInstance, title: string): Promi
   });
 }
 
-/** `GET /account/{id}` is `getAccountById`. Generated clients name their methods so, and a route never changes. */
+/** `GET /account/{id}` is `getAccountById`, and a `*` is always a key. Generated clients name their methods so, and a route never changes. */
 function operationIdOf(method: string, path: string): string {
-  const words = path.replaceAll('{', 'by/').match(/\w+/g) ?? ['root'];
+  const words = path.replace('*', 'key').replaceAll('{', 'by/').match(/\w+/g) ?? ['root'];
   return method + words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join('');
 }

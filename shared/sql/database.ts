@@ -50,7 +50,10 @@ export function openDatabase(
   }
 }
 
-export type DatabaseOptions = PoolOptions & Pick<Patience, 'standbyMs'>;
+export interface DatabaseOptions extends PoolOptions, Pick<Patience, 'standbyMs'> {
+  /** Of several hosts, one whose transactions are read-only will not do, whatever the URL says. */
+  readonly isForWriter?: boolean;
+}
 
 /** Pools that lead to one server. */
 interface Family {
@@ -93,7 +96,7 @@ export class Database implements Session {
     this.searchFirst = url.searchParams.getAll('schema').filter(Boolean).slice(0, 1);
     this.schema = this.searchFirst[0];
     this.hasOneWriter = wordIn(url, ONE_WRITER, ['true', 'false']) === 'true';
-    this.family = family ?? familyAt(new Destination(url, dialect));
+    this.family = family ?? familyAt(new Destination(url, dialect, options.isForWriter ?? false));
     this.pool = this.family.destination.open(options);
     this.family.members.push(this);
   }

@@ -34,9 +34,10 @@ export class Destination {
   constructor(
     url: URL,
     private readonly dialect: Dialect,
+    isForWriter: boolean,
   ) {
     this.ways = tlsWaysOf(url);
-    this.mustWrite = wordIn(url, TARGET_PARAMETER, TARGETS) === 'read-write';
+    this.mustWrite = wordIn(url, TARGET_PARAMETER, TARGETS) === 'read-write' || isForWriter;
     this.hosts = hostsOf(url).map((one) => ({ url: one, usesTls: this.ways[0] !== undefined }));
     invariant(this.hosts[0] !== undefined, 'a URL has a host');
     this.current = this.hosts[0];

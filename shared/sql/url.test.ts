@@ -25,6 +25,10 @@ test.each([
   expect(hostsOf(read(text)).map(({ host }) => host)).toEqual(hosts);
 });
 
+test('dbname names the database, as it does for libpq', () => {
+  expect(read('postgres://a/other?dbname=my%20db').pathname).toBe('/my%20db');
+});
+
 test('each host keeps the login, the database and the other parameters', () => {
   expect(hostsOf(read('postgres://u:p%40@a:1,b:2/d?schema=s')).map(String)).toEqual([
     'postgres://u:p%40@a:1/d?schema=s',
@@ -44,6 +48,7 @@ test.each([
   ['postgres://h/d', { PGSSLMODE: 'verify-full' }, 'verified'],
   ['postgres://h/d', { PGSSLROOTCERT: 'system' }, 'verified'],
   ['postgres://h/d?sslrootcert=system', {}, 'verified'],
+  ['postgres://h/d?sslrootcert=system', { PGSSLMODE: 'disable' }, 'verified'],
   ['postgres://h/d?sslmode=require', {}, 'encrypted'],
   ['mysql://h/d?ssl-mode=REQUIRED', {}, 'encrypted'],
   ['mysql://h/d?ssl-mode=VERIFY_IDENTITY', {}, 'verified'],
@@ -72,6 +77,8 @@ test.each([
   ['postgres://u:hunter2@x/d?host=a&host=b', 'host has two values'],
   ['postgres://u:hunter2@a:1,b:2/d?host=c', 'host has two values'],
   ['postgres://u:hunter2@/d', 'expected a URL'],
+  ['postgres://u:hunter2@a/d?hostaddr=10.0.0.1', 'hostaddr is not supported'],
+  ['postgres://u:hunter2@a/d?gssencmode=require', 'gssencmode=require is not supported'],
   ['mysql://u:hunter2@a/d?oneWriter=1', 'oneWriter is "1"'],
 ])('%s stops the start, and shows no password', (URL, fault) => {
   const open = () => openDatabase(new Settings({ URL }), 'URL');

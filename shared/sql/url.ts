@@ -22,6 +22,8 @@ const ALIASES = new Map([
 ]);
 /** Of two values libpq takes the last and `URL` the first, so either choice could be the weaker or the wrong one. */
 const SINGLE = ['host', 'port', TARGET_PARAMETER, 'channel_binding', ...[...ALIASES].flat()];
+/** Of libpq's, those that choose or check the server, and that the driver would pass over in silence. */
+const UNSUPPORTED = ['hostaddr', 'service', 'require_auth', 'requirepeer'];
 /** MySQL's words for the modes, and one of the PostgreSQL driver's. */
 const MODE_ALIASES = new Map([
   ['disabled', 'disable'],
@@ -45,12 +47,19 @@ export function readDatabaseUrl(settings: Settings, name: string, schemes: strin
     parameters.delete(alias);
     parameters.set(usual, value);
   }
+  const ignored = UNSUPPORTED.find((parameter) => parameters.has(parameter));
+  if (ignored !== undefined || parameters.get('gssencmode') === 'require') {
+    throw invalidSetting(name, `the parameter ${ignored ?? 'gssencmode=require'} is not supported`);
+  }
+  const database = parameters.get('dbname');
+  if (database !== null) url.pathname = `/${database.replaceAll('%', '%25')}`;
   const fillIn = (parameter: string): void => {
     if (!isPostgres(url)) return;
     const value = settings.get(`PG${parameter.toUpperCase()}`, optionalText);
     if (value !== undefined && !parameters.has(parameter)) parameters.set(parameter, value);
   };
-  fillIn('sslmode');
+  // A URL that names a certificate is verified, whatever the machine's default.
+  if (!parameters.has('sslrootcert') && !parameters.has('sslcert')) fillIn('sslmode');
   const mode = MODE_ALIASES.get(parameters.get('sslmode')?.toLowerCase() ?? '');
   if (mode !== undefined) parameters.set('sslmode', mode);
   // An authority that is set for the whole machine is no reason to refuse a URL that uses none.

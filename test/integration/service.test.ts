@@ -67,6 +67,7 @@ describe('access', () => {
       const operations = Object.values<object>(paths).flatMap(Object.values);
       const ids = operations.map(({ operationId }) => operationId);
       expect(ids).toEqual([...new Set(ids)].filter((id) => /^[a-z]+[A-Z]\w*$/.test(id)));
+      if (name === 'subscriber') expect(ids).toContain('getReplicaBySourceByKey');
       if (name === 'account') {
         expect(ids).toEqual(
           expect.arrayContaining(['getAccountById', 'postAccount', 'putAccount']),

@@ -84,6 +84,26 @@ test('a reconciler that keeps running leaves a primary that was demoted under it
   await eventually(() => expect(latest().uncovered).toEqual([]));
 });
 
+test('a publisher leaves a PostgreSQL primary that was fenced by a setting, with nothing in its URL', async () => {
+  const { primary, standby, promote } = await replicatedPair('postgres');
+  const database = await TestDatabase.create('postgres', primary.url);
+  const promoted = database.on(standby.url);
+  const env = { REFDATA_DATABASE_URL: onPorts(database.url, primary.port, standby.port) };
+  const refdata = await (await Site.create('postgres', { env })).start('refdata');
+  await eventually(async () => expect(await promoted.count('stocks_control_journal')).toBe(10));
+  await database.query('ALTER SYSTEM SET default_transaction_read_only = on');
+  await database.query('SELECT pg_reload_conf()');
+  await promote();
+
+  // No write comes through the publisher to show it the way.
+  await promoted.query(
+    "INSERT INTO stocks_control_outbox (op, record_key) VALUES ('delete', 'IBM')",
+  );
+  await eventually(async () =>
+    expect(await refdata.head()).toMatchObject({ epoch: 1, version: 11 }),
+  );
+});
+
 test('a server with innodb_read_only, as an Aurora reader has, is no primary', async () => {
   const args: string[] = [];
   const server = await ownServer('mariadb', { args });
