@@ -47,9 +47,7 @@ export class DeltaLog {
 
   /** Brings the state up to the newest version. */
   async refresh(): Promise<DeltaState> {
-    const { storage, lastEntry } = this;
-    const stored = lastEntry && (await storage.get(logPath(this.state.version, 'json')));
-    if (lastEntry && stored && Buffer.compare(stored, lastEntry) === 0) await this.readOn();
+    if (await this.hasLastEntry()) await this.readOn();
     else await this.open();
 
     const { protocol, metaData, version } = this.state;
@@ -70,6 +68,12 @@ export class DeltaLog {
     );
     const entry = Buffer.from(lines.join(''));
     if (!(await this.storage.create(logPath(version, 'json'), entry))) return false;
+    // A clean-up frees a version's name, but never before it has deleted the entry before it. To build on an
+    // entry in such a gap would fork the table. It lies behind a checkpoint, where no reader looks.
+    if (!(await this.hasLastEntry())) {
+      await this.open();
+      return this.state.checkpointVersion <= version;
+    }
     this.state.apply(version, actions);
     this.lastEntry = entry;
     return true;
@@ -98,6 +102,13 @@ export class DeltaLog {
 
   unusable(fault: string): ControlfeedError {
     return unusable(this.storage, fault);
+  }
+
+  private async hasLastEntry(): Promise<boolean> {
+    const { storage, state, lastEntry } = this;
+    if (lastEntry === undefined) return false;
+    const stored = await storage.get(logPath(state.version, 'json'));
+    return stored !== undefined && Buffer.compare(stored, lastEntry) === 0;
   }
 
   /** The cost is that of one checkpoint and the entries after it, however old the table is. */
