@@ -74,8 +74,10 @@ async function* expiredFiles(
     if (await hasExpired(file)) yield file.path;
   }
   // Oldest first, so that what a crash leaves behind still ends in an unbroken run.
-  for await (const { path, version } of listLog(storage)) {
+  for await (const { path, version, kind, modifiedMs } of listLog(storage)) {
     if (version >= floor.checkpointVersion) return;
+    // It may belong to a table that has been made here since the floor was read.
+    if (kind === 'entry' && modifiedMs > sinceMs) return;
     yield path;
   }
 }

@@ -1,4 +1,4 @@
-import { utimes } from 'node:fs/promises';
+import { rm, utimes } from 'node:fs/promises';
 import { expect, test } from 'vitest';
 import { PROTOCOL } from '../../shared/lake/delta/actions.js';
 import { DeltaLog, tombstonesFor, vacuum } from '../../shared/lake/index.js';
@@ -72,3 +72,22 @@ test.each([0, 8])(
     expect([...(await open()).state.files.keys()]).toEqual([...stalled.state.files.keys()]);
   },
 );
+
+test('a vacuum spares a table that is made anew while it runs', async () => {
+  const { storage, paths, grow, expire } = await bareTable();
+  await grow(13);
+  let made: string[] | undefined;
+  await expire(
+    Object.assign(Object.create(storage), {
+      async delete(path: string) {
+        if (made === undefined) {
+          await rm(storage.location, { recursive: true });
+          await grow(3);
+          made = await paths();
+        }
+        await storage.delete(path);
+      },
+    }),
+  );
+  expect(await paths()).toEqual(made);
+});
