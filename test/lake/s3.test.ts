@@ -58,7 +58,7 @@ test('a bucket with Object Lock, passing errors, and a vacuum that hangs', async
   expect(await Promise.all(counts)).toEqual([7, 0, 0]);
   await writer.stop();
 
-  let release = () => undefined as void;
+  let release!: () => void;
   deleting = new Promise((resolve) => (release = () => resolve(undefined)));
   const successor = await startWriter({ ...through, LAKE_RETENTION_MS: '1000' });
   await eventually(() => expect(heldDeletes).toBe(1));

@@ -173,7 +173,13 @@ const BUGS: Bug[] = [
   },
   {
     name: 'a restored database that is superseded by its own past',
-    edits: [{ file: PRIMACY, from: ' && carried.lineage !== own.lineage', to: '' }],
+    edits: [
+      {
+        file: PRIMACY,
+        from: '![own.claim.lineage, own.recordedLineage].includes(carried.lineage)',
+        to: 'true',
+      },
+    ],
     needs: anyOf('epoch is bumped, and the database is restored to before that'),
     caughtAs: /no convergence|does not recover/,
   },

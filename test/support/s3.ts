@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
-import { createServer, request, type IncomingMessage } from 'node:http';
+import { createServer, request, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -99,9 +99,9 @@ type Meddling = { status: number; code: string } | 'lose-answer' | undefined;
 export async function s3Front(endpoint: string) {
   const front = {
     url: '',
-    meddle: (_call: IncomingMessage): Meddling | Promise<Meddling> => undefined,
+    meddle: (() => undefined) as (call: IncomingMessage) => Meddling | Promise<Meddling>,
   };
-  const server = createServer(async (call, answer) => {
+  const pass = async (call: IncomingMessage, answer: ServerResponse) => {
     const body = await buffer(call);
     const meddling = await front.meddle(call);
     if (typeof meddling === 'object') {
@@ -115,7 +115,10 @@ export async function s3Front(endpoint: string) {
     })
       .on('error', () => answer.destroy())
       .end(body);
-  });
+  };
+  const server = createServer(
+    (call, answer) => void pass(call, answer).catch(() => answer.destroy()),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => {
     server.close();
