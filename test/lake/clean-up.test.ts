@@ -6,7 +6,6 @@ import { newCommitFolder } from '../../shared/lake/layout.js';
 import { frontierTransactions, withProperties } from '../../shared/lake/properties.js';
 import { scratchFolder } from '../support/command.js';
 import { rawTable } from '../support/lake.js';
-import { range } from '../support/wait.js';
 
 const [source, retentionMs] = ['security', 60_000];
 
@@ -40,7 +39,7 @@ async function bareTable() {
   };
   const grow = async (commits: number) => {
     const log = await open();
-    for (const _ of range(commits)) {
+    for (let made = 0; made < commits; made++) {
       expect(await commit(log)).toBe(true);
       if (log.state.version - log.state.checkpointVersion >= 10) await log.checkpoint();
     }
