@@ -31,6 +31,8 @@ async function withStandby(kind: DatabaseKind) {
   await eventually(async () => {
     expect(await promoted.count('stocks_control_journal')).toBe(version);
     expect(await promoted.count('stocks_source_epoch WHERE lineage IS NOT NULL')).toBe(1);
+    // The new side can name only a replica whose report has reached it, and reports are saved behind the probes.
+    expect(await promoted.count('stocks_control_replica')).toBe(1);
   });
 
   const port = String(await freePort());
