@@ -10,10 +10,9 @@ Node's heap for a container's memory limit. Left alone it takes about half, and 
 quarters of what remains after 64 MiB: the rest is for buffers, code and the young generation.
 */}}
 {{- define "controlfeed.heapMegabytes" -}}
-{{- $units := dict "" 1 "m" 0.001 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
-{{- $unit := regexFind "[a-zA-Z]*$" (toString .) -}}
-{{- $size := required (printf "the memory limit %v has no unit that the chart knows" .) (get $units $unit) -}}
-{{- $bytes := toString . | trimSuffix $unit | mulf $size -}}
+{{- $units := dict "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
+{{- $unit := regexFind "[a-zA-Z]+$" . -}}
+{{- $bytes := trimSuffix $unit . | mulf (get $units $unit) -}}
 {{- subf (divf $bytes 1048576) 64 | mulf 0.75 | int | max 32 -}}
 {{- end }}
 

@@ -167,7 +167,7 @@ test("Node's heap follows each container's limit, and the user's own options com
     workloads: {
       account: limit('1.5Gi'),
       refdata: limit('16G'),
-      subscriber: { ...limit('1073741824'), settings: { NODE_OPTIONS: '--trace-warnings' } },
+      subscriber: { ...limit('1048576Ki'), settings: { NODE_OPTIONS: '--trace-warnings' } },
     },
   });
   const options = ['account', 'refdata', 'subscriber', 'lake-writer', 'migrate'].map(
