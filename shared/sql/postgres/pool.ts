@@ -23,8 +23,10 @@ import { arrayLiteral, parseTime } from './literals.js';
 const SILENCE = `SET LOCAL idle_in_transaction_session_timeout = '${SILENT_CLIENT_TIMEOUT_SECONDS}s';
   SET LOCAL tcp_user_timeout = '${SILENT_CLIENT_TIMEOUT_SECONDS}s'`;
 
-// Many rows are sent as arrays, in which NULL must mean NULL.
-const WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${SILENCE}; SET LOCAL array_nulls = on`;
+// Many rows are sent as arrays, in which NULL must mean NULL. Writes find their rows by key, and at the usual
+// cost of a random page the planner would scan a table of 10,000 rows for a few dozen of them.
+const WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${SILENCE}; SET LOCAL array_nulls = on;
+  SET LOCAL random_page_cost = 1`;
 
 const BEGIN: Readonly<Record<TransactionMode, string>> = {
   write: `${WRITE}; SET LOCAL lock_timeout = '${LOCK_TIMEOUT_SECONDS}s'`,
