@@ -13,8 +13,8 @@ const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
       1690, 3037, 3140, 3643, 3819, 3854, 3988, 4025,
     ],
   ],
-  // A changed row, a lock timeout, a deadlock, NOWAIT.
-  ['DATABASE_BUSY', [1020, 1205, 1213, 3572]],
+  // A changed row, a lock timeout, a deadlock, either of those at a table's auto-increment lock, NOWAIT.
+  ['DATABASE_BUSY', [1020, 1205, 1213, 1467, 3572]],
   ['DATABASE_NOT_MIGRATED', [1146]],
   // Full, refused, dropped, shutting down or killed.
   ['DATABASE_UNAVAILABLE', [1040, 1044, 1045, 1046, 1049, 1053, 1317, 1927, 4031]],

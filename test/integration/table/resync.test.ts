@@ -126,6 +126,26 @@ describe.each(DATABASES)('a resync on %s', (kind) => {
   });
 });
 
+test("on mariadb, a write waits for another program's bulk insert into the outbox", async () => {
+  const rig = await runningThings('mariadb', table(5), plain);
+  await rig.database.script(
+    'CREATE TABLE doomed (k int PRIMARY KEY); INSERT INTO doomed VALUES (8), (9)',
+  );
+  // It holds the outbox's counter from its first row to its last.
+  const bulk = rig.database.query(`INSERT INTO things_control_outbox (op, record_key)
+    SELECT 'delete', k FROM doomed WHERE k = 8 OR SLEEP(1) = 0`);
+  const sleeping = "information_schema.processlist WHERE db = DATABASE() AND state = 'User sleep'";
+  let isOver = false;
+  void bulk.finally(() => (isOver = true));
+  await eventually(async () =>
+    expect(isOver || (await rig.database.count(sleeping)) > 0).toBe(true),
+  );
+
+  expect(await rig.source.put({ id: 1, n: 77 })).toEqual({ id: 1, n: 77 });
+  expect(await bulk).toEqual([{ affected: 2 }]);
+  await expectEqualToTable(rig);
+});
+
 describe.each(DATABASES)('a changed mapping on %s', (kind) => {
   const addTier = 'ALTER TABLE things ADD COLUMN tier int DEFAULT 3';
 
