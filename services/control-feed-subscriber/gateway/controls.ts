@@ -6,7 +6,7 @@ import {
   type Clock,
   type JsonObject,
 } from '../../../shared/base/index.js';
-import { conform } from '../../../shared/feed/index.js';
+import { conform, type Position } from '../../../shared/feed/index.js';
 import { MAX_MERGED_CHANGES, type Write } from '../../../shared/outbox/index.js';
 import type { Source } from '../../../shared/publisher/index.js';
 import type { Log } from '../../../shared/runtime/log.js';
@@ -63,14 +63,24 @@ export class Controls {
    * Refuses a snapshot that has lost restrictions with its history, after writing them back. The next
    * snapshot has them, and until then the replica keeps its own copy, even through a second restore.
    */
-  async checkSnapshot(snapshot: ReadonlyTable<Control>): Promise<void> {
-    const { table, position } = this.options.store.controls.unchecked;
+  async checkSnapshot(snapshot: ReadonlyTable<Control>, at: Position): Promise<void> {
+    const { source, store } = this.options;
+    const { table, position } = store.controls.unchecked;
     const lost = [...table.entries()].flatMap(
       ([key, held]) => lostBy(key, held, snapshot.get(key)) ?? [],
     );
     if (position === undefined || lost.length === 0) return;
-    // In one unbroken history, a restriction that has gone was lifted on purpose.
-    if (await this.options.source.contains(position)) return;
+    // A restriction that has gone was lifted on purpose only if the snapshot comes later in one history. While
+    // a URL is being moved, the snapshot can be of the new server and these answers of the old. The snapshot is
+    // asked about first, so that answers which move between the two cannot find both.
+    const comesLater = at.version >= position.version && (await source.contains(at));
+    if (await source.contains(position)) {
+      if (comesLater) return;
+      throw new ControlfeedError(
+        'SOURCE_NOT_READY',
+        'it lacks a halt or disable, and does not follow the replica',
+      );
+    }
 
     for (const batch of batchesOf(lost, MAX_MERGED_CHANGES)) {
       await Promise.all(batch.map((control) => this.writeBack(control)));

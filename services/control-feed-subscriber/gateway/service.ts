@@ -32,7 +32,7 @@ function assemble(context: ServiceContext, definitions: readonly SourceDefinitio
   const riskSubscriber = feeds.follow(risk, store.controls, {
     feed: localReader(riskSource),
     apply: (update) => store.applyControl(update),
-    checkSnapshot: ({ table }) => controls.checkSnapshot(table),
+    checkSnapshot: ({ table, position }) => controls.checkSnapshot(table, position),
   });
   const sync = (timeoutMs: number, key: string): Promise<void> =>
     riskSubscriber.sync(timeoutMs, [key]);

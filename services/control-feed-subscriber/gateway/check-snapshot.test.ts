@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest';
+import { systemClock } from '../../../shared/base/index.js';
+import { silentLog } from '../../../shared/runtime/log.js';
+import { Controls, type ControlsOptions } from './controls.js';
+
+const at = (name: string) => ({ epoch: 1, version: Number(name.slice(1)), hash: name });
+const OLD = ['s0', 'o1', 'o2'];
+const PROMOTED = ['s0', 'p1', 'p2'];
+
+// The replica is at o1, with a halt that each snapshot lacks. Each look-up goes to the next journal listed.
+test.each([
+  ['later in one history', 'o2', [OLD], 'taken'],
+  ['of a history that replaced it', 'p2', [PROMOTED], 'written back'],
+  ['of a standby that is behind, while the old primary answers', 's0', [OLD], 'refused'],
+  ['of a standby that has moved on, while the old primary answers', 'p2', [OLD], 'refused'],
+  ['of a standby, while the answers move to it', 'p2', [OLD, PROMOTED], 'written back'],
+])('a snapshot %s', async (_, snapshotAt, journals, expected) => {
+  const halt = { version: 1, record: { ticker: 'MS', enabled: true, halted: true } };
+  const unchecked = { table: new Map([['security:MS', halt]]), position: at('o1') };
+  let asked = 0;
+  const controls = new Controls({
+    source: {
+      contains: ({ hash }: { hash: string }) =>
+        Promise.resolve((journals[asked++] ?? journals.at(-1)!).includes(hash)),
+      write: () => Promise.resolve('created'),
+    },
+    store: { controls: { unchecked } },
+    clock: systemClock,
+    log: silentLog,
+  } as unknown as ControlsOptions);
+
+  const outcome = await controls.checkSnapshot(new Map() as never, at(snapshotAt)).then(
+    () => 'taken',
+    () => (controls.counts.writtenBack === 1 ? 'written back' : 'refused'),
+  );
+  expect(outcome).toBe(expected);
+});
