@@ -8,7 +8,7 @@ export {
   type ServerKind,
 } from './launch.js';
 export { LogFile } from './log-file.js';
-export { freePort, isPortFree } from './ports.js';
+export { freePort, isPortFree, reservePort } from './ports.js';
 export { Child, describeExit, type ChildOptions, type Exit } from './process/child.js';
 export { endOrphan, writePidFile } from './process/pid-file.js';
 export { handOver, unprivileged } from './process/unprivileged.js';

@@ -1,4 +1,6 @@
 import { randomInt } from 'node:crypto';
+import { createSocket, type Socket } from 'node:dgram';
+import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { failure, isSystemError } from './failure.js';
 
@@ -10,10 +12,9 @@ export const LOOPBACK = '127.0.0.1';
  */
 const PORT_RANGE = { from: 20_000, to: 32_768 };
 const MAX_PORT_ATTEMPTS = 100;
-const MAX_REMEMBERED_PORTS = 1000;
+const MAX_RESERVATIONS = 500;
 
-/** A port that was handed out looks free until its server listens, and again while it restarts. */
-const handedOut: number[] = [];
+const reservations: Socket[] = [];
 
 export function isPortFree(port: number, host: string = LOOPBACK): Promise<boolean> {
   return new Promise((resolve, reject) => {
@@ -26,12 +27,27 @@ export function isPortFree(port: number, host: string = LOOPBACK): Promise<boole
   });
 }
 
+/**
+ * A port that was handed out looks free until its server listens, and again while it restarts. Holding
+ * the UDP port of the same number tells other processes that it is taken, and ends when this one does.
+ */
+export async function reservePort(port: number): Promise<boolean> {
+  const socket = createSocket('udp4').unref();
+  try {
+    await once(socket.bind(port, LOOPBACK), 'listening');
+  } catch (error) {
+    socket.close();
+    if (isSystemError(error, 'EADDRINUSE')) return false;
+    throw failure(`Cannot reserve port ${port}.`, error);
+  }
+  if (reservations.push(socket) > MAX_RESERVATIONS) reservations.shift()?.close();
+  return isPortFree(port);
+}
+
 export async function freePort(): Promise<number> {
   for (let attempt = 0; attempt < MAX_PORT_ATTEMPTS; attempt++) {
     const port = randomInt(PORT_RANGE.from, PORT_RANGE.to);
-    if (handedOut.includes(port)) continue;
-    if (handedOut.push(port) > MAX_REMEMBERED_PORTS) handedOut.shift();
-    if (await isPortFree(port)) return port;
+    if (await reservePort(port)) return port;
   }
   throw failure(`Found no free port between ${PORT_RANGE.from} and ${PORT_RANGE.to}.`);
 }

@@ -162,6 +162,17 @@ test('a copy of a running server’s folder starts without disturbing it', async
   expect(await isPortFree(original.port)).toBe(false);
 });
 
+test('a port that nothing listens on yet is handed out once, even to another process', async () => {
+  // By chance alone, these would share a dozen ports.
+  const count = 400;
+  const ours = await Promise.all(Array.from({ length: count }, freePort));
+  const ports = new URL('../../dist/cli/local-servers/ports.js', import.meta.url);
+  const script = `import { freePort } from '${ports.href}';
+    console.log(JSON.stringify(await Promise.all(Array.from({ length: ${count} }, freePort))));`;
+  const { stdout } = await exec(process.execPath, ['--input-type=module', '--eval', script]);
+  expect(new Set([...ours, ...JSON.parse(stdout)]).size).toBe(2 * count);
+});
+
 test('PgBouncer runs in front of PostgreSQL, whether or not we are root', async () => {
   const direct = new URL((await ownServer('postgres')).url);
   const folder = await scratch();

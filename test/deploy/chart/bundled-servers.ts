@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { onTestFailed, onTestFinished } from 'vitest';
-import { Child, freePort, isPortFree, locateProgram } from '../../../cli/local-servers/index.js';
+import { Child, freePort, locateProgram, reservePort } from '../../../cli/local-servers/index.js';
 import { scratchFolder } from '../../support/command.js';
 import { openClient } from '../../support/databases.js';
 import { Endpoint } from '../../support/endpoint.js';
@@ -39,7 +39,7 @@ export async function startSeaweedfs({ args, env }: Command, port: number, scrip
   for (const part of ['master', 'volume', 'filer']) {
     // `weed shell` finds the master's gRPC port by adding 10000, so that one is left to follow.
     let own = await freePort();
-    while (part === 'master' && !(own < 22_768 && (await isPortFree(own + 10_000))))
+    while (part === 'master' && !(own < 22_768 && (await reservePort(own + 10_000))))
       own = await freePort();
     local[`-${part}.port`] = own;
     if (part !== 'master') local[`-${part}.port.grpc`] = await freePort();
