@@ -90,6 +90,9 @@ export async function tcpProxy(targetUrl: string) {
   return proxy;
 }
 
+/** For a tap that reads SQL. MySQL offers TLS unasked, and a URL with no `sslmode` takes the offer. */
+export const sqlProxy = (databaseUrl: string) => tcpProxy(`${databaseUrl}?sslmode=disable`);
+
 type Rewrite = (request: IncomingMessage, answer: string) => string | Promise<string>;
 
 /** Stands in front of a service, and can change or hold back its successful answers. */

@@ -6,7 +6,7 @@ import { DATABASES, TestDatabase, type DatabaseKind } from '../../support/databa
 import type { Endpoint } from '../../support/endpoint.js';
 import { faultSite, startFaultSite } from '../../support/fault-site.js';
 import { announce, commit, deleteStock } from '../../support/plain-writer.js';
-import { tcpProxy } from '../../support/proxies.js';
+import { sqlProxy } from '../../support/proxies.js';
 import { ownServer } from '../../support/servers.js';
 import { SEEDED_STOCKS, streaming } from '../../support/site.js';
 import { serve, things, thingsSite } from '../../support/table-rig.js';
@@ -71,7 +71,7 @@ describe.each(DATABASES)('on %s', (kind) => {
       const rows = 20_000;
       const site = await faultSite(kind);
       const { database } = site;
-      const link = await tcpProxy(database.url);
+      const link = await sqlProxy(database.url);
       site.env.REFDATA_DATABASE_URL = link.url;
       const { refdata, gateway } = await site.startAll();
       let trips = 0;
@@ -290,7 +290,7 @@ test.each(['inet', 'tsquery'])(
   'fault 32: nor do keys that only the server can tell are no %s',
   async (type) => {
     const place = await thingsSite('postgres', `CREATE TABLE things (id ${type} PRIMARY KEY)`);
-    const link = await tcpProxy(place.database.url);
+    const link = await sqlProxy(place.database.url);
     place.env.THINGS_DATABASE_URL = link.url;
     const { source, held, database } = await serve(place, things({ id: z.string() }));
     let savepoints = 0;

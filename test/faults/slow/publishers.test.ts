@@ -14,7 +14,7 @@ import { DATABASES } from '../../support/databases.js';
 import { faultSite } from '../../support/fault-site.js';
 import { readJournal } from '../../support/oracle.js';
 import { stockTable } from '../../support/plain-writer.js';
-import { tcpProxy } from '../../support/proxies.js';
+import { sqlProxy, tcpProxy } from '../../support/proxies.js';
 import { sharedUrl } from '../../support/servers.js';
 import { SEEDED_STOCKS, type Site } from '../../support/site.js';
 import { eventually, range } from '../../support/wait.js';
@@ -71,7 +71,7 @@ describe.each(DATABASES)('publishers on %s', (kind) => {
 
   test('fault 6: one that is suspended with the head lock holds the other up only for a while', async () => {
     const site = await faultSite(kind);
-    const link = await tcpProxy(site.database.url);
+    const link = await sqlProxy(site.database.url);
     // B would otherwise race A for the row.
     const b = await site.start('refdata', { OUTBOX_POLL_INTERVAL_MS: '10000' });
     const a = await site.start('refdata', { REFDATA_DATABASE_URL: link.url });

@@ -4,7 +4,7 @@ import { MAX_FINDINGS_PER_RUN } from '../../../shared/evidence/index.js';
 import { auditedStocks } from '../../support/audited.js';
 import { spawnCommand } from '../../support/command.js';
 import { DATABASES } from '../../support/databases.js';
-import { tcpProxy } from '../../support/proxies.js';
+import { sqlProxy, tcpProxy } from '../../support/proxies.js';
 import { eventually, keepBusy, range } from '../../support/wait.js';
 
 const listOf = (count: number, name = 'x') =>
@@ -129,7 +129,7 @@ describe.each(DATABASES)('spans on %s', (kind) => {
   test('one that is killed at any step leaves spans that join, and the same findings', async () => {
     const { commandEnv, reader, database, refdata, find, evidence } = await auditedStocks(kind);
     await database.query("DELETE FROM stocks WHERE ticker = 'IBM'");
-    const [sql, http] = [await tcpProxy(reader.url), await tcpProxy(refdata.url)];
+    const [sql, http] = [await sqlProxy(reader.url), await tcpProxy(refdata.url)];
     const env = { ...commandEnv, REFDATA_DATABASE_URL: sql.url, REFERENCE_DATA_URL: http.url };
 
     for (const [step, [link, sign]] of (
