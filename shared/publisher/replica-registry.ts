@@ -12,6 +12,8 @@ const FORGET_AFTER_MS = 30_000;
 const MAX_REPLICA_ROWS = 5000;
 const SAVE_INTERVAL_MS = 500;
 const REFRESH_AFTER_MS = 5000;
+/** Far longer than a restore takes from creating a table to filling it. */
+const RESTORE_GAP_MS = 2000;
 /** A replica whose row has not been refreshed for this long has stopped probing. */
 export const SILENT_AFTER_MS = 8000;
 
@@ -21,6 +23,14 @@ interface Visitor {
   probe: Probe;
   seenMs: number;
   saved?: { readonly probe: Probe; readonly atMs: number };
+  /** When a row may be added for it: at once for a newcomer, and otherwise a while after its row was missed. */
+  insertFromMs?: number;
+}
+
+/** A visitor, with the probe that is being saved. Its next may come meanwhile. */
+interface Report {
+  readonly visitor: Visitor;
+  readonly probe: Probe;
 }
 
 /** Remembers who probes and why they quarantined. It writes behind the probes, and never delays one. */
@@ -49,7 +59,11 @@ export class ReplicaRegistry {
       this.turnedAwayMs = this.clock.nowMs();
       return;
     }
-    this.visitors.set(probe.id, Object.assign(known ?? {}, { probe, seenMs: this.clock.nowMs() }));
+    const seenMs = this.clock.nowMs();
+    this.visitors.set(
+      probe.id,
+      Object.assign(known ?? { insertFromMs: seenMs }, { probe, seenMs }),
+    );
   }
 
   async step(signal: AbortSignal): Promise<void> {
@@ -65,9 +79,9 @@ export class ReplicaRegistry {
       .sort((a, b) => compareKeys(a.probe.id, b.probe.id));
     if (due.length === 0) return;
 
-    await this.saveReports(due.map(({ probe }) => probe));
-    if (due.some(({ visitor }) => visitor.saved === undefined)) await this.prune();
-    for (const { visitor, probe } of due) {
+    const written = await this.saveReports(due);
+    if (written.some(({ visitor }) => visitor.saved === undefined)) await this.prune();
+    for (const { visitor, probe } of written) {
       if (probe.quarantines !== visitor.saved?.probe.quarantines) await this.saveQuarantine(probe);
       visitor.saved = { probe, atMs: nowMs };
     }
@@ -107,14 +121,39 @@ export class ReplicaRegistry {
     return { ...probe, seenAt, lastQuarantine };
   }
 
-  private async saveReports(probes: readonly Probe[]): Promise<void> {
-    const { dialect } = this.database;
-    const rows = probes.map(
-      (probe) => sql`(${probe.id}, ${JSON.stringify(reportSchema.parse(probe))}, ${dialect.now})`,
-    );
-    await this.database.execute(sql`
-      INSERT INTO ${this.tables.replica} (id, report, seen_at) VALUES ${list(rows)}
-      ${dialect.orUpdate('id', ['report', 'seen_at'])}`);
+  /**
+   * A MariaDB dump creates a table in one statement and fills it in another. A row that is added between the two ends
+   * the restore half done, with a duplicate key. So a row that has gone, or that could not be written, is left to
+   * the restore for a while. The transaction keeps the table from being replaced between the look and the write.
+   */
+  private async saveReports(due: readonly Report[]): Promise<Report[]> {
+    const { database, tables, clock } = this;
+    const { dialect } = database;
+    const insertsFromMs = due.map(({ visitor }) => visitor.insertFromMs);
+    for (const { visitor } of due) visitor.insertFromMs = undefined;
+
+    return database.transaction('write', async (session) => {
+      const ids = list(due.map(({ probe }) => probe.id));
+      const found = await session.query(sql`SELECT id FROM ${tables.replica} WHERE id IN (${ids})`);
+      const present = new Set(found.map((row) => read.text(row, 'id')));
+      const nowMs = clock.nowMs();
+      const writable: Report[] = [];
+      for (const [n, report] of due.entries()) {
+        const insertFromMs = insertsFromMs[n] ?? nowMs + RESTORE_GAP_MS;
+        if (present.has(report.probe.id) || nowMs >= insertFromMs) writable.push(report);
+        else report.visitor.insertFromMs = insertFromMs;
+      }
+      if (writable.length === 0) return writable;
+
+      const rows = writable.map(
+        ({ probe }) =>
+          sql`(${probe.id}, ${JSON.stringify(reportSchema.parse(probe))}, ${dialect.now})`,
+      );
+      await session.execute(sql`
+        INSERT INTO ${tables.replica} (id, report, seen_at) VALUES ${list(rows)}
+        ${dialect.orUpdate('id', ['report', 'seen_at'])}`);
+      return writable;
+    });
   }
 
   private async saveQuarantine({ id, lastQuarantine, quarantines }: Probe): Promise<void> {
