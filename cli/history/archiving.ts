@@ -72,8 +72,8 @@ export class Archiving {
     const { archive } = this;
     if (archived.journal.last < through) {
       const entries = await this.entriesAfter(archived.journal, through);
-      const { file, mark } = await archive.append(JOURNAL, archived.journal, entries);
-      await scrub(archive, file, this.erasures);
+      const { file, mark, stored } = await archive.append(JOURNAL, archived.journal, entries);
+      await scrub(archive, file, this.erasures, stored);
       this.files += 1;
       return { ...archived, journal: mark };
     }

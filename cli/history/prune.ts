@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises';
+import { constants, setPriority } from 'node:os';
 import { dirname, isAbsolute } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Archive } from '../../shared/archive/index.js';
@@ -27,6 +28,8 @@ export interface PruneFlags extends ActFlags {
 
 /** Returns the exit code. One source's trouble does not keep the others from being pruned. */
 export async function pruneEach(sources: readonly string[], flags: PruneFlags): Promise<number> {
+  // It hashes and compresses for minutes, perhaps on the machine of the database or the publisher.
+  setPriority(constants.priority.PRIORITY_LOW);
   let code = 0;
   for (const source of sources) {
     await prune(source, flags).catch((error: unknown) => {

@@ -80,7 +80,7 @@ export class Archive {
     series: Series<Item>,
     after: Mark,
     items: readonly Item[],
-  ): Promise<{ file: ArchiveFile; mark: Mark }> {
+  ): Promise<{ file: ArchiveFile; mark: Mark; stored: Item[] }> {
     let { last, hash } = after;
     for (const item of items) {
       last += 1;
@@ -97,8 +97,7 @@ export class Archive {
     const id = idAfter(after.id, items.map(series.lasting));
     const file = fileOf(series.name, { first: after.last + 1, last, previousId: after.id, id });
     await this.call(this.storage.create(file.path, await encode(series, items)));
-    await this.read(series, file);
-    return { file, mark: { last, hash, id } };
+    return { file, mark: { last, hash, id }, stored: await this.read(series, file) };
   }
 
   async replace<Item extends Hashed>(

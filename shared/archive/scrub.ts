@@ -10,14 +10,16 @@ export type ReadErasures = () => Promise<ReadonlyMap<string, readonly Erasure[]>
 /**
  * Takes erased records out of a file, and returns how many. An erasure is recorded before it looks at any file, and
  * whoever writes a file then asks for the erasures. So one of the two meets the record, even if they run at once.
+ * `stored` is what the file held, if the caller has just read it.
  */
 export async function scrub(
   archive: Archive,
   file: ArchiveFile,
   readErasures: ReadErasures,
+  stored?: readonly Entry[],
 ): Promise<number> {
   for (let total = 0; ;) {
-    const entries = await archive.read(JOURNAL, file);
+    const entries = (total === 0 ? stored : undefined) ?? (await archive.read(JOURNAL, file));
     const erasures = await readErasures();
     const isDoomed = (entry: Entry): boolean =>
       entry.record !== undefined &&

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ControlfeedError, hasCode, sleep, type Clock } from '../../base/index.js';
 import {
   BEFORE_ARCHIVE,
+  encodeLine,
   findingId,
   type Archived,
   type Cursor,
@@ -11,16 +12,20 @@ import {
   type Pruned,
   type PrunePlan,
 } from '../../evidence/index.js';
+import type { Entry } from '../../feed/index.js';
 import { raiseFloor, readKept, type Moment } from '../../history/index.js';
+import { readEntries } from '../../journal/index.js';
 import { list, read, sql, type Session, type Statement } from '../../sql/index.js';
 import { BATCH_ROWS, ReconciliationTables } from '../repairs/reconciliation-tables.js';
 import type { Source } from '../source.js';
 import { barOlderCode, underHeadLock, type Act } from './act.js';
 import type { Past } from './past.js';
 
-const BATCH_ENTRIES = 500;
-/** After a batch it rests this many times as long, so that writers keep most of the database. */
+/** Writers wait behind a batch, for the processor and then for the head's lock, so it is small. */
+const BATCH_ENTRIES = 250;
+/** After a batch it rests this many times as long, so that writers keep most of the database and of this process. */
 const REST_PER_BATCH = 3;
+const MAX_REST_MS = 5000;
 /** For a batch that times out at a lock. */
 const MAX_TRIES = 10;
 
@@ -56,6 +61,27 @@ export async function planPrune(source: Source, past: Past, before: Moment): Pro
     heldBy: isHeld ? cursor.store : undefined,
     cutoff: cutoff.toISOString(),
   };
+}
+
+/** The entries after `after`, as the lines of an archive. It rests as a prune does. */
+export async function* archiveLines(
+  { database, tables }: Source,
+  span: { readonly after: number; readonly through: number },
+  clock: Clock,
+): AsyncGenerator<string> {
+  for (let after: number | undefined = span.after; after !== undefined && after < span.through;) {
+    const startMs = clock.nowMs();
+    const limit = Math.min(BATCH_ENTRIES, span.through - after);
+    const entries: Entry[] = await readEntries(database, tables, { after, limit });
+    const lines = entries.map((entry) => `${encodeLine(entry)}\n`).join('');
+    await restSince(startMs, clock);
+    yield lines;
+    after = entries.at(-1)?.version;
+  }
+}
+
+function restSince(startMs: number, clock: Clock): Promise<void> {
+  return sleep(clock, Math.min(MAX_REST_MS, REST_PER_BATCH * (clock.nowMs() - startMs)));
 }
 
 async function lowestCursor(session: Session, { tables }: Source): Promise<Cursor | undefined> {
@@ -123,7 +149,7 @@ export class Pruner {
           )
             throw error;
         }
-        if (!isDone) await sleep(this.clock, REST_PER_BATCH * (this.clock.nowMs() - startMs));
+        if (!isDone) await restSince(startMs, this.clock);
       }
     }
     await this.pruneFindings();

@@ -2,28 +2,23 @@ import { z } from 'zod';
 import { ControlfeedError, quote, type Clock } from '../../base/index.js';
 import {
   archivedSchema,
-  encodeLine,
   erasurePlanSchema,
   erasureSchema,
   prunePlanSchema,
   type Erased,
 } from '../../evidence/index.js';
-import type { Entry } from '../../feed/index.js';
 import type { Broker } from '../../jetstream/index.js';
-import { readEntries } from '../../journal/index.js';
 import { sendChunks, type App } from '../../runtime/http.js';
 import { Eraser, readErasures } from '../history/erase.js';
 import { eraseFromStream } from '../history/erase-stream.js';
 import type { Past } from '../history/past.js';
-import { planPrune, Pruner } from '../history/prune.js';
+import { archiveLines, planPrune, Pruner } from '../history/prune.js';
 import type { Warn } from '../history/revert-tally.js';
 import { Reverter } from '../history/revert.js';
 import type { Source } from '../source.js';
 import { keySchema, momentSchema, tags } from './as-of-routes.js';
 import { reasonSchema } from './feed-routes.js';
 import { LINES, NDJSON, sendProgress } from './progress.js';
-
-const ARCHIVE_PAGE_ENTRIES = 1000;
 
 const config = { role: 'operator' } as const;
 const reason = reasonSchema.min(1).describe('Kept in the evidence, which cannot be erased');
@@ -189,23 +184,8 @@ export function addPruneRoutes(app: App, { source, past, clock }: HistoryParts):
         response: NDJSON,
       },
     },
-    ({ query }, reply) => {
-      async function* lines(): AsyncGenerator<string> {
-        for (
-          let after: number | undefined = query.after;
-          after !== undefined && after < query.through;
-        ) {
-          const limit = Math.min(ARCHIVE_PAGE_ENTRIES, query.through - after);
-          const entries: Entry[] = await readEntries(source.database, source.tables, {
-            after,
-            limit,
-          });
-          yield entries.map((entry) => `${encodeLine(entry)}\n`).join('');
-          after = entries.at(-1)?.version;
-        }
-      }
-      return sendChunks(reply, 'application/x-ndjson', lines());
-    },
+    ({ query }, reply) =>
+      sendChunks(reply, 'application/x-ndjson', archiveLines(source, query, clock)),
   );
 
   app.post(
