@@ -1,8 +1,15 @@
 import { z } from 'zod';
 import type { ReportedFinding } from '../services/reconciler/reconcile.js';
 import { ControlfeedError, hasCode } from '../shared/base/index.js';
-import type { Call } from '../shared/client/index.js';
-import { findingSchema, overwrittenSchema, type Finding } from '../shared/evidence/index.js';
+import type { Call, ServiceClient } from '../shared/client/index.js';
+import {
+  comparisonPageSchema,
+  findingSchema,
+  overwrittenSchema,
+  shownSchema,
+  type Comparison,
+  type Finding,
+} from '../shared/evidence/index.js';
 import { Settings } from '../shared/runtime/settings.js';
 import { definitionNamed, loadDefinitions } from './definitions.js';
 import { complain, say } from './terminal.js';
@@ -14,6 +21,11 @@ export interface FindingsFlags {
   readonly source?: string[];
   readonly all?: boolean;
   readonly json?: boolean;
+}
+
+export interface AdoptFlags {
+  readonly dryRun?: boolean;
+  readonly shown?: string;
 }
 
 export function describeFinding(finding: ReportedFinding): string {
@@ -54,9 +66,49 @@ export async function listFindings({ source, all, json }: FindingsFlags): Promis
   return Number(unanswered > 0);
 }
 
-export async function actOnFinding(act: 'resume' | 'adopt', id: string): Promise<void> {
-  const finding = await askAbout(id, { method: 'POST', path: act }, findingSchema);
-  say(`${act === 'adopt' ? 'Adopted' : 'Resumed'} ${describeFinding(finding)}`);
+export async function resume(id: string): Promise<void> {
+  say(
+    `Resumed ${describeFinding(await askAbout(id, { method: 'POST', path: 'resume' }, findingSchema))}`,
+  );
+}
+
+export async function adopt(id: string, { dryRun, shown }: AdoptFlags): Promise<void> {
+  // An older publisher would ignore `shown`, and it has no comparisons.
+  const comparison = dryRun || shown !== undefined ? await compare(id) : undefined;
+  if (dryRun && comparison !== undefined) {
+    showComparison(comparison);
+    return;
+  }
+  if (shown !== undefined && !shownSchema.safeParse(shown).success)
+    throw new ControlfeedError(
+      'INVALID_INPUT',
+      '--shown: expected the 16 hex digits that --dry-run gave',
+    );
+  const finding = await askAbout(
+    id,
+    { method: 'POST', path: 'adopt', query: { shown } },
+    findingSchema,
+  );
+  say(`Adopted ${describeFinding(finding)}`);
+}
+
+function compare(id: string): Promise<Comparison> {
+  return askEach(id, async (client, base) => {
+    const call = { path: `${base}/comparisons`, query: { ids: id }, timeoutMs: ACT_TIMEOUT_MS };
+    return (await client.json(call, comparisonPageSchema)).comparisons[0];
+  });
+}
+
+function showComparison({ finding, journal, row, adoption }: Comparison): void {
+  say(describeFinding(finding));
+  say(
+    `  journal: ${journal?.record ? JSON.stringify(journal.record) : (journal?.state ?? 'absent')}`,
+  );
+  if (row !== undefined) say(`  table:   ${row === null ? 'absent' : JSON.stringify(row)}`);
+  if ('refusal' in adoption) throw new ControlfeedError('CONFLICT', adoption.refusal);
+  say(adoption.effect);
+  if (adoption.warning !== undefined) say(`This ${adoption.warning}.`);
+  say(`To adopt just that: controlfeed adopt ${finding.id} --shown ${adoption.shown}`);
 }
 
 export async function showOverwritten(id: string): Promise<void> {
@@ -66,15 +118,25 @@ export async function showOverwritten(id: string): Promise<void> {
   for (const row of rows) say(JSON.stringify(row));
 }
 
+function askAbout<T>(id: string, call: Call, schema: z.ZodType<T>): Promise<T> {
+  return askEach(id, (client, base) => {
+    const path = `${base}/findings/${encodeURIComponent(id)}/${call.path}`;
+    return client.json({ ...call, path, timeoutMs: ACT_TIMEOUT_MS }, schema);
+  });
+}
+
 /** An id does not say whose it is, so each source is asked in turn. */
-async function askAbout<T>(id: string, call: Call, schema: z.ZodType<T>): Promise<T> {
+async function askEach<T>(
+  id: string,
+  ask: (client: ServiceClient, base: string) => Promise<T | undefined>,
+): Promise<T> {
   let failure = new ControlfeedError('NOT_FOUND', `no source has the finding ${id}`);
   for (const definition of await loadDefinitions(new Settings(process.env))) {
-    const path = `/feeds/${definition.name}/findings/${encodeURIComponent(id)}/${call.path}`;
     try {
-      return await withClient(definition, (client) =>
-        client.json({ ...call, path, timeoutMs: ACT_TIMEOUT_MS }, schema),
+      const answer = await withClient(definition, (client) =>
+        ask(client, `/feeds/${definition.name}`),
       );
+      if (answer !== undefined) return answer;
     } catch (error) {
       if (hasCode(error, 'SERVICE_UNAVAILABLE')) failure = error;
       else if (!hasCode(error, 'NOT_FOUND')) throw error;

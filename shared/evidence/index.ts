@@ -1,4 +1,5 @@
 export * from './archive-line.js';
+export * from './comparison.js';
 export * from './content.js';
 export * from './evidence.js';
 export * from './finding-life.js';

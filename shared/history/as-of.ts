@@ -1,11 +1,5 @@
 import type { z } from 'zod';
-import {
-  ControlfeedError,
-  isJsonObject,
-  parseJson,
-  quote,
-  type JsonObject,
-} from '../base/index.js';
+import { ControlfeedError, quote } from '../base/index.js';
 import {
   compareKeys,
   isErased,
@@ -14,20 +8,16 @@ import {
   type DifferencePage,
   type Entry,
   type KeyDifference,
+  type Listing,
   type pastRecordSchema,
   type SnapshotRow,
   type SourceDefinition,
 } from '../feed/index.js';
-import {
-  damagedJournal,
-  Fold,
-  FOLD_PAGE_KEYS,
-  readKeys,
-  snapshotRowsOf,
-} from '../journal/index.js';
+import { Fold, FOLD_PAGE_KEYS, readKeys, snapshotRowsOf } from '../journal/index.js';
 import { tablesOf, type Tables } from '../schema/index.js';
 import { read, sql, type Session } from '../sql/index.js';
 import type { Moment } from './moment.js';
+import { pastEntryOf, recordOf, stateOf } from './past-entry.js';
 import { Timeline } from './timeline.js';
 
 /** Up to this many entries, it is cheaper to sort their keys for each page than to walk through every key. */
@@ -97,6 +87,15 @@ export class AsOf {
     throw new ControlfeedError('RECORD_WITHHELD', message);
   }
 
+  /** It looks at up to `limit` keys, and gives those that were there. */
+  async listing(moment: Moment | undefined, after: string, limit: number): Promise<Listing> {
+    const at = await this.timeline.positionOf(moment);
+    const keys = await readKeys(this.session, this.tables, after, limit);
+    const { entries, cutAt } = await this.fold.entriesOf(keys, at.version);
+    const there = entries.filter(({ op }) => op !== 'delete');
+    return { at, entries: there.map(pastEntryOf), next: cutAt ?? keys[limit - 1] };
+  }
+
   /** It looks at up to `limit` keys, and gives those that differ. */
   async difference(query: DifferenceQuery): Promise<DifferencePage> {
     const { timeline, fold } = this;
@@ -150,19 +149,6 @@ function differenceOf(key: string, was?: Entry, is?: Entry): KeyDifference | und
   if (isSame) return undefined;
   const [before, after] = [recordOf(was), recordOf(is)];
   return { key, before, after, beforeState: stateOf(was), afterState: stateOf(is) };
-}
-
-function stateOf(entry: Entry | undefined): KeyDifference['beforeState'] {
-  if (entry === undefined || entry.op === 'delete') return 'absent';
-  if (entry.op === 'skip') return 'withheld';
-  return isErased(entry) ? 'erased' : 'present';
-}
-
-function recordOf(entry: Entry | undefined): JsonObject | null {
-  if (entry?.record === undefined) return null;
-  const json = parseJson(entry.record);
-  if (json.ok && isJsonObject(json.value)) return json.value;
-  throw damagedJournal(`the record at version ${entry.version} is not an object`);
 }
 
 function erased(key: string, version: number): ControlfeedError {

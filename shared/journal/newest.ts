@@ -43,3 +43,20 @@ export async function readNewestVersions(
   );
   return new Map(rows.map((row) => [read.text(row, 'record_key'), read.integer(row, 'version')]));
 }
+
+/** The versions of a key's entries before a version, the newest first. */
+export async function readVersionsBefore(
+  session: Session,
+  { journal }: Tables,
+  { key, before, limit }: { readonly key: string; readonly before: number; readonly limit: number },
+): Promise<number[]> {
+  const rows = await session.query(
+    session.dialect.name === 'mysql'
+      ? sql`SELECT version FROM ${journal} FORCE INDEX (by_key)
+          WHERE record_key = ${key} AND version < ${before} ORDER BY version DESC LIMIT ${limit}`
+      : sql`SELECT version FROM ${journal}
+          WHERE record_key >= ${key} AND (record_key, version) < (${key}, ${before})
+          ORDER BY record_key DESC, version DESC LIMIT ${limit}`,
+  );
+  return rows.map((row) => read.integer(row, 'version'));
+}

@@ -9,12 +9,15 @@ import type { AfterSeed } from '../table/index.js';
 import { Past } from './history/past.js';
 import type { Warn } from './history/revert-tally.js';
 import { addAsOfRoutes } from './http/as-of-routes.js';
+import { addBrowseRoutes, type Expand } from './http/browse-routes.js';
 import { addEvidenceRoutes } from './http/evidence-routes.js';
 import { addFeedRoutes } from './http/feed-routes.js';
 import { addEraseRoutes, addPruneRoutes, addRevertRoutes } from './http/history-routes.js';
 import { addReconciliationRoutes } from './http/reconciliation-routes.js';
 import { addResyncRoutes } from './http/resync-routes.js';
+import { addTriageRoutes } from './http/triage-routes.js';
 import { readMixedFleet } from './mixed-fleet.js';
+import { Comparisons } from './repairs/comparisons.js';
 import { ReconciliationTables } from './repairs/reconciliation-tables.js';
 import { Repairer } from './repairs/repairer.js';
 import { ownSeat, type Seat } from './seats.js';
@@ -32,10 +35,11 @@ export interface HostedSource<R extends JsonObject> {
 
 export interface HostOptions {
   readonly afterSeed?: AfterSeed;
-  /** Its writes are acknowledged without a synchronous standby that has gone away. */
+  /** Its writes are acknowledged without a synchronous standby that has gone away, and its replicas' positions are noted at once. */
   readonly isUrgent?: boolean;
-  /** For a revert to show. */
+  /** For a revert or an adoption to show. */
   readonly warn?: Warn;
+  readonly expand?: Expand;
   /** By default it has pools of its own. */
   readonly seat?: Seat;
 }
@@ -59,7 +63,13 @@ export function runSource<R extends JsonObject>(
   broker: Broker,
   definition: SourceDefinition<R>,
   seed: readonly R[],
-  { afterSeed, isUrgent, warn, seat = ownSeat(context, definition, isUrgent) }: HostOptions = {},
+  {
+    afterSeed,
+    isUrgent,
+    warn,
+    expand,
+    seat = ownSeat(context, definition, isUrgent),
+  }: HostOptions = {},
 ): HostedSource<R> {
   const { settings } = context;
   const { database, pollIntervalMs, chores } = seat;
@@ -84,6 +94,7 @@ export function runSource<R extends JsonObject>(
     seed: seeds ? seed : [],
     afterSeed: seeds ? afterSeed : undefined,
     refusesDeletes,
+    isUrgent,
   });
   seat.onTaken?.(source);
   declareSourceMetrics(context.metrics, source);
@@ -116,10 +127,12 @@ export function runSource<R extends JsonObject>(
   const addRoutes = (app: App): void => {
     addFeedRoutes(app, source, past);
     addAsOfRoutes(app, source, past);
+    addBrowseRoutes(app, source, past, expand);
     addRevertRoutes(app, history);
     addEraseRoutes(app, history);
     addPruneRoutes(app, history);
     addReconciliationRoutes(app, name, repairer, reconciliation);
+    addTriageRoutes(app, source, reconciliation, new Comparisons(source, reconciliation, warn));
     addEvidenceRoutes(app, source, reconciliation);
     addResyncRoutes(app, source);
     addStatusRoute(app, status, name);

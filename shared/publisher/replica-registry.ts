@@ -42,6 +42,8 @@ export class ReplicaRegistry {
     private readonly database: Database,
     private readonly tables: Tables,
     private readonly clock: Clock,
+    /** Otherwise other publishers hear of a new position only every few seconds. */
+    private readonly savesEachPosition = false,
   ) {}
 
   get size(): number {
@@ -74,7 +76,7 @@ export class ReplicaRegistry {
     }
     // In one order everywhere, so that two publishers cannot deadlock.
     const due = [...this.visitors.values()]
-      .filter(isDue)
+      .filter((visitor) => isDue(visitor) || (this.savesEachPosition && hasMoved(visitor)))
       .map((visitor) => ({ visitor, probe: visitor.probe }))
       .sort((a, b) => compareKeys(a.probe.id, b.probe.id));
     if (due.length === 0) return;
@@ -183,6 +185,10 @@ function isDue({ probe, seenMs, saved }: Visitor): boolean {
   return (['state', 'streaming', 'natsDenied', 'quarantines', 'partial', 'audit'] as const).some(
     (f) => probe[f] !== saved.probe[f],
   );
+}
+
+function hasMoved({ probe, saved }: Visitor): boolean {
+  return probe.position?.hash !== saved?.probe.position?.hash;
 }
 
 /** A lake writer probes as a replica does, and what is audited is its table. */

@@ -24,6 +24,8 @@ export interface SourceSetup<R extends JsonObject> {
   readonly afterSeed?: AfterSeed;
   /** Set while some subscribers could not see a delete. */
   readonly refusesDeletes?: boolean;
+  /** Its changes are few, and an operator waits to see each reach every replica. */
+  readonly isUrgent?: boolean;
 }
 
 /** Migrates the source's tables if it may, and otherwise throws unless someone else has. */

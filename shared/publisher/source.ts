@@ -168,7 +168,7 @@ export class Source<R extends JsonObject = JsonObject> {
       (head, pages) => writeSnapshot(definition.name, head, pages()),
       lanes.reading,
     );
-    this.replicas = new ReplicaRegistry(database, tables, clock);
+    this.replicas = new ReplicaRegistry(database, tables, clock, setup.isUrgent);
     this.backlog = new Backlog(lanes.reading, database, tables, clock);
 
     this.writes = new Writes({

@@ -5,7 +5,7 @@ import { ControlfeedError, quote } from '../base/index.js';
 import { followSecret } from './follow-secret.js';
 import type { Host } from './host.js';
 import { isLoopback } from './loopback.js';
-import { allowsAnonymous, invalidSetting, listOf, urlOf } from './settings.js';
+import { allowsAnonymous, invalidSetting, listOf, urlOf, type Settings } from './settings.js';
 
 const ROLES = ['read', 'write', 'reconciler', 'operator'] as const;
 export type Role = (typeof ROLES)[number];
@@ -17,10 +17,11 @@ const GRANTS: Readonly<Record<Role, readonly Role[]>> = {
   operator: ROLES,
 };
 
-export interface Caller {
-  readonly name: string;
-  readonly role: Role;
-}
+export const callerSchema = z.object({
+  name: z.string().describe('Of the token, or `anonymous`'),
+  role: z.enum(ROLES),
+});
+export type Caller = Readonly<z.infer<typeof callerSchema>>;
 
 interface Token extends Caller {
   /** Digests have one length, so comparing them takes the same time whatever was sent. */
@@ -67,14 +68,30 @@ const origin = z.union([z.literal('*'), urlOf('http', 'https').transform((url) =
   error: 'expected an origin such as https://app.example.com, or *',
 });
 
-/** It may start a loop before it throws, so the caller must then stop the host. */
-export function followAccessSettings(host: Host, listensOn: string): AccessSettings {
-  const { settings } = host;
-  const access = {
-    tokens: followSecret(host, 'AUTH_TOKENS', tokenList.default([]), allowsAnonymous(settings)),
+/** With the tokens as they are at the call. */
+export function readAccessSettings(settings: Settings): AccessSettings {
+  const tokens = settings.secret('AUTH_TOKENS', tokenList.default([]), allowsAnonymous(settings));
+  return withTokens(() => tokens, settings);
+}
+
+function withTokens(tokens: AccessSettings['tokens'], settings: Settings): AccessSettings {
+  return {
+    tokens,
     anonymousRole: settings.get('AUTH_ANONYMOUS_ROLE', role.optional()),
     allowedOrigins: settings.get('CORS_ALLOWED_ORIGINS', listOf(origin).default([])),
   };
+}
+
+/** It may start a loop before it throws, so the caller must then stop the host. */
+export function followAccessSettings(host: Host, listensOn: string): AccessSettings {
+  const { settings } = host;
+  const tokens = followSecret(
+    host,
+    'AUTH_TOKENS',
+    tokenList.default([]),
+    allowsAnonymous(settings),
+  );
+  const access = withTokens(tokens, settings);
   if (isOpen(access) && !isLoopback(listensOn)) {
     throw invalidSetting(
       'HOST',

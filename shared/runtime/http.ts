@@ -40,8 +40,7 @@ declare module 'fastify' {
   interface FastifyRequest {
     /** The name of the caller's token, or `anonymous`. */
     actor: string;
-    /** Whether the caller has the role that allows everything. */
-    isOperator: boolean;
+    actorRole: Role;
   }
 }
 
@@ -113,7 +112,7 @@ export function applyConventions(app: App, access: AccessSettings): void {
   });
 
   if (!app.hasRequestDecorator('actor')) app.decorateRequest('actor', '');
-  if (!app.hasRequestDecorator('isOperator')) app.decorateRequest('isOperator', false);
+  if (!app.hasRequestDecorator('actorRole')) app.decorateRequest('actorRole', 'read');
   app.addHook('onRequest', (request, reply, done) => {
     reply.header('x-content-type-options', 'nosniff');
     refuseForeignPages(access, request.headers);
@@ -121,7 +120,7 @@ export function applyConventions(app: App, access: AccessSettings): void {
     if (role !== 'anyone' && !request.is404) {
       const caller = authorise(access, role, tokenOf(request, tokenHeader), request.headers);
       request.actor = caller.name;
-      request.isOperator = caller.role === 'operator';
+      request.actorRole = caller.role;
     }
     done();
   });

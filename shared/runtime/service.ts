@@ -1,7 +1,7 @@
 import type { DestinationStream } from 'pino';
 import { z } from 'zod';
 import { ControlfeedError, messageOf } from '../base/index.js';
-import { followAccessSettings } from './access.js';
+import { callerSchema, followAccessSettings } from './access.js';
 import { createHost, type Host } from './host.js';
 import { errorSchema } from './http-errors.js';
 import { createApp, type App } from './http.js';
@@ -127,5 +127,11 @@ function addDescribingRoutes(app: App, metrics: Metrics): void {
   );
   app.get('/openapi.json', { config: { role: 'read' }, schema: { summary: 'This document' } }, () =>
     app.swagger(),
+  );
+  const summary = "The name and role of the caller's token";
+  app.get(
+    '/whoami',
+    { config: { role: 'read' }, schema: { summary, response: { 200: callerSchema } } },
+    ({ actor, actorRole }) => ({ name: actor, role: actorRole }),
   );
 }

@@ -85,6 +85,8 @@ export interface Dialect extends Syntax {
   readonly schemaName: Statement;
   /** Text that compares byte for byte, trailing spaces included. */
   readonly exact: (text: Statement) => Statement;
+  /** Whether a text has another in it, whatever their case. */
+  contains(text: Statement, part: string): Statement;
   /** As `IN`, at less cost for a long list. The list must not be empty. */
   isOneOf(expression: Statement, values: readonly (string | number)[]): Statement;
   /** As `VALUES` in an INSERT, and in the same order, at less cost for many rows. */

@@ -6,10 +6,13 @@ export async function announce(
   op: string | null,
   key: string | null,
   record: string | null = null,
+  actor?: string,
 ) {
   await client.query(
-    'INSERT INTO stocks_control_outbox (op, record_key, record) VALUES (?, ?, ?)',
-    [op, key, record],
+    actor === undefined
+      ? 'INSERT INTO stocks_control_outbox (op, record_key, record) VALUES (?, ?, ?)'
+      : 'INSERT INTO stocks_control_outbox (op, record_key, record, actor) VALUES (?, ?, ?, ?)',
+    [op, key, record, ...(actor === undefined ? [] : [actor])],
   );
 }
 

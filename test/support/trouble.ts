@@ -25,10 +25,20 @@ export async function haltRepair(site: Site, ticker: string, name: string, env: 
   return findings.find(({ key }) => key === ticker).id as string;
 }
 
-export async function makeDeadLetter(site: Site, key: string, record: string) {
+export async function makeDeadLetter(site: Site, key: string, record: string, actor?: string) {
   const before = await site.database.count('stocks_control_dead_letter');
-  await announce(site.database, 'put', key, record);
+  await announce(site.database, 'put', key, record, actor);
   await eventually(async () =>
     expect(await site.database.count('stocks_control_dead_letter')).toBeGreaterThan(before),
   );
+}
+
+export function editByHand(site: Site, ticker: string, name: string) {
+  return site.database.query('UPDATE stocks SET company_name = ? WHERE ticker = ?', [name, ticker]);
+}
+
+/** Rows with no outbox row, called H0, H1 and so on. */
+export function insertByHand(site: Site, count: number) {
+  const rows = Array.from({ length: count }, (_, n) => `('H${n}', 'By hand ${n}')`);
+  return site.database.query(`INSERT INTO stocks (ticker, company_name) VALUES ${rows.join()}`);
 }

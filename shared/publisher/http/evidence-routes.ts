@@ -59,12 +59,13 @@ export function addEvidenceRoutes(
         response: { 200: z.object({ evidence: z.array(servedSchema) }) },
       },
     },
-    async ({ query, isOperator }) => {
+    async ({ query, actorRole }) => {
       const page = await reconciliation.evidence(query.after, query.limit);
       return {
-        evidence: isOperator
-          ? await withWholeRows(page)
-          : page.map((one) => withoutUnmapped(definition, one)),
+        evidence:
+          actorRole === 'operator'
+            ? await withWholeRows(page)
+            : page.map((one) => withoutUnmapped(definition, one)),
       };
     },
   );

@@ -4,6 +4,7 @@ import {
   findingSchema,
   runReportSchema,
   runSummarySchema,
+  shownSchema,
 } from '../../evidence/index.js';
 import type { App } from '../../runtime/http.js';
 import { lastRunSchema, type ReconciliationTables } from '../repairs/reconciliation-tables.js';
@@ -88,17 +89,27 @@ export function addReconciliationRoutes(
     async ({ query }) => ({ findings: await reconciliation.findings(query) }),
   );
 
-  for (const [act, summary] of [
-    ['resume', 'Let a halted repair be tried again'],
-    ['adopt', 'Make a hand edit the truth, and send it to the replicas'],
-  ] as const) {
-    app.post(
-      `${base}/findings/:id/${act}`,
-      {
-        config: { role: 'operator' },
-        schema: { tags, summary, params: z.object({ id }), response: { 200: findingSchema } },
+  const acting = { role: 'operator' } as const;
+  const onFinding = { tags, params: z.object({ id }), response: { 200: findingSchema } };
+  app.post(
+    `${base}/findings/:id/resume`,
+    { config: acting, schema: { ...onFinding, summary: 'Let a halted repair be tried again' } },
+    ({ params, actor }) => repairer.resume(params.id, actor),
+  );
+  app.post(
+    `${base}/findings/:id/adopt`,
+    {
+      config: acting,
+      schema: {
+        ...onFinding,
+        summary: 'Make a hand edit the truth, and send it to the replicas',
+        querystring: z.object({
+          shown: shownSchema
+            .optional()
+            .describe("A comparison's. 409 unless both sides are still as it showed them"),
+        }),
       },
-      ({ params, actor }) => repairer[act](params.id, actor),
-    );
-  }
+    },
+    ({ params, query, actor }) => repairer.adopt(params.id, actor, query.shown),
+  );
 }

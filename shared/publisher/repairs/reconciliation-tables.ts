@@ -39,6 +39,19 @@ export interface LastRun {
   readonly unaudited?: string[];
 }
 
+export interface FindingsQuery {
+  readonly ids?: readonly string[];
+  /** `replica` stands for them all. */
+  readonly store?: string;
+  readonly class?: Finding['class'];
+  readonly status?: Finding['status'];
+  readonly repaired?: boolean;
+  /** A text that is somewhere in it, in any case. */
+  readonly mentioning?: string;
+  readonly after?: string;
+  readonly limit: number;
+}
+
 /** The cursors, findings and evidence of one source. Write to them only under the head lock. */
 export class ReconciliationTables {
   constructor(
@@ -76,15 +89,16 @@ export class ReconciliationTables {
   }
 
   /** In id order. Repaired ones come only if asked for. */
-  findings(query: {
-    store?: string;
-    status?: Finding['status'];
-    repaired?: boolean;
-    after?: string;
-    limit: number;
-  }): Promise<Finding[]> {
+  findings(query: FindingsQuery): Promise<Finding[]> {
     const conditions = [sql`id > ${query.after ?? ''}`];
-    if (query.store !== undefined) conditions.push(sql`store = ${query.store}`);
+    if (query.ids !== undefined) conditions.push(sql`id IN (${list(query.ids)})`);
+    if (query.store === 'replica') conditions.push(sql`store LIKE 'replica:%'`);
+    else if (query.store !== undefined) conditions.push(sql`store = ${query.store}`);
+    if (query.class !== undefined) conditions.push(sql`class = ${query.class}`);
+    if (query.mentioning !== undefined) {
+      const inJson = JSON.stringify(query.mentioning).slice(1, -1);
+      conditions.push(this.session.dialect.contains(sql`state`, inJson));
+    }
     if (query.status !== undefined) conditions.push(sql`status = ${query.status}`);
     if (query.repaired !== true) conditions.push(sql`status IN ('open', 'halted')`);
     return this.findingsWhere(sql`${list(conditions, ' AND ')} ORDER BY id LIMIT ${query.limit}`);

@@ -27,7 +27,7 @@ import { keepRows, sealRows } from './overwritten.js';
 import { ReconciliationTables } from './reconciliation-tables.js';
 import { Repairs } from './repairs.js';
 import { findRetriable } from './retries.js';
-import { TableRepairs } from './table-repairs.js';
+import { hasRowToAdopt, isKeyless, TableRepairs } from './table-repairs.js';
 
 const MAX_REFUSAL_CHARACTERS = 1000;
 const DATABASE_REFUSALS: Partial<Record<ErrorCode, string>> = {
@@ -116,19 +116,18 @@ export class Repairer {
     });
   }
 
-  async adopt(id: string, actor: string): Promise<Finding> {
+  async adopt(id: string, actor: string, shown?: string): Promise<Finding> {
     const { database, policy, assertWritable } = this.options;
     assertWritable();
     const { table, standing } = await this.bind();
     return database.transaction('write', async (session) => {
       const reconciliation = new ReconciliationTables(session, this.tables);
       const before = await find(reconciliation, id);
-      if (before.store !== 'table' || (before.status === 'repaired' && !before.overwritten)) {
+      if (!hasRowToAdopt(before)) {
         throw new ControlfeedError('CONFLICT', 'the finding has no business row to adopt');
       }
-      // A dead letter with an unusable key has no row either. Adopting it says that it has been seen.
-      if (before.key !== '' || before.class !== 'dead-lettered') {
-        await new TableRepairs(session, table, standing).adopt(before, actor, policy);
+      if (!isKeyless(before)) {
+        await new TableRepairs(session, table, standing).adopt(before, actor, { ...policy, shown });
       }
 
       const journal = await lockHead(session, this.tables);

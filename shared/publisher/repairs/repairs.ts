@@ -23,7 +23,7 @@ export class Repairs {
     return this.enqueueFenced('re-emit', findings);
   }
 
-  /** Enqueues dead letters again, each given by its version. They are copied inside the database. */
+  /** Enqueues dead letters again, each given by its version. They are copied inside the database, and stay their writers'. */
   async retry(letters: readonly (Fence & { readonly version: number })[]): Promise<void> {
     const { outbox, deadLetter } = this.tables;
     for (const batch of batchesOf(letters, BATCH_ROWS)) {
@@ -34,7 +34,7 @@ export class Repairs {
       );
       await this.session.execute(sql`
         INSERT INTO ${outbox} (op, record_key, record, actor, expected_hash)
-        SELECT op, spelled_key, record, ${this.actor}, expected FROM ${rows}`);
+        SELECT op, spelled_key, record, actor, expected FROM ${rows}`);
     }
   }
 

@@ -1,5 +1,5 @@
 import { ControlfeedError, isJsonObject, parseJson, type JsonObject } from '../../base/index.js';
-import type { Finding } from '../../evidence/index.js';
+import { digestOfShown, type Finding } from '../../evidence/index.js';
 import { digestOf, keyFault } from '../../feed/index.js';
 import { inconsistent, readNewestEntry } from '../../journal/index.js';
 import { appendToOutbox, changeAnnouncing, readPending } from '../../outbox/index.js';
@@ -28,6 +28,17 @@ import { Repairs, type Fence } from './repairs.js';
 
 /** How far back a key's history is searched for a field that its newest record lacks. */
 const MAX_EARLIER_ENTRIES = 20;
+
+export const SEVERAL_ROWS = 'the key has several rows; delete all but the right one';
+
+export function hasRowToAdopt({ store, status, overwritten }: Finding): boolean {
+  return store === 'table' && (status !== 'repaired' || overwritten !== undefined);
+}
+
+/** A dead letter with an unusable key has no row either. Adopting it says that it has been seen. */
+export function isKeyless(finding: Finding): boolean {
+  return finding.key === '' && finding.class === 'dead-lettered';
+}
 
 /** What a repair undid. */
 export interface Undone {
@@ -67,29 +78,32 @@ export class TableRepairs {
     return { whole, record: rows[0]?.record ?? null };
   }
 
-  /** Makes a hand edit the truth: the one in the table, or the one that a repair undid. */
+  /**
+   * Makes a hand edit the truth: the one in the table, or the one that a repair undid. With `shown`, it is
+   * that edit or none: the row is locked by then, and the entry is fenced.
+   */
   async adopt(
     finding: Finding,
     actor: string,
-    { refusesDeletes }: { readonly refusesDeletes: boolean },
+    { refusesDeletes, shown }: { readonly refusesDeletes: boolean; readonly shown?: string },
   ): Promise<void> {
     const { session, table, tables } = this;
     const { key, status, overwritten } = finding;
     const fault = keyFault(key);
     if (fault !== undefined) throw new ControlfeedError('VALUE_REFUSED', `${fault}; mend the row`);
     let rows = await this.lock(key);
-    if (rows.length > 1) {
-      throw new ControlfeedError(
-        'CONFLICT',
-        'the key has several rows; delete all but the right one',
-      );
-    }
+    if (rows.length > 1) throw new ControlfeedError('CONFLICT', SEVERAL_ROWS);
     const undone = status === 'repaired' ? overwritten : undefined;
     // The row as it stands is newer than any entry. An edit that was undone is only as new as its finding.
     const newest =
       undone === undefined ? await readNewestEntry(session, tables, key) : finding.entry;
     const fence = { key, entry: { version: newest?.version ?? 0, hash: newest?.hash ?? '' } };
-    const { record } = await this.journalled(fence);
+    const { record, isWithheld } = await this.journalled(fence);
+    const offered = (undone ?? announcementOf(table, rows, record))?.record ?? null;
+    if (shown !== undefined && shown !== digestOfShown(offered, { record, isWithheld })) {
+      const message = 'the row or its record has changed since it was shown; look at it again';
+      throw new ControlfeedError('CONFLICT', message);
+    }
 
     if (undone !== undefined) {
       if (!meets(table, rows, this.targetFor(record))) {
@@ -226,7 +240,7 @@ export class TableRepairs {
   }
 }
 
-function notARecord(reason: string): ControlfeedError {
+export function notARecord(reason: string): ControlfeedError {
   return new ControlfeedError('VALUE_REFUSED', `the row cannot be a record: ${reason}`);
 }
 

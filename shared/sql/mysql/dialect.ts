@@ -1,6 +1,6 @@
 import type { ErrorCode } from '../../base/index.js';
 import type { Dialect } from '../dialect.js';
-import { identifier, list, many, sql, verbatim } from '../statement.js';
+import { identifier, list, many, sql, verbatim, type Statement } from '../statement.js';
 import { createPool } from './pool.js';
 
 const ERROR_NUMBERS: readonly (readonly [ErrorCode, readonly number[]])[] = [
@@ -47,6 +47,11 @@ export const mysql: Dialect = {
   schemaName: sql`DATABASE()`,
 
   exact: (column) => sql`CAST(${column} AS BINARY)`,
+  contains(text, part) {
+    const folded = (one: Statement | string): Statement =>
+      sql`CAST(LOWER(CONVERT(${one} USING utf8mb4)) AS BINARY)`;
+    return sql`LOCATE(${folded(part)}, ${folded(text)}) > 0`;
+  },
 
   // The driver writes an array as a list, and an array of arrays as tuples.
   isOneOf: (expression, values) => sql`${expression} IN (${many(values)})`,

@@ -41,6 +41,7 @@ export const postgres: Dialect = {
   schemaName: sql`current_schema()`,
 
   exact: (column) => column,
+  contains: (text, part) => sql`strpos(lower(${text}), lower(${part}::text)) > 0`,
 
   isOneOf: (expression, values) => sql`${expression} = ANY (${many(values)})`,
 
