@@ -18,3 +18,17 @@ function editsBetween(from: string, to: string): number {
   }
   return row[to.length] ?? 0;
 }
+
+/** Every text that is one slip from this: two characters swapped, or one changed, missing or extra. */
+export function slipsFrom(text: string, alphabet: readonly string[]): string[] {
+  const characters = Array.from(text);
+  const edit = (at: number, removed: number, ...added: string[]): string =>
+    characters.toSpliced(at, removed, ...added).join('');
+  const slips = [
+    ...characters.slice(1).map((next, at) => edit(at, 2, next, characters[at] ?? '')),
+    ...characters.flatMap((_, at) => alphabet.map((other) => edit(at, 1, other))),
+    ...characters.map((_, at) => edit(at, 1)),
+    ...[...characters, ''].flatMap((_, at) => alphabet.map((other) => edit(at, 0, other))),
+  ];
+  return [...new Set(slips)].filter((slip) => slip !== text);
+}

@@ -9,5 +9,12 @@ export {
   readBuiltIns,
 } from './built-ins.js';
 export * as fields from './fields.js';
-export { accountControlKey, risk, securityControlKey, type Control } from './risk.js';
+export * from './halts.js';
+export {
+  accountControlKey,
+  controlKeysOf,
+  risk,
+  securityControlKey,
+  type Control,
+} from './risk.js';
 export { security, type Security } from './security.js';

@@ -1,12 +1,15 @@
 import { z } from 'zod';
 import { defineSource } from '../feed/public.js';
-import { accountId, ticker } from './fields.js';
+import { accountId, normaliseTicker, ticker } from './fields.js';
 
 const absent = z.never().optional();
 
+const reason = z.string().optional();
+const common = { enabled: z.boolean(), disableReason: reason };
+
 const schema = z.union([
-  z.object({ accountId, enabled: z.boolean(), ticker: absent, halted: absent }),
-  z.object({ ticker, enabled: z.boolean(), halted: z.boolean(), accountId: absent }),
+  z.object({ accountId, ...common, ticker: absent, halted: absent, haltReason: absent }),
+  z.object({ ticker, ...common, halted: z.boolean(), haltReason: reason, accountId: absent }),
 ]);
 
 /** An operator's decision about one account or security. No record means enabled. */
@@ -18,6 +21,12 @@ export function accountControlKey(id: number): string {
 
 export function securityControlKey(symbol: string): string {
   return `security:${symbol}`;
+}
+
+/** The keys that a ticker or an account's id, as someone types it, may stand for. */
+export function controlKeysOf(typed: string): string[] {
+  const asAccount = /^\d+$/.test(typed) ? [accountControlKey(Number(typed))] : [];
+  return [...asAccount, securityControlKey(normaliseTicker(typed))];
 }
 
 export const risk = defineSource({
@@ -32,7 +41,14 @@ export const risk = defineSource({
   },
   table: {
     name: 'risk_controls',
-    columns: { accountId: 'account_id', ticker: 'ticker', enabled: 'enabled', halted: 'halted' },
+    columns: {
+      accountId: 'account_id',
+      ticker: 'ticker',
+      enabled: 'enabled',
+      halted: 'halted',
+      disableReason: 'disable_reason',
+      haltReason: 'halt_reason',
+    },
     migrations: [
       {
         postgres: [
@@ -51,6 +67,22 @@ export const risk = defineSource({
              enabled BOOLEAN NOT NULL,
              halted BOOLEAN
            ) ENGINE=InnoDB CHARSET=utf8mb4 COLLATE=utf8mb4_bin`,
+        ],
+      },
+      {
+        postgres: [
+          `ALTER TABLE risk_controls
+             ADD COLUMN IF NOT EXISTS disable_reason text, ADD COLUMN IF NOT EXISTS halt_reason text`,
+        ],
+        // MySQL has no IF NOT EXISTS for columns, and a step must be safe to run again.
+        mysql: [
+          `SET @controlfeed_step = IF(
+             EXISTS (SELECT 1 FROM information_schema.columns
+               WHERE table_schema = DATABASE() AND table_name = 'risk_controls' AND column_name = 'halt_reason'),
+             'DO 0', 'ALTER TABLE risk_controls ADD COLUMN disable_reason TEXT, ADD COLUMN halt_reason TEXT')`,
+          'PREPARE controlfeed_step FROM @controlfeed_step',
+          'EXECUTE controlfeed_step',
+          'DEALLOCATE PREPARE controlfeed_step',
         ],
       },
     ],

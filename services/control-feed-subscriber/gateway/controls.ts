@@ -11,8 +11,9 @@ import { MAX_MERGED_CHANGES, type Write } from '../../../shared/outbox/index.js'
 import type { Source } from '../../../shared/publisher/index.js';
 import type { Log } from '../../../shared/runtime/log.js';
 import type { Author } from '../../../shared/runtime/trace.js';
-import { risk, securityControlKey, type Control } from '../../../shared/sources/index.js';
+import { risk, type Control } from '../../../shared/sources/index.js';
 import type { Held, ReadonlyTable } from '../index.js';
+import { controlAfter, withRestrictionsOf, type Decision } from './decision.js';
 import { restricts, type GatewayReplicaStore } from './store.js';
 
 /** Long enough for the journal fallback, if the stream has just gone silent. */
@@ -45,19 +46,11 @@ export class Controls {
     this.wakeup = new Wakeup(options.clock);
   }
 
-  /** Once this resolves the control is durable, and this gateway admits nothing against it. */
-  set(control: Control, author: Author): Promise<void> {
-    return this.commit(control, { op: 'put', record: control }, author);
-  }
-
-  /** The same for the halt alone: whether the security is enabled stays as it is. */
-  setHalted(ticker: string, halted: boolean, author: Author): Promise<void> {
-    const control = { ticker, enabled: true, halted };
-    const amend = (row: JsonObject | undefined): Control => ({
-      ...control,
-      enabled: row?.enabled !== false,
-    });
-    return this.commit(control, { op: 'amend', key: securityControlKey(ticker), amend }, author);
+  /** Once this resolves the decision is durable, and this gateway admits nothing against it. */
+  set(decision: Decision, author: Author): Promise<void> {
+    const control = controlAfter(decision);
+    const amend = (row: JsonObject | undefined): Control => controlAfter(decision, row);
+    return this.commit(control, { op: 'amend', key: risk.keyOf(control), amend }, author);
   }
 
   /**
@@ -159,11 +152,7 @@ export class Controls {
   /** Adds to the restrictions that the row has, and never takes one away. */
   private async writeBack(held: Control): Promise<void> {
     const key = risk.keyOf(held);
-    const amend = (row: JsonObject | undefined): Control => {
-      const enabled = held.enabled && row?.enabled !== false;
-      if (held.ticker === undefined) return { ...held, enabled };
-      return { ...held, enabled, halted: held.halted || row?.halted === true };
-    };
+    const amend = (row: JsonObject | undefined): Control => withRestrictionsOf(held, row);
     await this.options.source.write({ op: 'amend', key, amend }, WRITE_BACK_AUTHOR);
     this.counts.writtenBack += 1;
     this.options.log.warn({ key }, 'wrote back a control that the risk database had lost');

@@ -2,13 +2,21 @@ import type { SourceDefinition } from '../../../shared/feed/index.js';
 import { connectBroker, type Broker } from '../../../shared/jetstream/index.js';
 import { hostSource, localReader, readMixedFleet } from '../../../shared/publisher/index.js';
 import type { Service, ServiceContext } from '../../../shared/runtime/service.js';
-import { account, BUILT_INS, risk, security } from '../../../shared/sources/index.js';
+import {
+  account,
+  BUILT_INS,
+  controlKeysOf,
+  risk,
+  security,
+} from '../../../shared/sources/index.js';
 import { Feeds, Replica } from '../index.js';
+import { addControlRoutes, addHaltListRoutes } from './control-routes.js';
 import { Controls } from './controls.js';
+import { HaltList } from './halts.js';
 import { liftedBy } from './lifting.js';
 import { readOptionalSources } from './optional-sources.js';
 import { addReplicaRoutes } from './replica-routes.js';
-import { addAdmissionRoutes, addControlRoutes, explainAbsentRoutes } from './risk-routes.js';
+import { addAdmissionRoutes, explainAbsentRoutes } from './risk-routes.js';
 import { GatewayReplicaStore } from './store.js';
 
 /** The gateway. It keeps a replica of each definition, and admits orders if all three built-in ones are there. */
@@ -69,7 +77,11 @@ function hostControls(
 ): void {
   const { app, clock, log, metrics, supervisor } = context;
   // Read in this process: a Service would not route to a gateway before it is ready.
-  const riskSource = hostSource(context, broker, risk, [], { isUrgent: true, warn: liftedBy });
+  const riskSource = hostSource(context, broker, risk, [], {
+    isUrgent: true,
+    warn: liftedBy,
+    expand: controlKeysOf,
+  });
   const riskSubscriber = feeds.follow(risk, store.controls, {
     feed: localReader(riskSource),
     apply: (update) => store.applyControl(update),
@@ -86,4 +98,6 @@ function hostControls(
     () => controls.counts.writtenBack,
   );
   addControlRoutes(app, controls, readMixedFleet(context.settings));
+  const halts = new HaltList(riskSource, store, (timeoutMs) => riskSubscriber.sync(timeoutMs));
+  addHaltListRoutes(app, halts, store);
 }

@@ -1,0 +1,91 @@
+/** The halts and disables in force, each with the entry that began it. */
+import pLimit from 'p-limit';
+import { batchesOf, ControlfeedError } from '../../../shared/base/index.js';
+import type { PastEntry } from '../../../shared/feed/index.js';
+import { readChanges } from '../../../shared/history/index.js';
+import type { Source } from '../../../shared/publisher/index.js';
+import type { Control, Halt, Halts } from '../../../shared/sources/index.js';
+import type { Held } from '../index.js';
+import type { GatewayReplicaStore } from './store.js';
+
+const SYNC_TIMEOUT_MS = 5000;
+const PAGE_ENTRIES = 20;
+const KEYS_AT_ONCE = 2;
+
+type Kind = Halt['kind'];
+type State = Pick<PastEntry, 'state' | 'record'>;
+
+const HOLDS: Record<Kind, (state: State) => boolean> = {
+  halted: ({ record }) => record?.halted === true,
+  disabled: ({ record }) => record?.enabled === false,
+  withheld: ({ state }) => state === 'withheld',
+};
+
+export class HaltList {
+  /** By what the replica holds for a key, so the journal is read once for each change. */
+  private readonly known = new WeakMap<Held<Control>, Halt[]>();
+  private readonly turns = pLimit(1);
+
+  constructor(
+    private readonly source: Source<Control>,
+    private readonly store: GatewayReplicaStore,
+    private readonly sync: (timeoutMs: number) => Promise<void>,
+  ) {}
+
+  /** It has all that was committed before the call. */
+  async read(): Promise<Halts> {
+    await this.sync(SYNC_TIMEOUT_MS);
+    const { table, position } = this.store.controls.unchecked;
+    if (position === undefined) throw replaced();
+    const controls = [...table.entries()];
+    const halts: Halt[] = [];
+    await this.turns(async () => {
+      for (const batch of batchesOf(controls, KEYS_AT_ONCE))
+        halts.push(
+          ...(await Promise.all(batch.map(([key, held]) => this.haltsOf(key, held)))).flat(),
+        );
+    });
+    return { at: position, halts: halts.sort((a, b) => b.version - a.version) };
+  }
+
+  private async haltsOf(key: string, held: Held<Control>): Promise<Halt[]> {
+    const known = this.known.get(held);
+    if (known !== undefined) return known;
+    const { record = null } = held;
+    const now: State = { state: record === null ? 'withheld' : 'present', record };
+    const reasons = {
+      halted: record?.haltReason,
+      disabled: record?.disableReason,
+      withheld: held.refused?.reason,
+    };
+    const halts: Halt[] = [];
+    for (const kind of (['halted', 'disabled', 'withheld'] as const).filter((one) =>
+      HOLDS[one](now),
+    )) {
+      const { time: since, actor, version } = await this.beginningOf(kind, key, held.version);
+      const { ticker, accountId } = record ?? {};
+      halts.push({ kind, key, ticker, accountId, since, actor, reason: reasons[kind], version });
+    }
+    this.known.set(held, halts);
+    return halts;
+  }
+
+  /** The key's newest entry may be a repair's copy, or be about its other flag. */
+  private async beginningOf(kind: Kind, key: string, newest: number): Promise<PastEntry> {
+    const { lanes, tables } = this.source;
+    let first: PastEntry | undefined;
+    for (let isOver = false; !isOver;) {
+      const query = { key, before: first?.version ?? newest + 1, limit: PAGE_ENTRIES };
+      const { entries, hasMore } = await readChanges(lanes.reading, tables, query);
+      const end = entries.findIndex((entry) => entry.version < newest && !HOLDS[kind](entry));
+      first = entries.slice(0, end === -1 ? undefined : end).at(-1) ?? first;
+      isOver = end !== -1 || !hasMore;
+    }
+    if (first !== undefined) return first;
+    throw replaced();
+  }
+}
+
+function replaced(): Error {
+  return new ControlfeedError('SOURCE_NOT_READY', 'the journal has just been replaced; try again');
+}
