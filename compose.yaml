@@ -98,6 +98,7 @@ services:
     environment:
       <<: [*listening, *urls]
       PORT: 18100
+      CONTROLFEED_RUN_BY: compose
       CONTROLFEED_TOKEN: ${READ_TOKEN:-local-read}
     ports: ['127.0.0.1:18100:18100']
 

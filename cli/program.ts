@@ -3,11 +3,11 @@ import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { VERSION } from '../shared/runtime/version.js';
 import type { AddFlags } from './add/index.js';
-import type { FindingsFlags } from './findings.js';
+import type { AdoptFlags, FindingsFlags } from './findings.js';
+import type { HaltFlags } from './halts.js';
 import { addHistoryCommands } from './history/commands.js';
 import type { ImportFlags } from './import.js';
 import type { MigrateFlags } from './migrate.js';
-import type { HaltFlags } from './operator.js';
 import type { ReconcileFlags } from './reconcile.js';
 import type { RemoveFlags } from './remove.js';
 import type { ResyncFlags } from './resync.js';
@@ -60,6 +60,17 @@ program
   });
 
 program
+  .command('restart')
+  .description(
+    'end one of the processes of up, even one that has hung, and wait for up to start it again',
+  )
+  .argument('<name>', 'a service, a source, reconciler, nats, postgres or mariadb')
+  .option('--data <dir>', 'the folder of that up (default: .controlfeed)')
+  .action(async (name: string, flags: { data?: string }) =>
+    (await import('./up/restart.js')).restart(name, flags),
+  );
+
+program
   .command('serve')
   .description('run one service, or several sources of your own, in the foreground')
   .argument(
@@ -104,7 +115,7 @@ for (const [name, description] of [
   ['halt', 'stop every gateway admitting orders in a security, or from an account'],
   ['unhalt', 'undo a halt'],
 ] as const) {
-  program
+  const command = program
     .command(name)
     .description(description)
     .argument('<ticker>', 'a ticker, or with --account an account id')
@@ -116,9 +127,17 @@ for (const [name, description] of [
       ),
     )
     .action(async (target: string, flags: HaltFlags) =>
-      (await import('./operator.js')).setHalted(target, name === 'halt', flags),
+      (await import('./halts.js')).setHalted(target, name === 'halt', flags),
     );
+  if (name === 'halt')
+    command.option('--reason <text>', 'kept until it is lifted, and in the journal');
 }
+
+program
+  .command('halts')
+  .description('list the halts and disables in force: what, since when, by whom and why')
+  .option('--json', 'print them as JSON')
+  .action(async (flags: { json?: boolean }) => (await import('./halts.js')).listHalts(flags));
 
 program
   .command('epoch')
@@ -128,7 +147,7 @@ program
   .argument('<source>')
   .option('--reason <text>', 'kept in the evidence', 'no reason was given')
   .action(async (source: string, flags: { reason: string }) =>
-    (await import('./operator.js')).bumpEpoch(source, flags),
+    (await import('./epoch.js')).bumpEpoch(source, flags),
   );
 
 program
@@ -195,16 +214,21 @@ program
     process.exitCode = await (await import('./findings.js')).listFindings(flags);
   });
 
-for (const [act, description] of [
-  ['resume', 'let a halted repair be tried again'],
-  ['adopt', 'make a hand edit the truth, even one that was undone, and send it to the replicas'],
-] as const) {
-  program
-    .command(act)
-    .description(description)
-    .argument('<id>', 'of a finding')
-    .action(async (id: string) => (await import('./findings.js')).actOnFinding(act, id));
-}
+program
+  .command('resume')
+  .description('let a halted repair be tried again')
+  .argument('<id>', 'of a finding')
+  .action(async (id: string) => (await import('./findings.js')).resume(id));
+
+program
+  .command('adopt')
+  .description('make a hand edit the truth, even one that was undone, and send it to the replicas')
+  .argument('<id>', 'of a finding')
+  .option('--dry-run', "show the row beside the journal's record, and change nothing")
+  .option('--shown <digest>', 'from --dry-run: refuse unless both are still as they were shown')
+  .action(async (id: string, flags: AdoptFlags) =>
+    (await import('./findings.js')).adopt(id, flags),
+  );
 
 program
   .command('overwritten')

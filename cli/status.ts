@@ -1,5 +1,6 @@
 import { diagnose, type Picture, type Problem } from '../services/console/diagnosis/index.js';
 import { describeProgress } from '../services/console/diagnosis/table.js';
+import { readPlace } from '../services/console/places/index.js';
 import { Surveyor, type SourceView } from '../services/console/survey.js';
 import { ago, behind, counted, duration } from '../services/console/words.js';
 import type {
@@ -45,7 +46,7 @@ async function takePicture(): Promise<Picture> {
   const settings = new Settings(process.env);
   const surveyor = new Surveyor(await loadDefinitions(settings), settings);
   try {
-    return diagnose(await surveyor.survey());
+    return diagnose(await surveyor.survey(), readPlace(settings));
   } finally {
     await surveyor.close();
   }

@@ -1,13 +1,6 @@
 import { createInterface } from 'node:readline/promises';
+import { printable } from '../services/console/words.js';
 import { ControlfeedError } from '../shared/base/index.js';
-
-/** Text from files and servers is shown as text: none of it can move the cursor or fake a line. */
-export function printable(text: string): string {
-  return text.replace(
-    /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
 
 export function say(line: string): void {
   process.stdout.write(`${printable(line)}\n`);

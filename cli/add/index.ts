@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { ControlfeedError, hasCode, quote } from '../../shared/base/index.js';
+import { ControlfeedError, hasCode, quote, shellQuote } from '../../shared/base/index.js';
 import { defineSource, type SourceDefinition } from '../../shared/feed/index.js';
 import { BUILT_INS_SETTING } from '../../shared/sources/index.js';
 import { checkDistinct, SOURCES_SETTING } from '../definitions.js';
-import { shellQuote } from '../local-servers/shell-quote.js';
 import { complain, say } from '../terminal.js';
 import { sourceNameFor } from './draft.js';
 import { examine } from './examine.js';

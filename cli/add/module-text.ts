@@ -1,6 +1,6 @@
 /** A draft, as the module that its user will keep. Whatever came from the catalogue stays text in it. */
+import { printable } from '../../services/console/words.js';
 import { snakeCase } from '../../shared/feed/index.js';
-import { printable } from '../terminal.js';
 import { camelCase, type Draft, type DraftField } from './draft.js';
 
 const RESERVED = new Set(

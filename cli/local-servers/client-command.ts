@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
+import { shellQuote } from '../../shared/base/index.js';
 import { passwordFileIn } from './data-folder.js';
 import type { LocalServer } from './launch.js';
 import { LOOPBACK } from './ports.js';
 import { locateProgram } from './programs/locate.js';
 import { withDefaults, type Search } from './programs/search.js';
 import { DATABASE_NAME } from './servers/recipe.js';
-import { shellQuote } from './shell-quote.js';
 
 const CLIENTS = {
   postgres: { name: 'psql', passwordVariable: 'PGPASSWORD', first: [], userFlag: '--username' },

@@ -10,7 +10,8 @@ export {
 export { LogFile } from './log-file.js';
 export { freePort, isPortFree, reservePort } from './ports.js';
 export { Child, describeExit, type ChildOptions, type Exit } from './process/child.js';
-export { endOrphan, writePidFile } from './process/pid-file.js';
+export { endOrphan, runningIn, writePidFile } from './process/pid-file.js';
+export { stopProcess } from './process/signals.js';
 export { handOver, unprivileged } from './process/unprivileged.js';
 export { SUITES, type ProgramName } from './programs/catalogue.js';
 export { isInstalled, locateProgram, type LocatedProgram } from './programs/locate.js';

@@ -34,6 +34,8 @@ export interface LocalServer {
   readonly dataDir: string;
   readonly pid: number;
   readonly logFile: string;
+  readonly pidFile: string;
+  readonly stopSignal: Recipe['stopSignal'];
   /** Settles, and never rejects, once the port and the folder can be used again. */
   readonly exited: Promise<Exit>;
   /** Shuts it down cleanly, without waiting for its clients. */
@@ -88,6 +90,8 @@ export async function startLocalServer(
       dataDir: options.dataDir,
       pid: child.pid,
       logFile: log.path,
+      pidFile,
+      stopSignal: recipe.stopSignal,
       // First in line, so the folder is free by the time that `stop` or `kill` returns.
       exited: child.exited.finally(() => claim.release()),
       stop: () => child.stop(),

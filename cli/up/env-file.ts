@@ -11,7 +11,17 @@ const CARRIED =
   /^(CONTROLFEED_(BUILT_INS|NAMESPACE|TOKEN(_FILE)?)|NATS_\w+|MAX_STALENESS_MS|LAKE_COMMIT_INTERVAL_MS|AWS_(ENDPOINT_URL(_S3)?|(DEFAULT_)?REGION)|PG(HOST|PORT|DATABASE|USER|PASSWORD|SSLMODE|SSLROOTCERT))$/;
 
 /** Whatever `up` keeps in the folder. The folder itself may be one that the user keeps more in. */
-const IGNORED = ['env', '*.pid', 'claims/', 'logs/', 'lake/', 'nats/', 'postgres/', 'mariadb/'];
+const IGNORED = [
+  'env',
+  'run.json',
+  '*.pid',
+  'claims/',
+  'logs/',
+  'lake/',
+  'nats/',
+  'postgres/',
+  'mariadb/',
+];
 
 /** Call it before the folder holds a secret. */
 export async function keepOutOfGit(dataDir: string): Promise<void> {

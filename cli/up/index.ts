@@ -6,6 +6,7 @@ import { checkDatabaseUrl, withDatabaseUrl } from './databases.js';
 import { makePlan } from './plan.js';
 import { Screen } from './screen.js';
 import { BAD_SETTING_EXIT_CODE, System } from './system.js';
+import { checkToken } from './token.js';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const ASKED_TO_STOP = Symbol('asked to stop');
@@ -35,6 +36,8 @@ export async function up({ dataDir, databaseUrl, env: given, entry }: UpOptions)
     const env =
       databaseUrl === undefined ? given : withDatabaseUrl(given, definitions, databaseUrl);
     const plan = makePlan(env, definitions);
+    const warning = await checkToken(new Settings(env));
+    if (warning !== undefined) screen.warn(warning);
     if (databaseUrl !== undefined) await checkDatabaseUrl(given, databaseUrl);
     const claim = claimFolder(dataDir);
     await new System({ plan, dataDir: claim.folder, env, entry, screen, ending }).run();

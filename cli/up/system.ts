@@ -1,6 +1,9 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { RUN_BY_SETTING } from '../../services/console/places/index.js';
 import { ControlfeedError, messageOf } from '../../shared/base/index.js';
 import {
   Child,
@@ -27,6 +30,7 @@ import {
   type PlannedService,
 } from './plan.js';
 import { untilReady } from './readiness.js';
+import { filesOf, writeRunFile } from './run-file.js';
 import type { Screen } from './screen.js';
 import { howToReach, welcome, type StartedServer } from './welcome.js';
 
@@ -51,6 +55,7 @@ export class System {
   readonly #servers: Keeper<LocalServer>[] = [];
   readonly #services: Keeper<Child>[] = [];
   readonly #logDir: string;
+  readonly #suffix = randomBytes(4).toString('hex');
   #wasReady = false;
 
   constructor(private readonly options: SystemOptions) {
@@ -86,12 +91,16 @@ export class System {
       ...servers.flatMap(({ settings, server }) => settings.map((n) => [n, server.url] as const)),
       ...addresses.map(({ urlSetting, url }) => [urlSetting, url] as const),
       ['LAKE_URL', plan.lakeUrl ?? join(dataDir, 'lake')],
+      [RUN_BY_SETTING, pathToFileURL(dataDir).href],
     ]);
     const env = { ...this.options.env, ...wiring };
     const envFile = join(dataDir, 'env');
     for (const name of await writeEnvFile(envFile, plan.definitions, this.options.env, wiring)) {
       screen.warn(`${envFile} lacks ${name}, which has a space in it. Set it beside that file.`);
     }
+
+    const replicaIdOf = (name: string): string => this.#replicaIdOf(name);
+    await writeRunFile({ ...this.options, servers, services: plan.services, replicaIdOf });
 
     signal.throwIfAborted();
     screen.say(`Starting ${addresses.map(({ name }) => name).join(', ')}`);
@@ -169,7 +178,7 @@ export class System {
     const { screen, ending } = this.options;
     const args = ['serve', ...members.map((member) => member.name)];
     return this.#keepCommand(name, `The ${name} service`, args, {
-      env: { ...env, HOST: host, PORT: String(port) },
+      env: { ...env, HOST: host, PORT: String(port), REPLICA_ID: this.#replicaIdOf(name) },
       onLine: (line, stream) => {
         // Services that stop together warn that they have lost each other.
         if (ending.signal.aborted && stream === 'stdout') return;
@@ -189,7 +198,7 @@ export class System {
     { env, onLine }: Pick<ChildOptions, 'onLine'> & { env: NodeJS.ProcessEnv },
   ): Promise<void> {
     const { entry, ending } = this.options;
-    const log = new LogFile(join(this.#logDir, `${name}.log`));
+    const log = new LogFile(filesOf(this.options.dataDir, name).log);
     const keeper = this.#keep<Child>(title, {
       launch: () =>
         Child.start({ path: process.execPath, env }, [entry, ...args], {
@@ -230,6 +239,12 @@ export class System {
   }
 
   #pidFile(name: string): string {
-    return join(this.options.dataDir, `${name}.pid`);
+    return filesOf(this.options.dataDir, name).pidFile;
+  }
+
+  /** By the name of its service, so that advice about a replica can lead to its process. */
+  #replicaIdOf(name: string): string {
+    const given = this.options.env.REPLICA_ID?.trim() ?? '';
+    return given === '' ? `${name}-${this.#suffix}` : given;
   }
 }

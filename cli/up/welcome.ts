@@ -1,10 +1,9 @@
 import { relative } from 'node:path';
-import { messageOf } from '../../shared/base/index.js';
+import { messageOf, shellQuote } from '../../shared/base/index.js';
 import type { SourceDefinition } from '../../shared/feed/index.js';
 import { Settings } from '../../shared/runtime/settings.js';
 import { BUILT_INS } from '../../shared/sources/index.js';
 import { clientCommand, type LocalServer } from '../local-servers/index.js';
-import { shellQuote } from '../local-servers/shell-quote.js';
 import { addressesOf, type Plan, type PlannedServer } from './plan.js';
 import { findSample } from './sample.js';
 

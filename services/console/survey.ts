@@ -41,13 +41,17 @@ export interface Unreachable {
   readonly unreachable: Fault;
 }
 
-export type SourceView = {
+export type Headers = NonNullable<Call['headers']>;
+
+export interface Whereabouts {
   readonly source: string;
   /** What follows `serve`. */
   readonly service: string;
   readonly url: string;
   readonly settings: SourceDefinition['settings'];
-} & (SourceStatus | Unreachable);
+}
+
+export type SourceView = Whereabouts & (SourceStatus | Unreachable);
 
 export interface Survey {
   readonly sources: readonly SourceView[];
@@ -80,45 +84,71 @@ export class Surveyor {
     return this.gateway === undefined ? clients : [...clients, this.gateway];
   }
 
-  clientOf(source: string): ServiceClient {
-    const found = this.sources.find(({ definition }) => definition.name === source);
-    if (found !== undefined) return found.client;
-    throw new ControlfeedError('NOT_FOUND', `there is no source ${quote(source)}`);
+  get names(): string[] {
+    return this.sources.map(({ definition }) => definition.name);
   }
 
-  /** A service that is down is part of the answer, and never a failure. */
-  async survey(headers: Call['headers'] = {}): Promise<Survey> {
-    const ask = async <T>(
-      client: ServiceClient,
-      path: string,
-      schema: z.ZodType<T>,
-    ): Promise<T | Unreachable> => {
-      try {
-        await checkNotHung(client);
-        return await client.json({ path, headers, timeoutMs: STATUS_TIMEOUT_MS }, schema);
-      } catch (error) {
-        return { unreachable: faultOf(error) };
-      }
-    };
-    const askGateway = async (client: ServiceClient): Promise<Survey['gateway']> => ({
-      url: client.address,
-      ...(await ask(client, '/replica', gatewaySchema)),
-    });
+  clientOf(source: string): ServiceClient {
+    return this.find(source).client;
+  }
+
+  whereIs(source: string): Whereabouts {
+    const { definition, client } = this.find(source);
+    const service = SERVICE_NAMES.get(definition) ?? source;
+    return { source, service, url: client.address, settings: definition.settings };
+  }
+
+  async survey(headers: Headers = {}): Promise<Survey> {
     const [gateway, ...sources] = await Promise.all([
-      this.gateway && askGateway(this.gateway),
-      ...this.sources.map(async ({ definition, client }) => ({
-        source: definition.name,
-        service: SERVICE_NAMES.get(definition) ?? definition.name,
-        url: client.address,
-        settings: definition.settings,
-        ...(await ask(client, `/feeds/${definition.name}/status`, sourceStatusSchema)),
-      })),
+      this.askGateway(headers),
+      ...this.names.map((source) => this.askSource(source, headers)),
     ]);
     return { sources, gateway };
   }
 
+  async askSource(source: string, headers: Headers): Promise<SourceView> {
+    const status = await ask(
+      this.clientOf(source),
+      `/feeds/${source}/status`,
+      headers,
+      sourceStatusSchema,
+    );
+    return { ...this.whereIs(source), ...status };
+  }
+
+  async askGateway(headers: Headers): Promise<Survey['gateway']> {
+    const { gateway } = this;
+    return (
+      gateway && {
+        url: gateway.address,
+        ...(await ask(gateway, '/replica', headers, gatewaySchema)),
+      }
+    );
+  }
+
   async close(): Promise<void> {
     await Promise.all(this.clients.map((client) => client.close()));
+  }
+
+  private find(source: string): { definition: SourceDefinition; client: ServiceClient } {
+    const found = this.sources.find(({ definition }) => definition.name === source);
+    if (found !== undefined) return found;
+    throw new ControlfeedError('NOT_FOUND', `there is no source ${quote(source)}`);
+  }
+}
+
+/** A service that is down is part of the answer, and never a failure. */
+async function ask<T>(
+  client: ServiceClient,
+  path: string,
+  headers: Headers,
+  schema: z.ZodType<T>,
+): Promise<T | Unreachable> {
+  try {
+    await checkNotHung(client);
+    return await client.json({ path, headers, timeoutMs: STATUS_TIMEOUT_MS }, schema);
+  } catch (error) {
+    return { unreachable: faultOf(error) };
   }
 }
 

@@ -1,4 +1,5 @@
-/** Phrases that the command and the page share. This file runs in both, so it imports nothing. */
+/** Phrases that the command and the page share. This file runs in both, so it imports only types. */
+import type { LookUp } from '../../shared/sources/index.js';
 
 export function duration(seconds: number): string {
   if (seconds < 120) return `${Math.round(Math.max(0, seconds))} s`;
@@ -18,4 +19,32 @@ export function counted(count: number, noun: string): string {
 
 export function behind(version: number, head: number): string {
   return version >= head ? 'at the head' : `${(head - version).toLocaleString('en-US')} behind`;
+}
+
+/** Text from files and servers is shown as text: none of it can move the cursor, fake a line or reorder one. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function utc(iso: string): string {
+  return `${iso.slice(0, 19).replace('T', ' ')} UTC`;
+}
+
+/** What a key of the source `risk` is about. */
+export function controlled(key: string): string {
+  return key.replace(/^security:/, '').replace(/^account:/, 'Account ');
+}
+
+/** A warning, unless the gateway knows what a control names. */
+export function unlessKnown(
+  kind: 'security' | 'account',
+  { name, isKnown, near }: LookUp,
+): string | undefined {
+  if (isKnown === true) return undefined;
+  if (isKnown === undefined)
+    return `The gateway cannot tell yet whether there is ${kind === 'account' ? 'an' : 'a'} ${kind} ${name}.`;
+  return `There is no ${kind} ${name}.${near.length === 0 ? '' : ` Did you mean ${near.join(' or ')}?`}`;
 }

@@ -10,4 +10,5 @@ export * from './nearest.js';
 export * from './options.js';
 export * from './parsed.js';
 export * from './rounds.js';
+export * from './shell-quote.js';
 export * from './time.js';

@@ -12,14 +12,19 @@ export function writePidFile(file: string, pid: number): void {
   writeFileSync(file, [identify(pid), file, thisBoot].join('\n'));
 }
 
+/** The identity of the process in a pid file, if it is running. */
+export function runningIn(file: string): string | undefined {
+  if (!existsSync(file)) return undefined;
+  const [identity = '', writtenAt, boot = thisBoot] = readFileSync(file, 'utf8').split('\n');
+  return writtenAt === file && boot === thisBoot && isAlive(identity) ? identity : undefined;
+}
+
 /**
  * Ends the process in a pid file, if it outlived the one that started it. The caller must hold the
  * claim on the folder: that is what proves the process an orphan.
  */
 export async function endOrphan(file: string, stopSignal: NodeJS.Signals): Promise<void> {
-  if (!existsSync(file)) return;
-  const [identity = '', writtenAt, boot = thisBoot] = readFileSync(file, 'utf8').split('\n');
-  if (writtenAt !== file || boot !== thisBoot || !isAlive(identity)) return;
-  if (await stopProcess(identity, stopSignal)) return;
+  const identity = runningIn(file);
+  if (identity === undefined || (await stopProcess(identity, stopSignal))) return;
   throw failure(`Process ${pidOf(identity)}, left by an earlier run (${file}), cannot be ended.`);
 }

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { messageOf } from '../../../shared/base/index.js';
+import { messageOf, shellQuote } from '../../../shared/base/index.js';
 import { failure } from '../failure.js';
 import { run, type Program } from '../process/child.js';
 import { isRoot } from '../process/unprivileged.js';
-import { shellQuote } from '../shell-quote.js';
 import { cachedRoot, unpack, withLibraries } from './cache.js';
 import {
   namesOf,

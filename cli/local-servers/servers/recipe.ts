@@ -17,7 +17,7 @@ export interface Site {
 
 /** All that differs between the kinds of server. */
 export interface Recipe {
-  readonly stopSignal: NodeJS.Signals;
+  readonly stopSignal: 'SIGTERM' | 'SIGINT';
   /** The line that it prints once it accepts connections. */
   readonly readyLine: RegExp;
   /** Finds a server that can open `storeDir`, which may not exist yet. */

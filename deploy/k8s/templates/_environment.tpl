@@ -44,6 +44,11 @@ quarters of what remains after 64 MiB: the rest is for buffers, code and the you
   value: {{ quote . }}
 {{- end }}
 
+{{- if eq .name "console" }}
+- name: CONTROLFEED_RUN_BY
+  value: helm:{{ $root.Release.Namespace }}/{{ $root.Release.Name }}/{{ include "controlfeed.fullname" $root }}
+{{- end }}
+
 {{- range $setting, $key := include "controlfeed.tokenKeys" $component | fromJson }}
 - name: {{ $setting }}
   value: {{ include "controlfeed.tokensFolder" $root }}/{{ $key }}

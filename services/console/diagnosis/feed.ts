@@ -9,7 +9,11 @@ const STREAM_PATIENCE_SECONDS = 15;
 /** Two databases that take turns each see the other's messages only now and then. */
 const FOREIGN_MEMORY_SECONDS = 300;
 
-export function unreachable(service: string, urlSetting: string, fault: Fault): Symptom {
+export function unreachable(
+  { service, url }: Pick<SourceView, 'service' | 'url'>,
+  urlSetting: string,
+  fault: Fault,
+): Symptom {
   if (refusesToken(fault)) {
     return {
       cause: 'token-refused',
@@ -25,6 +29,7 @@ export function unreachable(service: string, urlSetting: string, fault: Fault): 
     why: fault.message,
     mend: `Start it, or correct ${urlSetting}. If it is running and does not answer, restart it.`,
     command: `controlfeed serve ${service}`,
+    target: { act: 'restart', service, url },
   };
 }
 
@@ -72,6 +77,7 @@ export function unreadable(
         why,
         mend: `Start the database, or correct ${settings.databaseUrl}. The service reconnects by itself. This tries the URL:`,
         command: 'controlfeed migrate',
+        target: { act: 'restart', server: settings.databaseUrl },
       };
   }
 }
@@ -109,6 +115,7 @@ export function* streamSymptoms({
       why: `${fault.message}. Writes still commit, and replicas follow the journal more slowly`,
       mend: "Start NATS with JetStream, or correct the services' NATS_ADDRESS. They reconnect by themselves.",
       command: 'nats-server --jetstream',
+      target: { act: 'restart', server: 'NATS_ADDRESS' },
     };
   }
 

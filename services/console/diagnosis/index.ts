@@ -1,4 +1,5 @@
 import { risk } from '../../../shared/sources/index.js';
+import { ANYWHERE, type Place } from '../places/place.js';
 import { GATEWAY_SERVICE, type SourceView, type Survey } from '../survey.js';
 import { databaseSymptoms, snapshotSymptoms } from './database.js';
 import {
@@ -24,30 +25,36 @@ export interface Picture extends Survey {
   readonly problems: readonly Problem[];
 }
 
-export function diagnose(survey: Survey): Picture {
+export function diagnose(survey: Survey, place: Place = ANYWHERE): Picture {
   const order = Object.keys(CAUSES);
+  const here = place.runs(survey) ? place : ANYWHERE;
+  const problemOf = (source: string, symptom: Symptom | undefined): Problem[] => {
+    if (symptom === undefined) return [];
+    const { cause, replica, what, why } = symptom;
+    return [{ source, ...CAUSES[cause], cause, replica, what, why, ...here.advise(symptom) }];
+  };
   const problems = survey.sources
-    .flatMap((view): Problem[] =>
-      [...symptomsOf(view), gatewaySymptom(survey.gateway, view.source)]
-        .filter((symptom) => symptom !== undefined)
-        .map((symptom) => ({ source: view.source, ...CAUSES[symptom.cause], ...symptom })),
+    .flatMap((view) =>
+      [...symptomsOf(view), gatewaySymptom(survey.gateway, view.source)].flatMap((symptom) =>
+        problemOf(view.source, symptom),
+      ),
     )
-    .concat(gatewayProblems(survey))
+    .concat(problemOf(GATEWAY_SERVICE, absentGateway(survey)))
     .sort((a, b) => order.indexOf(a.cause) - order.indexOf(b.cause));
   return { ok: problems.every(({ level }) => level === 'warning'), problems, ...survey };
 }
 
 /** A gateway that runs the risk source is diagnosed with it. */
-function gatewayProblems({ gateway, sources }: Survey): Problem[] {
-  if (gateway === undefined || !('unreachable' in gateway)) return [];
-  if (sources.some(({ service }) => service === GATEWAY_SERVICE)) return [];
-  const symptom = unreachable(GATEWAY_SERVICE, risk.settings.serviceUrl, gateway.unreachable);
-  return [{ source: GATEWAY_SERVICE, ...CAUSES[symptom.cause], ...symptom }];
+function absentGateway({ gateway, sources }: Survey): Symptom | undefined {
+  if (gateway === undefined || !('unreachable' in gateway)) return undefined;
+  if (sources.some(({ service }) => service === GATEWAY_SERVICE)) return undefined;
+  const where = { service: GATEWAY_SERVICE, url: gateway.url };
+  return unreachable(where, risk.settings.serviceUrl, gateway.unreachable);
 }
 
 function* symptomsOf(view: SourceView): Generator<Symptom | undefined> {
   if ('unreachable' in view) {
-    yield unreachable(view.service, view.settings.serviceUrl, view.unreachable);
+    yield unreachable(view, view.settings.serviceUrl, view.unreachable);
     return;
   }
   yield* streamSymptoms(view.stream);

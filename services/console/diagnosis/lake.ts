@@ -4,14 +4,17 @@ import type { Symptom } from './problem.js';
 
 export function lakeSymptom({ lake, head }: ReadableSourceStatus): Symptom | undefined {
   if (lake === undefined) return undefined;
-  const command = 'controlfeed serve lake-writer';
+  const restart = {
+    command: 'controlfeed serve lake-writer',
+    target: { act: 'restart', service: 'lake-writer' },
+  } as const;
   if (lake.fault !== undefined) {
     return {
       cause: 'lake-failing',
       what: 'The lake writer cannot commit',
       why: lake.fault.message,
       mend: 'Mend the storage, and it tries again by itself. After correcting LAKE_URL or its credentials, restart it.',
-      command,
+      ...restart,
     };
   }
   if (lake.writers === 0) {
@@ -21,7 +24,7 @@ export function lakeSymptom({ lake, head }: ReadableSourceStatus): Symptom | und
       what: 'No lake writer is running',
       why: `the lake is at version ${lake.version} of ${head.version}`,
       mend: 'Start one. If the lake has been retired, run the reconciler with LAKE_URL=none.',
-      command,
+      ...restart,
     };
   }
   if (lake.deadLetters === 0) return undefined;
@@ -30,6 +33,6 @@ export function lakeSymptom({ lake, head }: ReadableSourceStatus): Symptom | und
     what: `The lake cannot hold ${counted(lake.deadLetters, 'record')}`,
     why: "the table's _dead_letters folder has each, with its reason",
     mend: "Write the keys again, or restart the writer with the source's newest schema.",
-    command,
+    ...restart,
   };
 }

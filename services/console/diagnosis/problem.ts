@@ -61,6 +61,14 @@ export const CAUSES = {
 } as const satisfies Record<string, { stage: Stage; level: 'error' | 'warning' }>;
 export type Cause = keyof typeof CAUSES;
 
+/** A process that the mend is about. How to reach it depends on what runs it. */
+export type Target =
+  | { readonly act: 'restart' | 'read-log'; readonly replica: string }
+  /** By what follows `serve`. */
+  | { readonly act: 'restart'; readonly service: string; readonly url?: string }
+  /** By the setting that has its address. */
+  | { readonly act: 'restart'; readonly server: string };
+
 export interface Symptom {
   readonly cause: Cause;
   readonly replica?: string;
@@ -69,9 +77,10 @@ export interface Symptom {
   readonly mend: string;
   /** It holds no text of a user's, so it is safe to paste. */
   readonly command: string;
+  readonly target?: Target;
 }
 
-export interface Problem extends Symptom {
+export interface Problem extends Omit<Symptom, 'target'> {
   readonly source: string;
   readonly stage: Stage;
   readonly level: 'error' | 'warning';

@@ -62,6 +62,7 @@ export function* reconciliationSymptoms(status: ReadableSourceStatus): Generator
       why: 'until it does, drift would go unseen',
       mend: 'Run it on a schedule.',
       command: 'controlfeed reconcile --every 60s',
+      target: { act: 'restart', service: 'reconciler' },
     };
   } else if (secondsBetween(verified.succeededAt, time) > RECONCILER_PATIENCE_SECONDS) {
     yield {

@@ -1,6 +1,6 @@
 import type { Fault } from '../../../shared/base/index.js';
 import type { ReplicaStatus } from '../../../shared/evidence/index.js';
-import type { Survey } from '../survey.js';
+import { GATEWAY_SERVICE, type Survey } from '../survey.js';
 import { ago, duration } from '../words.js';
 import { refusesToken, secondsBetween, type Symptom } from './problem.js';
 
@@ -28,9 +28,8 @@ export function replicaSymptom(replica: ReplicaStatus, now: string): Symptom | u
   const { id, contact, state, lastQuarantine: quarantine } = replica;
   const silence = duration(replica.silentSeconds);
   const reason = quarantine ? `${quarantine.reason}: ${quarantine.detail}` : 'it gave no reason';
-  // Unless it is given one, a replica's id is its host's name and a random suffix.
-  const pod = id.replace(/-[0-9a-f]{8}$/, '');
-  const about = { replica: id, command: `kubectl logs ${pod}` };
+  const about = { replica: id, command: 'controlfeed status --json' };
+  const inItsLog = { ...about, target: { act: 'read-log', replica: id } } as const;
 
   if (contact === 'stalled') {
     return {
@@ -38,8 +37,8 @@ export function replicaSymptom(replica: ReplicaStatus, now: string): Symptom | u
       cause: 'replica-stalled',
       what: `The replica ${id} has stalled`,
       why: `it is connected to NATS and answers nothing, and last probed ${silence} ago`,
-      mend: 'Its process is paused or starved of CPU. Restart it. On Kubernetes:',
-      command: `kubectl delete pod ${pod}`,
+      mend: 'Its process is paused or starved of CPU. Restart it.',
+      target: { act: 'restart', replica: id },
     };
   }
   if (contact === 'cut-off') {
@@ -49,11 +48,11 @@ export function replicaSymptom(replica: ReplicaStatus, now: string): Symptom | u
     const suspects =
       fault === undefined || refusesToken(fault) ? 'its token and its way' : 'its way';
     return {
-      ...about,
+      ...inItsLog,
       cause: 'replica-cut-off',
       what: `The replica ${id} cannot reach its source`,
       why: `it answers over NATS, and last probed ${silence} ago${fault ? `: ${fault.message}` : ''}`,
-      mend: `Check ${suspects} to the publisher. Its log has the error. On Kubernetes:`,
+      mend: `Check ${suspects} to the publisher. Its log has the error.`,
     };
   }
   if (contact === 'probing' && state === 'quarantined') {
@@ -63,28 +62,27 @@ export function replicaSymptom(replica: ReplicaStatus, now: string): Symptom | u
       what: `The replica ${id} is quarantined`,
       why: reason,
       mend: 'It bootstraps again by itself. If this lasts or repeats, stop what sends the bad message, which this shows:',
-      command: 'controlfeed status --json',
     };
   }
   if (contact === 'probing' && (state === 'stale' || state === 'bootstrapping')) {
     return {
-      ...about,
+      ...inItsLog,
       cause: 'replica-not-ready',
       what: `The replica ${id} is ${state}`,
       why:
         state === 'stale'
           ? 'it probes, and does not reach the head'
           : 'it has no confirmed snapshot yet',
-      mend: 'Wait if it has just started. Otherwise its log says what fails. On Kubernetes:',
+      mend: 'Wait if it has just started. Otherwise its log says what fails.',
     };
   }
   if (contact === 'probing' && replica.streaming === false) {
     return {
-      ...about,
+      ...inItsLog,
       cause: 'journal-fallback',
       what: `The replica ${id} follows the journal`,
       why: 'it has no consumer on the stream, so changes take a second or two to reach it',
-      mend: 'Check its way to NATS. Its log has the error. On Kubernetes:',
+      mend: 'Check its way to NATS. Its log has the error.',
     };
   }
   if (quarantine && secondsBetween(quarantine.time, now) < QUARANTINE_MEMORY_SECONDS) {
@@ -94,7 +92,6 @@ export function replicaSymptom(replica: ReplicaStatus, now: string): Symptom | u
       what: `The replica ${id} was quarantined ${ago(quarantine.time, now)}`,
       why: reason,
       mend: 'Nothing is needed unless it repeats. This shows the offending message:',
-      command: 'controlfeed status --json',
     };
   }
   return undefined;
@@ -115,6 +112,7 @@ export function gatewaySymptom(gateway: Survey['gateway'], source: string): Symp
       why,
       mend: "Put a secret from the publisher's AUTH_TOKENS in the gateway's CONTROLFEED_TOKEN_FILE, or restart it with one.",
       command: 'CONTROLFEED_TOKEN=… controlfeed serve subscriber',
+      target: { act: 'restart', service: GATEWAY_SERVICE, url: gateway.url },
     };
   }
   return {
