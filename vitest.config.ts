@@ -5,6 +5,7 @@ const SERVER_TEST_TIMEOUT_MS = 120_000;
 /** Loads at scale, further ways to install, and whole deployments. They take too long for every change. */
 const LONG = [
   'test/faults/slow/{bulk,crowds,sync}.test.ts',
+  'test/console/large-site.test.ts',
   'test/package/{checkout,examples,from-git}.test.ts',
   'test/deploy/{alerts/live,chart/workloads}.test.ts',
 ];

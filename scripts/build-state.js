@@ -8,6 +8,7 @@ const BUILD_SETTINGS = [
   'package-lock.json',
   'tsconfig.json',
   'tsconfig.build.json',
+  'scripts/build-page.js',
 ];
 export const COMMAND = 'dist/cli/main.js';
 
@@ -40,7 +41,8 @@ export function isBuilt(sources) {
 export function finishBuild(sources) {
   for (const output of filesIn('dist')) {
     const source = relative('dist', output);
-    const candidates = [source, source.replace(/\.(js|d\.ts)(\.map)?$/, '.ts')];
+    const stem = source.replace(/\.(js|d\.ts)(\.map)?$/, '');
+    const candidates = [source, `${stem}.ts`, `${stem}.tsx`];
     if (!candidates.some((file) => fs.existsSync(file))) fs.rmSync(output);
   }
   if (fs.existsSync(COMMAND)) fs.chmodSync(COMMAND, 0o755);

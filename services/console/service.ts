@@ -1,45 +1,24 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { extname, join } from 'node:path';
-import type { FastifyRequest } from 'fastify';
-import { z } from 'zod';
+import { sleep } from '../../shared/base/index.js';
 import { followToken } from '../../shared/client/index.js';
-import { findingSchema } from '../../shared/evidence/index.js';
-import { journalEntrySchema, type SourceDefinition } from '../../shared/feed/index.js';
-import type { App } from '../../shared/runtime/http.js';
+import type { SourceDefinition } from '../../shared/feed/index.js';
 import type { Service } from '../../shared/runtime/service.js';
-import { PACKAGE_ROOT } from '../../shared/runtime/version.js';
 import { declareGatewayExpected } from '../../shared/sources/index.js';
-import { diagnose } from './diagnosis/index.js';
+import { readPlace } from './places/index.js';
+import { addActionRoutes } from './routes/action-routes.js';
+import { Backend } from './routes/backend.js';
+import { addPageRoutes } from './routes/page-routes.js';
+import { addReadRoutes } from './routes/read-routes.js';
 import { Surveyor } from './survey.js';
 
-const ACT_TIMEOUT_MS = 15_000;
-const HISTORY_PAGE_ENTRIES = 200;
-
-const BUILT = join(PACKAGE_ROOT, 'dist/services/console');
-const CONTENT_TYPES = new Map([
-  ['.html', 'text/html'],
-  ['.css', 'text/css'],
-  ['.js', 'text/javascript'],
-]);
-/** Nothing from another host, no inline script, and no way to turn a string into markup. */
-const POLICY = [
-  "default-src 'none'",
-  "script-src 'self'",
-  "style-src 'self'",
-  "connect-src 'self'",
-  'img-src data:',
-  "base-uri 'none'",
-  "form-action 'none'",
-  "frame-ancestors 'none'",
-  "require-trusted-types-for 'script'",
-].join('; ');
+/** It looks even while no page is open, since the minutes before an alert are those that an operator wants. */
+const UNWATCHED_INTERVAL_MS = 10_000;
 
 export function consoleService(definitions: readonly SourceDefinition[]): Service {
   return {
     name: 'console',
     port: 18100,
     async assemble(context) {
-      const { app, settings } = context;
+      const { app, settings, clock, supervisor } = context;
       const token = followToken(context);
       const surveyor = new Surveyor(definitions, settings, token);
       context.onStop(() => surveyor.close());
@@ -52,98 +31,19 @@ export function consoleService(definitions: readonly SourceDefinition[]): Servic
           () => 1,
         );
       }
-      addApi(app, surveyor, token() !== undefined);
-      await addPage(app);
+
+      const backend = new Backend(surveyor, token() !== undefined, clock);
+      app.addHook('onRequest', (_, reply, done) => {
+        reply.header('cache-control', 'no-store');
+        done();
+      });
+      addReadRoutes(app, backend, readPlace(settings));
+      addActionRoutes(app, backend);
+      await addPageRoutes(app);
+      supervisor.run('trends', async (signal) => {
+        await sleep(clock, UNWATCHED_INTERVAL_MS, signal);
+        if (!signal.aborted) await backend.watchFor({}).look();
+      });
     },
   };
-}
-
-function addApi(app: App, surveyor: Surveyor, hasOwnToken: boolean): void {
-  const tags = ['console'];
-  const asViewer = ({ headers: { authorization } }: FastifyRequest): Record<string, string> =>
-    authorization === undefined ? {} : { authorization };
-  const toRead = (request: FastifyRequest): Record<string, string> =>
-    hasOwnToken ? {} : asViewer(request);
-
-  app.get(
-    '/api/status',
-    {
-      config: { role: 'read' },
-      schema: { tags, summary: 'What `controlfeed status --json` prints' },
-    },
-    async (request, reply) => {
-      reply.header('cache-control', 'no-store');
-      return diagnose(await surveyor.survey(toRead(request)));
-    },
-  );
-
-  const history = z.object({ entries: z.array(journalEntrySchema) });
-  app.get(
-    '/api/history',
-    {
-      config: { role: 'read' },
-      schema: {
-        tags,
-        summary: "A key's entries, oldest first. Only an empty page means that there are no more",
-        querystring: z.object({
-          source: z.string(),
-          key: z.string(),
-          after: z.string().optional(),
-        }),
-        response: { 200: history },
-      },
-    },
-    (request, reply) => {
-      const { source, key, after } = request.query;
-      const query = { key, after, limit: HISTORY_PAGE_ENTRIES };
-      reply.header('cache-control', 'no-store');
-      return surveyor
-        .clientOf(source)
-        .json({ path: `/feeds/${source}/journal`, query, headers: toRead(request) }, history);
-    },
-  );
-
-  app.post(
-    '/api/findings/:source/:id/:act',
-    {
-      config: { role: 'operator' },
-      schema: {
-        tags,
-        summary: "Resume or adopt a finding, in the viewer's own name",
-        params: z.object({
-          source: z.string(),
-          id: z.string().regex(/^[0-9a-f]+$/, 'must be the id of a finding'),
-          act: z.enum(['resume', 'adopt']),
-        }),
-        response: { 200: findingSchema },
-      },
-    },
-    (request) => {
-      const { source, id, act } = request.params;
-      const path = `/feeds/${source}/findings/${id}/${act}`;
-      return surveyor
-        .clientOf(source)
-        .json(
-          { method: 'POST', path, headers: asViewer(request), timeoutMs: ACT_TIMEOUT_MS },
-          findingSchema,
-        );
-    },
-  );
-}
-
-/** The page holds no data, so it needs no token: it is where one is typed in. */
-async function addPage(app: App): Promise<void> {
-  const pageFiles = (await readdir(join(BUILT, 'page'))).map((name) => `page/${name}`);
-  for (const file of [...pageFiles, 'words.js']) {
-    const type = CONTENT_TYPES.get(extname(file));
-    if (type === undefined) continue;
-    const content = await readFile(join(BUILT, file));
-    const path = file === 'page/index.html' ? '/' : `/${file}`;
-    app.get(path, { config: { role: 'anyone' }, schema: { hide: true } }, (_, reply) =>
-      reply
-        .type(`${type}; charset=utf-8`)
-        .headers({ 'content-security-policy': POLICY, 'cache-control': 'no-cache' })
-        .send(content),
-    );
-  }
 }

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { projectFiles } from './files.js';
 
 const SOURCES = projectFiles().filter((file) =>
-  /^(cli|services|shared)\/.*(?<!\.test)\.ts$/.test(file),
+  /^(cli|services|shared)\/.*(?<!\.test)\.tsx?$/.test(file),
 );
 const MAX_FILES_IN_A_FOLDER = 20;
 
@@ -24,7 +24,8 @@ test('no import, even of a type, leads back to its own file', () => {
     ts
       .preProcessFile(readFileSync(file, 'utf8'))
       .importedFiles.filter(({ fileName }) => fileName.startsWith('.'))
-      .map(({ fileName }) => join(dirname(file), fileName.replace(/\.js$/, '.ts')));
+      .map(({ fileName }) => join(dirname(file), fileName.replace(/\.js$/, '.ts')))
+      .map((path) => (SOURCES.includes(`${path}x`) ? `${path}x` : path));
   const cycles: string[] = [];
   const done = new Set<string>();
   const visit = (file: string, path: string[]) => {
