@@ -73,23 +73,27 @@ export async function resume(id: string): Promise<void> {
 }
 
 export async function adopt(id: string, { dryRun, shown }: AdoptFlags): Promise<void> {
-  // An older publisher would ignore `shown`, and it has no comparisons.
-  const comparison = dryRun || shown !== undefined ? await compare(id) : undefined;
-  if (dryRun && comparison !== undefined) {
-    showComparison(comparison);
-    return;
-  }
   if (shown !== undefined && !shownSchema.safeParse(shown).success)
     throw new ControlfeedError(
       'INVALID_INPUT',
       '--shown: expected the 16 hex digits that --dry-run gave',
     );
-  const finding = await askAbout(
-    id,
-    { method: 'POST', path: 'adopt', query: { shown } },
-    findingSchema,
-  );
-  say(`Adopted ${describeFinding(finding)}`);
+  if (dryRun) {
+    showComparison(await compare(id));
+    return;
+  }
+  // An older publisher has no comparisons, and would ignore `shown`.
+  const comparison = await compare(id).catch((error: unknown) => {
+    if (shown === undefined && hasCode(error, 'NOT_FOUND')) return undefined;
+    throw error;
+  });
+  // The finding's detail is of the row that the reconciler saw, so what is reported is this, and it is held to it.
+  const offer = comparison && 'shown' in comparison.adoption ? comparison.adoption : undefined;
+  const call = { method: 'POST', path: 'adopt', query: { shown: shown ?? offer?.shown } } as const;
+  const { source } = await askAbout(id, call, findingSchema);
+  say(`Adopted ${id} in ${source}.${offer === undefined ? '' : ` ${offer.effect}`}`);
+  if (comparison?.row) say(`  record: ${JSON.stringify(comparison.row)}`);
+  if (offer?.warning !== undefined) say(`This ${offer.warning}.`);
 }
 
 function compare(id: string): Promise<Comparison> {

@@ -1,7 +1,14 @@
-import { controlled, unlessKnown, utc } from '../services/console/words.js';
+import { z } from 'zod';
+import { describeHalt, unlessKnown } from '../services/console/words.js';
 import { ControlfeedError } from '../shared/base/index.js';
 import { CONTROL_TIMEOUT_MS, sendControl, type ServiceClient } from '../shared/client/index.js';
-import { fields, haltsSchema, lookUpSchema, risk } from '../shared/sources/index.js';
+import {
+  fields,
+  haltsSchema,
+  lookUpSchema,
+  risk,
+  securityControlKey,
+} from '../shared/sources/index.js';
 import { complain, say } from './terminal.js';
 import { withClient } from './with-client.js';
 
@@ -29,6 +36,8 @@ export function setHalted(
     else say(`${fields.normaliseTicker(target)} is ${halted ? 'halted' : 'no longer halted'}.`);
     const warning = await doubtAbout(gateway, account ? 'account' : 'security', target);
     if (warning !== undefined) complain(`Warning: ${warning}`);
+    if (!halted && !account && (await isDisabled(gateway, target)))
+      complain('Warning: It is also disabled, so its orders are still rejected.');
   });
 }
 
@@ -49,13 +58,19 @@ async function doubtAbout(
   }
 }
 
+async function isDisabled(gateway: ServiceClient, ticker: string): Promise<boolean> {
+  const key = encodeURIComponent(securityControlKey(fields.normaliseTicker(ticker)));
+  const disabled = z.object({ record: z.object({ enabled: z.literal(false) }) });
+  return gateway.json({ path: `/replica/risk/${key}` }, disabled).then(
+    () => true,
+    () => false,
+  );
+}
+
 export async function listHalts({ json }: { json?: boolean }): Promise<void> {
   const call = { path: '/risk/control/halts', timeoutMs: CONTROL_TIMEOUT_MS };
   const answer = await withClient(risk, (gateway) => gateway.json(call, haltsSchema));
   if (json) say(JSON.stringify(answer));
   else if (answer.halts.length === 0) complain('Nothing is halted or disabled.');
-  else {
-    for (const { key, kind, since, actor, reason = 'no reason was given' } of answer.halts)
-      say(`${controlled(key)} is ${kind}, since ${utc(since)}, by ${actor}: ${reason}`);
-  }
+  else for (const halt of answer.halts) say(describeHalt(halt));
 }

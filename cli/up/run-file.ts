@@ -3,8 +3,9 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { RUN_FILE, type Part, type Run } from '../../services/console/places/up.js';
 import { shellQuote } from '../../shared/base/index.js';
+import { Settings } from '../../shared/runtime/settings.js';
 import { PACKAGE_ROOT } from '../../shared/runtime/version.js';
-import { addressesOf, type PlannedService } from './plan.js';
+import { addressesOf, isGiven, type PlannedService } from './plan.js';
 import type { StartedServer } from './welcome.js';
 
 export interface RunParts {
@@ -42,6 +43,7 @@ export function writeRunFile({
       ? words('npm', '--prefix', PACKAGE_ROOT, 'start')
       : words('node', entry, 'up', '--data', dataDir),
     command: words('node', `--env-file=${join(dataDir, 'env')}`, entry),
+    hasTokens: isGiven('AUTH_TOKENS', new Settings(env)),
     natsUrl: servers.find(({ kind }) => kind === 'nats')?.server.url,
     parts: [
       ...services.map((service) =>

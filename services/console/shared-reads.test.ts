@@ -6,7 +6,7 @@ async function askedIn(seconds: number, questions: string[]) {
   let [nowMs, asked] = [0, 0];
   const reads = new SharedReads({ ...systemClock, nowMs: () => nowMs });
   for (; nowMs < 1000 * seconds; nowMs += 1000)
-    for (const question of questions) await reads.read(question, async () => ++asked);
+    for (const question of questions) await reads.read(question, async () => ++asked).answer;
   return asked;
 }
 
@@ -26,3 +26,18 @@ test.each([10, 100, 400])(
     expect(asked).toBeLessThanOrEqual(4 * 300 + pages);
   },
 );
+
+test('an answer says how old it is, and an urgent one is never old', async () => {
+  let nowMs = 0;
+  const reads = new SharedReads({ ...systemClock, nowMs: () => nowMs });
+  const oldest = { urgent: 0, usual: 0 };
+  for (; nowMs < 60_000; nowMs += 1000) {
+    for (let n = 0; n < 60; n++) await reads.read(String(n), async () => n).answer;
+    for (const name of ['urgent', 'usual'] as const) {
+      const { answer, ageMs } = reads.read(name, async () => name, name === 'urgent');
+      await answer;
+      oldest[name] = Math.max(oldest[name], ageMs);
+    }
+  }
+  expect(oldest).toEqual({ urgent: 1000, usual: 15_000 });
+});

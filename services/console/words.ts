@@ -1,5 +1,5 @@
 /** Phrases that the command and the page share. This file runs in both, so it imports only types. */
-import type { LookUp } from '../../shared/sources/index.js';
+import type { Halt, LookUp } from '../../shared/sources/index.js';
 
 export function duration(seconds: number): string {
   if (seconds < 120) return `${Math.round(Math.max(0, seconds))} s`;
@@ -47,4 +47,23 @@ export function unlessKnown(
   if (isKnown === undefined)
     return `The gateway cannot tell yet whether there is ${kind === 'account' ? 'an' : 'a'} ${kind} ${name}.`;
   return `There is no ${kind} ${name}.${near.length === 0 ? '' : ` Did you mean ${near.join(' or ')}?`}`;
+}
+
+export function sinceWhen({ since, isPruned }: Halt): string {
+  return isPruned ? `${utc(since)} or earlier` : utc(since);
+}
+
+/** After a prune, all that is known is who made the oldest entry that is kept. */
+export function byWhom({ actor, isPruned }: Halt): string {
+  return isPruned ? `${actor} or someone before` : actor;
+}
+
+export function why({ kind, reason, reasonBy }: Halt): string {
+  if (reason === undefined)
+    return kind === 'withheld' ? 'its last change is a dead letter' : 'no reason was given';
+  return reasonBy === undefined ? reason : `${reason} (says ${reasonBy})`;
+}
+
+export function describeHalt(halt: Halt): string {
+  return `${controlled(halt.key)} is ${halt.kind}, since ${sinceWhen(halt)}, by ${byWhom(halt)}: ${why(halt)}`;
 }

@@ -9,8 +9,16 @@ export const haltSchema = z.object({
   accountId: z.int().optional(),
   since: z.iso.datetime(),
   actor: z.string(),
+  isPruned: z
+    .literal(true)
+    .optional()
+    .describe(
+      'It may have begun before the oldest entry that is kept, which gives `since` and `actor`',
+    ),
   reason: z.string().optional(),
+  reasonBy: z.string().optional().describe('Who gave the reason, if not `actor`'),
   version: z.int().describe('At which it began. A gateway that has reached this enforces it'),
+  keyVersion: z.int().describe("Of the control's newest entry, for `ifVersion`"),
 });
 export type Halt = Readonly<z.infer<typeof haltSchema>>;
 

@@ -47,6 +47,7 @@ test("it says who is signed in, offers a read token no action, and shows users' 
   await signIn('wrong');
   await shows('#verdict', /the token is not known/);
   expect(await textOf('#picture')).toBe('');
+  await page.route('**/api/me', (route) => route.abort(), { times: 3 });
   await signIn('s-bo');
   await shows('#account', /^bo read\s+Sign out$/);
 

@@ -57,6 +57,28 @@ test('an operator halts, disables and lifts, and sees which gateways have confir
   await eventually(async () => expect(await page.locator(ROWS).count()).toBe(2));
   await lift(rowOf('BRK.B'), 'will admit its orders again', 'BRK.B is no longer disabled.');
   expect(await gateway.admit('BRK.B')).toBe('ACCEPTED');
-  await lift(rowOf('Account 22241'), 'Zoë disabled it', 'Account 22241 is no longer disabled.');
+  await lift(
+    rowOf('Account 22241'),
+    'by Zoë: no reason was given',
+    'Account 22241 is no longer disabled.',
+  );
+  await shows('#picture', 'Nothing is halted or disabled.');
+
+  const halt = (halted: boolean) =>
+    other.ok('POST', '/risk/control/halt', { ticker: 'IBM', halted });
+  await halt(true);
+  await button('Lift', rowOf('IBM')).click();
+  await halt(false);
+  await halt(true);
+  await button('Lift', 'dialog').click();
+  await shows('dialog [role=alert]', 'the control has changed since it was shown');
+  expect(await gateway.admit('IBM')).toBe('SECURITY_DISABLED');
+  await page.keyboard.press('Escape');
+
+  gateway.signal('SIGSTOP');
+  await halt(false);
+  await shows('#picture', /What follows is out of date: it was read \d+ s ago/);
+  expect(await page.locator('.old .list').count()).toBe(1);
+  gateway.signal('SIGCONT');
   await shows('#picture', 'Nothing is halted or disabled.');
 });

@@ -28,7 +28,8 @@ test('a key is found by any spelling, its history is live, and the URL keeps the
   await find('security', ' ibm');
   await shows(HISTORY, /v\d+\s+[\d-]+ [\d:]+ UTC\s+seed\s+added/);
   const ibm = page.url();
-  expect(ibm).toMatch(/#\/records\?source=security&key=IBM$/);
+  expect(ibm).toMatch(/#\/records\?source=security&key=IBM&typed=\+ibm$/);
+  await shows('#picture', 'No key is spelled " ibm". This is the nearest.');
   await refdata.putStock('IBM', 'Big Blue');
   await shows(
     HISTORY,
@@ -85,12 +86,14 @@ test('a source is seen as of a time, compared with now, and reverted as its prev
   await shows(rowOf('MS'), 'Morgan Stanley');
   expect(await textOf('#picture')).not.toContain('Bad load');
 
+  expect(await page.locator(`${rowOf('IBM')} a`).getAttribute('href')).toContain('at=10');
+
   await page.getByRole('link', { name: 'Compare with now' }).click();
   await shows(rowOf('JUNK'), /absent\s+"Bad load"/);
   expect(await page.locator(`${ROWS} > .lead`).allInnerTexts()).toEqual(['C', 'IBM', 'JUNK', 'MS']);
 
   await button('Revert', rowOf('C')).click();
-  await shows('dialog', /Now\s+After the revert[^]*"Bad load"\s+"Citigroup/);
+  await shows('dialog', /journal now\s+After the revert[^]*"Bad load"\s+"Citigroup/);
   await page.getByLabel('Reason').fill('a bad file');
   await button('Revert 1 record').click();
   await shows('#notice', 'Reverted C to v10: 1 record changed.');
@@ -111,4 +114,26 @@ test('a source is seen as of a time, compared with now, and reverted as its prev
   await go('#/compare?source=risk&from=0');
   await button('Revert all').click();
   await shows('dialog', 'This LIFTS THE HALT of IBM.');
+});
+
+test('keys that are passed over are never taken for keys that are still the same', async () => {
+  const { site, refdata, page, shows, button, go } = await start('');
+  const numbers = 'FROM generate_series(100, 199) AS n';
+  await site.database.script(`
+    INSERT INTO stocks_control_outbox (op, record_key, record)
+      SELECT 'put', 'K' || n, '{"ticker":"K' || n || '","companyName":""}' ${numbers};
+    INSERT INTO stocks_control_outbox (op, record_key) SELECT 'delete', 'K' || n ${numbers}`);
+  await refdata.head();
+  await go('#/compare?source=security&from=10');
+  await shows('#picture', /from v10 to v210[^]*No key differs/);
+
+  await refdata.putStock('C', 'Changed since');
+  await button('Revert all').click();
+  await shows('dialog', /also undoes changes after the v210[^]*Changes C/);
+  await page.keyboard.press('Escape');
+  await page.getByLabel('To', { exact: true }).fill('');
+  await page.keyboard.press('Enter');
+  await shows(rowOf('C'), 'Changed since');
+  await page.getByRole('link', { name: 'Next page' }).click();
+  await shows('#picture', 'No more keys differ.');
 });

@@ -57,15 +57,22 @@ test('Adopt publishes what its dialog showed, or nothing, and says in words what
   await page.keyboard.press('Escape');
   expect(await published('MS')).toBe('Morgan Stanley');
 
-  await runCommand(['halt', 'C'], site.env);
-  await site.database.query('UPDATE risk_controls SET halted = false');
+  await gateway.ok('POST', '/risk/control/security', {
+    ticker: 'C',
+    halted: true,
+    enabled: false,
+    reason: 'old',
+  });
+  await site.database.query('UPDATE risk_controls SET halted = false, enabled = true');
   await runCommand(['reconcile', '--source', 'risk'], site.env);
   await go('#/findings?source=risk');
   await button('Adopt', rowOf('security:C')).click();
-  await shows('dialog', 'This LIFTS THE HALT of C.');
+  await shows('dialog', 'This LIFTS THE HALT of C, and ENABLES C, which is disabled.');
   await button('Adopt 1 row').click();
   await shows('#notice', /Adopted security:C[^]*LIFTS THE HALT of C/);
   await eventually(async () => expect(await gateway.admit('C')).toBe('ACCEPTED'));
+  await runCommand(['halt', 'C'], site.env);
+  expect((await runCommand(['halts'], site.env)).stdout).toMatch(/: no reason was given\n$/);
 });
 
 test('a double click is one action, and the focus is never lost', async () => {

@@ -188,7 +188,7 @@ export function* journalSymptoms(status: ReadableSourceStatus): Generator<Sympto
     mend:
       finding === undefined
         ? 'Write the key again with a good record. Or run the reconciler, and adopt its finding to publish the business row as it stands.'
-        : 'Write the key again with a good record, or publish the business row as it stands.',
+        : 'Write the key again with a good record, or publish the business row as it stands. With --dry-run this shows it first.',
     command:
       finding === undefined
         ? `controlfeed reconcile --source ${source}`

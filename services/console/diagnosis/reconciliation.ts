@@ -34,7 +34,7 @@ export function* reconciliationSymptoms(status: ReadableSourceStatus): Generator
       why: open.detail + unrepaired(open),
       ...(open.store === 'table'
         ? {
-            mend: `${isEdit ? `To undo a hand edit, run ${reconcile} --repair-tables. ` : ''}To make the business row the truth:`,
+            mend: `${isEdit ? `To undo a hand edit, run ${reconcile} --repair-tables. ` : ''}To make the business row the truth, look at it as it is now by adding --dry-run to:`,
             command: adopt,
           }
         : {

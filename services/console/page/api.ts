@@ -10,7 +10,7 @@ export interface Failure {
   readonly status: number;
   readonly error: string;
 }
-export type Answer<T> = { readonly value: T } | Failure;
+export type Answer<T> = { readonly value: T; readonly ageMs?: number } | Failure;
 
 /** It lasts as long as the tab, and is never in a URL or a cookie. */
 export const token = {
@@ -40,7 +40,7 @@ export function follow<T>(path: string, body: object): Promise<Answer<T>> {
 }
 
 async function asJson<T>(response: Response): Promise<Answer<T>> {
-  return { value: (await response.json()) as T };
+  return { value: (await response.json()) as T, ageMs: 1000 * Number(response.headers.get('age')) };
 }
 
 async function call<T>(

@@ -3,11 +3,12 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Caller } from '../../../shared/runtime/access.js';
 import type { Overview } from '../overview.js';
 import { printable } from '../words.js';
+import { token } from './api.js';
 import { Account, SignIn } from './parts/account.js';
 import { Navigation } from './parts/navigation.js';
 import { NoticeBar } from './parts/notice.js';
 import { verdictOf, VerdictBox } from './parts/verdict.js';
-import { useReading } from './reading.js';
+import { useReading, useSecondsOld } from './reading.js';
 import { useRoute, withQuery, type Params } from './route.js';
 import { SessionContext, type Notice } from './session.js';
 import { CompareView } from './views/compare.js';
@@ -20,7 +21,6 @@ import { SourceView } from './views/source.js';
 
 /** Answers come every second, and one may take as long again. */
 const OUT_OF_DATE_AFTER_MS = 4000;
-const TICK_MS = 250;
 
 const VIEWS = new Map<string, FunctionComponent<{ params: Params }>>([
   ['source', SourceView],
@@ -56,7 +56,11 @@ function Console({ onTokenChange }: { onTokenChange: () => void }): VNode {
     revision: Number(reading.failure === undefined && overview?.ok),
   });
   const me = who.failure === undefined ? who.value : undefined;
-  const verdict = verdictOf(reading, useSecondsOld(reading.askedMs));
+  const [openedMs] = useState(() => performance.now());
+  const verdict = verdictOf(
+    reading,
+    useSecondsOld(reading.askedMs ?? openedMs, OUT_OF_DATE_AFTER_MS),
+  );
 
   useEffect(() => {
     const parts = [verdict.alarm, params.key, params.source, view, 'controlfeed'];
@@ -82,10 +86,10 @@ function Console({ onTokenChange }: { onTokenChange: () => void }): VNode {
             source={params.source}
           />
         )}
-        {!isRefused && (
+        {(!isRefused || token.get() !== '') && (
           <Account
             me={me}
-            refusal={who.failure?.status === 401 ? who.failure.error : undefined}
+            refusal={!isRefused && who.failure?.status === 401 ? who.failure.error : undefined}
             onTokenChange={onTokenChange}
           />
         )}
@@ -107,24 +111,4 @@ function Console({ onTokenChange }: { onTokenChange: () => void }): VNode {
       </main>
     </>
   );
-}
-
-/** Nothing while it is fresh. It goes by the page's own clock, since a service that has hung says nothing. */
-function useSecondsOld(askedMs: number | undefined): number | undefined {
-  const [, redraw] = useState(0);
-  const [openedMs] = useState(() => performance.now());
-  const secondsOld = (): number | undefined => {
-    const ageMs = performance.now() - (askedMs ?? openedMs);
-    return ageMs > OUT_OF_DATE_AFTER_MS ? Math.floor(ageMs / 1000) : undefined;
-  };
-  useEffect(() => {
-    const tick = (): void => redraw(secondsOld() ?? 0);
-    const timer = setInterval(tick, TICK_MS);
-    document.addEventListener('visibilitychange', tick);
-    return () => {
-      clearInterval(timer);
-      document.removeEventListener('visibilitychange', tick);
-    };
-  }, [askedMs]);
-  return secondsOld();
 }

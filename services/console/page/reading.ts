@@ -4,12 +4,13 @@ import { withQuery, type Query } from './route.js';
 import { useSession } from './session.js';
 
 const POLL_INTERVAL_MS = 1000;
+const TICK_MS = 250;
 
 export interface Reading<T> {
   /** The last that came. It stays beside a later failure. */
   readonly value?: T;
   readonly failure?: Failure;
-  /** When the value was asked for, by `performance.now()`. */
+  /** Of a live one: when its source was asked for it, by `performance.now()`. */
   readonly askedMs?: number;
 }
 
@@ -36,9 +37,13 @@ export function useReading<T>(
       setState((last) =>
         'error' in answer
           ? { ...((last.url === url || carriesOver) && last), url, failure: answer }
-          : { url, value: answer.value, askedMs },
+          : {
+              url,
+              value: answer.value,
+              askedMs: isLive ? askedMs - (answer.ageMs ?? 0) : undefined,
+            },
       );
-      if (isLive)
+      if (isLive || ('error' in answer && mayPass(answer)))
         setTimeout(
           () => whenShown(poll, ended.signal),
           askedMs + POLL_INTERVAL_MS - performance.now(),
@@ -56,6 +61,29 @@ export function useRead<T>(path: string, query: Query | undefined, isLive = fals
     isLive,
     revision: useSession().revision,
   });
+}
+
+/** Nothing while it is fresh. It goes by the page's own clock, since a service that has hung says nothing. */
+export function useSecondsOld(askedMs: number | undefined, freshForMs: number): number | undefined {
+  const [, redraw] = useState(0);
+  const secondsOld = (): number | undefined => {
+    const ageMs = askedMs === undefined ? 0 : performance.now() - askedMs;
+    return ageMs > freshForMs ? Math.floor(ageMs / 1000) : undefined;
+  };
+  useEffect(() => {
+    const tick = (): void => redraw(secondsOld() ?? 0);
+    const timer = setInterval(tick, TICK_MS);
+    document.addEventListener('visibilitychange', tick);
+    return () => {
+      clearInterval(timer);
+      document.removeEventListener('visibilitychange', tick);
+    };
+  }, [askedMs]);
+  return secondsOld();
+}
+
+function mayPass({ status }: Failure): boolean {
+  return status === 0 || status === 429 || status === 503;
 }
 
 function whenShown(work: () => Promise<void>, signal: AbortSignal): void {

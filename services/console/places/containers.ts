@@ -1,6 +1,13 @@
 /** The services of the Helm chart, and those of compose.yaml. */
 import type { Symptom } from '../diagnosis/problem.js';
-import { argumentsOf, hostOf, needsOperator, type Advice, type Place } from './place.js';
+import {
+  argumentsOf,
+  hostOf,
+  needsOperator,
+  WITH_TOKEN,
+  type Advice,
+  type Place,
+} from './place.js';
 
 export interface Release {
   readonly namespace: string;
@@ -8,8 +15,6 @@ export interface Release {
   /** What the names of its objects begin with. */
   readonly prefix: string;
 }
-
-const WITH_TOKEN = "It needs an operator's token in CONTROLFEED_TOKEN.";
 
 export function underHelm({ namespace, name, prefix }: Release): Place {
   const kubectl = `kubectl -n ${namespace}`;

@@ -26,6 +26,8 @@ export function argumentsOf(command: string): string | undefined {
   return /^controlfeed (.*)/.exec(command)?.[1];
 }
 
+export const WITH_TOKEN = "It needs an operator's token in CONTROLFEED_TOKEN.";
+
 export function needsOperator(args: string): boolean {
   return /^(adopt|resume|resync|epoch) /.test(args);
 }

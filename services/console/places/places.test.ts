@@ -36,7 +36,13 @@ test('a service that is down is looked for where it runs', () => {
     pidFile: '',
     stopSignal: 'SIGTERM' as const,
   };
-  const up = underUp({ pid: process.pid, start: '', command: 'node main.js', parts: [part] });
+  const up = underUp({
+    pid: process.pid,
+    start: '',
+    hasTokens: false,
+    command: 'node main.js',
+    parts: [part],
+  });
   expect(commandAt(up, 'http://127.0.0.1:1')).toBe('node main.js restart own-sources');
   expect(commandAt(up, 'http://elsewhere:1')).toBe('controlfeed serve limits');
 });

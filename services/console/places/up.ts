@@ -4,7 +4,14 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { parseJson, shellQuote } from '../../../shared/base/index.js';
 import type { Symptom, Target } from '../diagnosis/problem.js';
-import { ANYWHERE, argumentsOf, type Advice, type Place } from './place.js';
+import {
+  ANYWHERE,
+  argumentsOf,
+  needsOperator,
+  WITH_TOKEN,
+  type Advice,
+  type Place,
+} from './place.js';
 
 export const RUN_FILE = 'run.json';
 
@@ -12,6 +19,7 @@ const runSchema = z.object({
   pid: z.int().positive(),
   start: z.string().describe('The command that starts it again'),
   command: z.string().describe('How to run `controlfeed` with its settings, from any folder'),
+  hasTokens: z.boolean(),
   natsUrl: z.string().optional().describe('If it started that server'),
   parts: z.array(
     z.object({
@@ -58,7 +66,10 @@ function adviseOnPart(run: Run, { mend, target }: Symptom): Advice | undefined {
   const part = target && partNamed(run, nameOf(target));
   if (target === undefined || part === undefined) return undefined;
   if (!isRunning(run))
-    return { mend: '`up` has ended. Start it as you did before:', command: run.start };
+    return {
+      mend: '`up` has ended. Start it again, with any settings and flags that it had:',
+      command: run.start,
+    };
   if (target.act === 'read-log') return { mend, command: `tail -n 50 ${shellQuote(part.log)}` };
   return {
     mend: `\`up\` starts it again whenever it ends, and its log is ${part.log}. If it has hung, this restarts it:`,
@@ -69,11 +80,13 @@ function adviseOnPart(run: Run, { mend, target }: Symptom): Advice | undefined {
 function adviseOnCommand(run: Run, symptom: Symptom): Advice {
   const { mend, command } = ANYWHERE.advise(symptom);
   const args = argumentsOf(command);
-  if (args !== undefined)
+  if (args !== undefined) {
+    const here = mend.replace('run controlfeed ', `run ${run.command} `);
     return {
-      mend: mend.replace('run controlfeed ', `run ${run.command} `),
+      mend: run.hasTokens && needsOperator(args) ? `${here} ${WITH_TOKEN}` : here,
       command: `${run.command} ${args}`,
     };
+  }
   if (!command.startsWith('nats ') || run.natsUrl === undefined) return { mend, command };
   return {
     mend: `${mend} With the NATS command-line tool:`,

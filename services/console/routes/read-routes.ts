@@ -1,4 +1,4 @@
-import type { FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { hasCode } from '../../../shared/base/index.js';
 import type { Call } from '../../../shared/client/index.js';
@@ -61,18 +61,24 @@ export function addReadRoutes(app: App, backend: Backend, place: Place): void {
   );
 
   const relay = (
-    request: FastifyRequest,
+    reply: FastifyReply,
     source: string,
     path: string,
     query: Call['query'],
   ): Promise<unknown> => {
-    const headers = backend.toRead(request);
+    const headers = backend.toRead(reply.request);
     const client = surveyor.clientOf(source);
     const ask = (): Promise<unknown> =>
       inItsOwnWords(client.json({ path, query, headers, timeoutMs: READ_TIMEOUT_MS }, z.unknown()));
     // What is about to be acted on is read afresh.
     if (query?.ids !== undefined) return ask();
-    return backend.reads.read(JSON.stringify([path, query, headers]), ask);
+    const { answer, ageMs } = backend.reads.read(
+      JSON.stringify([path, query, headers]),
+      ask,
+      path.endsWith('/halts'),
+    );
+    reply.header('age', Math.round(ageMs / 1000));
+    return answer;
   };
 
   app.get(
@@ -90,9 +96,9 @@ export function addReadRoutes(app: App, backend: Backend, place: Place): void {
         querystring: passedOn,
       },
     },
-    (request) => {
+    (request, reply) => {
       const { source, route } = request.params;
-      return relay(request, source, `/feeds/${source}/${route}`, request.query);
+      return relay(reply, source, `/feeds/${source}/${route}`, request.query);
     },
   );
 
@@ -107,7 +113,8 @@ export function addReadRoutes(app: App, backend: Backend, place: Place): void {
         querystring: passedOn,
       },
     },
-    (request) => relay(request, risk.name, `/risk/control/${request.params.route}`, request.query),
+    (request, reply) =>
+      relay(reply, risk.name, `/risk/control/${request.params.route}`, request.query),
   );
 
   const history = z.object({ entries: z.array(journalEntrySchema) });

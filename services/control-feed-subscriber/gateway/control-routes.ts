@@ -28,16 +28,23 @@ const reason = z
   })
   .describe(`Why. Its first ${MAX_REASON_CHARACTERS} characters are kept until it is lifted`);
 
+const ifVersion = z
+  .int()
+  .nonnegative()
+  .optional()
+  .describe("A halt's `keyVersion`. 409 if the control has changed since");
+const common = { reason, ifVersion };
+
 const DECISIONS: Record<string, [summary: string, body: z.ZodType<Decision>]> = {
-  account: ['Enable or disable an account', z.object({ accountId, enabled, reason })],
-  security: ["Set both of a security's flags", z.object({ ticker, enabled, halted, reason })],
+  account: ['Enable or disable an account', z.object({ accountId, enabled, ...common })],
+  security: ["Set both of a security's flags", z.object({ ticker, enabled, halted, ...common })],
   halt: [
     'Halt a security or lift its halt, and leave it enabled or disabled as it is',
-    z.object({ ticker, halted, reason }),
+    z.object({ ticker, halted, ...common }),
   ],
   enable: [
     'Enable or disable a security, and leave its halt as it is',
-    z.object({ ticker, enabled, reason }),
+    z.object({ ticker, enabled, ...common }),
   ],
 };
 

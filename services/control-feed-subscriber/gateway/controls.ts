@@ -47,8 +47,10 @@ export class Controls {
   }
 
   /** Once this resolves the decision is durable, and this gateway admits nothing against it. */
-  set(decision: Decision, author: Author): Promise<void> {
+  async set(decision: Decision, author: Author): Promise<void> {
     const control = controlAfter(decision);
+    if (decision.ifVersion !== undefined)
+      await this.assertAt(risk.keyOf(control), decision.ifVersion);
     const amend = (row: JsonObject | undefined): Control => controlAfter(decision, row);
     return this.commit(control, { op: 'amend', key: risk.keyOf(control), amend }, author);
   }
@@ -97,6 +99,17 @@ export class Controls {
     await this.bringIntoForce(committed);
     if (this.unseen.get(name) === committed) this.unseen.delete(name);
     this.closeUnseen();
+  }
+
+  /** It takes no lock. What it guards against is the minute that an operator spends reading. */
+  private async assertAt(key: string, version: number): Promise<void> {
+    const { store, sync } = this.options;
+    await sync(OWN_WRITE_TIMEOUT_MS, key);
+    if ((store.controls.unchecked.table.get(key)?.version ?? 0) === version) return;
+    throw new ControlfeedError(
+      'CONFLICT',
+      'the control has changed since it was shown; look at it again',
+    );
   }
 
   private closeUnseen(): void {

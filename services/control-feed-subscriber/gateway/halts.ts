@@ -12,6 +12,7 @@ const SYNC_TIMEOUT_MS = 5000;
 const PAGE_ENTRIES = 20;
 const KEYS_AT_ONCE = 2;
 
+const KINDS = ['halted', 'disabled', 'withheld'] as const;
 type Kind = Halt['kind'];
 type State = Pick<PastEntry, 'state' | 'record'>;
 
@@ -51,39 +52,61 @@ export class HaltList {
   private async haltsOf(key: string, held: Held<Control>): Promise<Halt[]> {
     const known = this.known.get(held);
     if (known !== undefined) return known;
-    const { record = null } = held;
+    const { record = null, version: keyVersion } = held;
     const now: State = { state: record === null ? 'withheld' : 'present', record };
-    const reasons = {
-      halted: record?.haltReason,
-      disabled: record?.disableReason,
-      withheld: held.refused?.reason,
-    };
+    const { ticker, accountId } = record ?? {};
     const halts: Halt[] = [];
-    for (const kind of (['halted', 'disabled', 'withheld'] as const).filter((one) =>
-      HOLDS[one](now),
-    )) {
-      const { time: since, actor, version } = await this.beginningOf(kind, key, held.version);
-      const { ticker, accountId } = record ?? {};
-      halts.push({ kind, key, ticker, accountId, since, actor, reason: reasons[kind], version });
+    for (const kind of KINDS.filter((one) => HOLDS[one](now))) {
+      const { entry, isPruned } = await this.beginningOf(HOLDS[kind], key, keyVersion);
+      const reason = reasonIn(now, kind) ?? held.refused?.reason;
+      const hasReason = (state: State): boolean =>
+        HOLDS[kind](state) && reasonIn(state, kind) === reason;
+      const giver =
+        entry.version === keyVersion || reason === undefined
+          ? entry
+          : (await this.beginningOf(hasReason, key, keyVersion)).entry;
+      const { time: since, actor, version } = entry;
+      const reasonBy = giver.actor === actor ? undefined : giver.actor;
+      halts.push({
+        kind,
+        key,
+        ticker,
+        accountId,
+        since,
+        actor,
+        isPruned,
+        reason,
+        reasonBy,
+        version,
+        keyVersion,
+      });
     }
     this.known.set(held, halts);
     return halts;
   }
 
-  /** The key's newest entry may be a repair's copy, or be about its other flag. */
-  private async beginningOf(kind: Kind, key: string, newest: number): Promise<PastEntry> {
+  /** The oldest entry since which something has held. The newest may be a repair's copy, or be about the other flag. */
+  private async beginningOf(
+    holds: (state: State) => boolean,
+    key: string,
+    newest: number,
+  ): Promise<{ entry: PastEntry; isPruned?: true }> {
     const { lanes, tables } = this.source;
-    let first: PastEntry | undefined;
-    for (let isOver = false; !isOver;) {
-      const query = { key, before: first?.version ?? newest + 1, limit: PAGE_ENTRIES };
-      const { entries, hasMore } = await readChanges(lanes.reading, tables, query);
-      const end = entries.findIndex((entry) => entry.version < newest && !HOLDS[kind](entry));
-      first = entries.slice(0, end === -1 ? undefined : end).at(-1) ?? first;
-      isOver = end !== -1 || !hasMore;
+    for (let entry: PastEntry | undefined; ;) {
+      const query = { key, before: entry?.version ?? newest + 1, limit: PAGE_ENTRIES };
+      const { entries, hasMore, floor } = await readChanges(lanes.reading, tables, query);
+      const end = entries.findIndex((one) => one.version < newest && !holds(one));
+      entry = entries.slice(0, end === -1 ? undefined : end).at(-1) ?? entry;
+      if (entry === undefined) throw replaced();
+      if (end !== -1 || !hasMore)
+        return { entry, isPruned: entry.version <= floor ? true : undefined };
     }
-    if (first !== undefined) return first;
-    throw replaced();
   }
+}
+
+function reasonIn({ record }: State, kind: Kind): string | undefined {
+  const reason = record?.[kind === 'halted' ? 'haltReason' : 'disableReason'];
+  return typeof reason === 'string' ? reason : undefined;
 }
 
 function replaced(): Error {

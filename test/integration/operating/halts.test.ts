@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { runCommand } from '../../support/command.js';
+import { runCommand, scratchFolder } from '../../support/command.js';
 import { DATABASES } from '../../support/databases.js';
 import { Site } from '../../support/site.js';
 import { eventually } from '../../support/wait.js';
@@ -60,13 +60,22 @@ describe.each(DATABASES)('on %s', (kind) => {
     const ibm = async () => (await listed()).filter(({ ticker }: any) => ticker === 'IBM');
     expect(await ibm()).toMatchObject([
       { kind: 'disabled', actor: 'cy24', reason: 'delisted\ufffd\ufffd' },
-      halt,
+      { ...halt, keyVersion: 29 },
     ]);
 
-    await control('halt', { ticker: 'IBM', halted: false }, 'cy');
+    await control('halt', { ticker: 'IBM', halted: true, reason: 'fraud' }, 'bo');
+    expect((await run('halts')).stdout).toMatch(/IBM is halted, .* by ana: fraud \(says bo\)/);
+    expect((await run('unhalt', 'ibm')).stderr).toContain('It is also disabled');
     await control('halt', { ticker: 'IBM', halted: true }, 'di');
     const [again] = await ibm();
     expect([again.actor, again.reason]).toEqual(['di', undefined]);
+
+    await run('prune', 'risk', '--keep', '0s', '--archive', await scratchFolder(), '--yes');
+    await gateway.stop();
+    await gateway.start();
+    expect((await run('halts')).stdout).toMatch(
+      /IBM is halted, since .* UTC, by di[^]*IBM is disabled, since .* UTC or earlier, by .* or someone before/,
+    );
 
     await site.database.query(
       "INSERT INTO risk_control_outbox (op, record_key, record, actor) VALUES ('put', 'security:MS', '{', 'script')",

@@ -45,6 +45,12 @@ describe.each(DATABASES)('on %s', (kind) => {
     expect(await read('records/IBM')).toMatchObject({ actor: 'seed' });
     expect(await follow(await show())).toMatchObject({ code: 0 });
     expect((await read('records/IBM')).record.companyName).toBe('Second');
+
+    await editByHand(site, 'IBM', 'Seen');
+    await reconcileStocks(site);
+    await editByHand(site, 'IBM', 'Unseen');
+    const { stdout } = await runCommand(['adopt', id], site.env);
+    expect([stdout.includes('"Unseen"'), stdout.includes('"Seen"')]).toEqual([true, false]);
   });
 
   test('a change of either side, of any kind, is refused', async () => {

@@ -1,9 +1,12 @@
 /** The parts of a list that is read from a service a page at a time. */
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { utc } from '../../words.js';
-import type { Reading } from '../reading.js';
+import { duration, utc } from '../../words.js';
+import { useSecondsOld, type Reading } from '../reading.js';
 import { link, type Params } from '../route.js';
+
+/** An answer is shared for a second and a half, and is asked for every second. */
+const LIST_OLD_AFTER_MS = 5000;
 
 export interface Column<Item> {
   readonly name: string;
@@ -58,12 +61,13 @@ export function Table<Item>({ label, items, keyOf, columns, empty }: TableProps<
 
 /** What was read last stays beside a failure, marked as old. */
 export function Loaded<T>({
-  reading: { value, failure },
+  reading: { value, failure, askedMs },
   children,
 }: {
   reading: Reading<T>;
   children: (value: T) => VNode;
 }): VNode {
+  const secondsOld = useSecondsOld(askedMs, LIST_OLD_AFTER_MS);
   return (
     <div tabIndex={-1}>
       {failure && (
@@ -72,10 +76,17 @@ export function Loaded<T>({
           {failure.error}
         </p>
       )}
+      {failure === undefined && secondsOld !== undefined && (
+        <p class="box warning">
+          What follows is out of date: it was read {duration(secondsOld)} ago.
+        </p>
+      )}
       {value === undefined ? (
         failure === undefined && <p class="box">Loading…</p>
       ) : (
-        <div class={failure && 'old'}>{children(value)}</div>
+        <div class={(failure ?? secondsOld) === undefined ? undefined : 'old'}>
+          {children(value)}
+        </div>
       )}
     </div>
   );
@@ -94,12 +105,12 @@ export function Pager({ view, params, by, next }: PagerProps): VNode {
   return (
     <p class="row pager">
       {params[by] !== undefined && (
-        <a href={link(view, { ...params, [by]: undefined })} onClick={toTop}>
+        <a href={link(view, { ...params, [by]: undefined, skipped: undefined })} onClick={toTop}>
           First page
         </a>
       )}
       {next !== undefined && (
-        <a href={link(view, { ...params, [by]: next })} onClick={toTop}>
+        <a href={link(view, { ...params, [by]: next, skipped: undefined })} onClick={toTop}>
           Next page
         </a>
       )}
@@ -111,14 +122,16 @@ export function KeyLink({
   source,
   name,
   text = name,
+  at,
 }: {
   source: string;
   name: string;
   text?: string;
+  at?: string;
 }): VNode {
   if (name === '') return <small>No key</small>;
   return (
-    <a class="key" href={link('records', { source, key: name })}>
+    <a class="key" href={link('records', { source, key: name, at })}>
       {text}
     </a>
   );

@@ -17,7 +17,8 @@ const SEARCH_KEYS = 500;
 export function CompareView({ params }: { params: Params }): VNode {
   const { mayAct, open } = useSession();
   const source = useChosenSource('compare', params);
-  const { from, to, after } = params;
+  const { from, to, after: pageAfter, skipped } = params;
+  const after = skipped ?? pageAfter;
   const limit = after === undefined ? PAGE_KEYS : SEARCH_KEYS;
   const reading = useRead<DifferencePage>(
     routeOf(source, 'diff'),
@@ -25,13 +26,15 @@ export function CompareView({ params }: { params: Params }): VNode {
     to === undefined,
   );
   const page = reading.value;
+  // Keys that are passed over are the same only up to this version, so from then on it cannot be live.
+  const skips = page?.changes.length === 0 ? page.next : undefined;
   useRedirect(
     page &&
       link('compare', {
         ...params,
         from: page.from.version,
-        to: to && page.to.version,
-        after: page.changes.length === 0 ? (page.next ?? after) : after,
+        to: (to ?? skips) && page.to.version,
+        skipped: skips ?? skipped,
       }),
   );
 
@@ -48,7 +51,9 @@ export function CompareView({ params }: { params: Params }): VNode {
           {versionOf(later)}
         </h2>
         {mayAct && (
-          <button onClick={() => open(<RevertDialog source={source} to={then} />)}>
+          <button
+            onClick={() => open(<RevertDialog source={source} to={then} shownUpTo={later} />)}
+          >
             Revert all to {versionOf(then)}
           </button>
         )}
@@ -57,7 +62,13 @@ export function CompareView({ params }: { params: Params }): VNode {
         label="Differences"
         items={changes}
         keyOf={({ key }) => key}
-        empty={next === undefined ? 'No key differs.' : 'Looking…'}
+        empty={
+          next === undefined
+            ? pageAfter === undefined
+              ? 'No key differs.'
+              : 'No more keys differ.'
+            : 'Looking…'
+        }
         columns={[
           { name: 'Key', kind: 'lead', cell: ({ key }) => <KeyLink source={source} name={key} /> },
           {
@@ -77,7 +88,11 @@ export function CompareView({ params }: { params: Params }): VNode {
             name: 'Actions',
             kind: 'actions',
             cell: ({ key }) => (
-              <button onClick={() => open(<RevertDialog source={source} to={then} only={key} />)}>
+              <button
+                onClick={() =>
+                  open(<RevertDialog source={source} to={then} shownUpTo={later} only={key} />)
+                }
+              >
                 Revert
               </button>
             ),

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Halt, LookUp } from '../../../../shared/sources/index.js';
-import { controlled, unlessKnown, utc } from '../../words.js';
+import { controlled, describeHalt, unlessKnown } from '../../words.js';
 import { get, post } from '../api.js';
 import { Dialog } from '../parts/dialog.js';
 import { useRead } from '../reading.js';
@@ -107,7 +107,7 @@ export function RestrictDialog({
 }
 
 export function LiftDialog({ halt, all }: { halt: Halt; all: readonly Halt[] }): VNode {
-  const { key, kind, ticker, accountId, since, actor, reason } = halt;
+  const { key, kind, ticker, accountId, keyVersion: ifVersion } = halt;
   const name = controlled(key);
   const other = all.find((one) => one.key === key && one.kind !== kind);
   const stays = other && `It is also ${other.kind}, so its orders are still rejected.`;
@@ -116,7 +116,12 @@ export function LiftDialog({ halt, all }: { halt: Halt; all: readonly Halt[] }):
     const route = kind === 'halted' ? 'halt' : ticker === undefined ? 'account' : 'enable';
     const answer = await send(
       route,
-      { ticker, accountId, ...(kind === 'halted' ? { halted: false } : { enabled: true }) },
+      {
+        ticker,
+        accountId,
+        ifVersion,
+        ...(kind === 'halted' ? { halted: false } : { enabled: true }),
+      },
       operator,
     );
     if (answer !== undefined) return `${name} may still be ${kind}: ${answer}`;
@@ -131,10 +136,7 @@ export function LiftDialog({ halt, all }: { halt: Halt; all: readonly Halt[] }):
       confirm="Lift"
       act={act}
     >
-      <p>
-        {actor} {kind} it at {utc(since)}
-        {reason === undefined ? '.' : `: ${reason}`}
-      </p>
+      <p>{describeHalt(halt)}</p>
       <p class="box warning">{stays ?? 'Every gateway will admit its orders again.'}</p>
       <Operator />
     </Dialog>

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import type { Halt, Halts } from '../../../../shared/sources/index.js';
-import { controlled, counted } from '../../words.js';
+import { byWhom, controlled, counted, sinceWhen, why } from '../../words.js';
 import { Filters, TextField } from '../parts/form.js';
-import { KeyLink, Loaded, Pager, Table, Time } from '../parts/list.js';
+import { KeyLink, Loaded, Pager, Table } from '../parts/list.js';
 import { stateOf } from '../parts/pipeline.js';
 import { useRead } from '../reading.js';
-import type { Params } from '../route.js';
+import { link, type Params } from '../route.js';
 import { useSession } from '../session.js';
 import { LiftDialog, RestrictDialog, RESTRICTIONS } from './control-dialogs.js';
 
@@ -41,9 +41,17 @@ export function HaltsView({ params }: { params: Params }): VNode {
               cell: ({ key }) => <KeyLink source="risk" name={key} text={controlled(key)} />,
             },
             { name: 'State', cell: ({ kind }) => <span class="tag error">{kind}</span> },
-            { name: 'Since', cell: ({ since }) => <Time iso={since} /> },
-            { name: 'By', cell: ({ actor }) => actor },
-            { name: 'Why', cell: ({ reason }) => reason ?? <small>No reason was given</small> },
+            { name: 'Since', cell: sinceWhen },
+            { name: 'By', cell: byWhom },
+            {
+              name: 'Why',
+              cell: (halt) =>
+                halt.kind === 'withheld' ? (
+                  <a href={link('dead-letters', { source: 'risk', text: halt.key })}>{why(halt)}</a>
+                ) : (
+                  why(halt)
+                ),
+            },
             {
               name: 'Confirmed by',
               cell: (halt) => <Confirmations halt={halt} epoch={at.epoch} />,

@@ -74,6 +74,13 @@ function Entries({ source, name, params, asOf }: Props & { asOf?: number }): VNo
                 {asOf !== undefined && `, as of ${versionOf(asOf)}`}
               </small>
             </h2>
+            {params.typed !== undefined && (
+              <p>
+                <small>
+                  No key is spelled {JSON.stringify(params.typed)}. This is the nearest.
+                </small>
+              </p>
+            )}
             {params.before === undefined && (
               <div id="record" class="box">
                 {newest?.record ? (

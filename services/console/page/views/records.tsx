@@ -42,7 +42,7 @@ function OneKey({
   const found = useRead<FoundKeys>(routeOf(source, 'keys'), { like: typed }, true);
   const [only, other] = found.value?.keys ?? [];
   const isRespelled = only !== undefined && other === undefined && only !== typed;
-  useRedirect(isRespelled ? link('records', { ...params, key: only }) : undefined);
+  useRedirect(isRespelled ? link('records', { ...params, key: only, typed }) : undefined);
   if (only === typed) return <KeyHistory source={source} name={typed} params={params} />;
   return (
     <Loaded reading={isRespelled ? {} : found}>
@@ -68,14 +68,20 @@ function OneKey({
 }
 
 function AllRecords({ source, params }: { source: string; params: Params }): VNode {
-  const { at, after } = params;
-  const listing = useRead<Listing>(routeOf(source, 'listing'), { at, after }, at === undefined);
+  const { at, after, skipped } = params;
+  const listing = useRead<Listing>(
+    routeOf(source, 'listing'),
+    { at, after: skipped ?? after },
+    at === undefined,
+  );
   const { value } = listing;
+  // Keys that are passed over are absent only at this version, so from then on it cannot be live.
+  const skips = value?.entries.length === 0 ? value.next : undefined;
   // A time becomes its version, so that the URL shows the same to whoever is sent it.
   const exact = value && {
     ...params,
-    at: at && String(value.at.version),
-    after: value.entries.length === 0 ? (value.next ?? after) : after,
+    at: (at ?? skips) && value.at.version,
+    skipped: skips ?? skipped,
   };
   useRedirect(exact && link('records', exact));
   return (
@@ -103,7 +109,7 @@ function AllRecords({ source, params }: { source: string; params: Params }): VNo
               {
                 name: 'Key',
                 kind: 'lead',
-                cell: ({ key }) => <KeyLink source={source} name={key} />,
+                cell: ({ key }) => <KeyLink source={source} name={key} at={at} />,
               },
               {
                 name: 'Record',

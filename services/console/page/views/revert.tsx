@@ -18,10 +18,12 @@ interface Props {
   readonly to: number;
   /** Without a key, it is the whole source. */
   readonly only?: string;
+  /** The version that the view behind it had reached. */
+  readonly shownUpTo?: number;
 }
 
 /** It does no more than its preview showed: a key that changes after that is left alone. */
-export function RevertDialog({ source, to, only: key }: Props): VNode {
+export function RevertDialog({ source, to, only: key, shownUpTo = Infinity }: Props): VNode {
   const [preview, setPreview] = useState<Reading<Revert>>({});
   useEffect(() => {
     void follow<Revert>(routeOf(source, 'revert/dry-run'), { to, key }).then((answer) =>
@@ -39,7 +41,7 @@ export function RevertDialog({ source, to, only: key }: Props): VNode {
       reason,
     });
     if ('error' in answer) return `Could not revert ${what}: ${answer.error}`;
-    const { left, reasons } = answer.value;
+    const { left, reasons, warnings } = answer.value;
     const done =
       sizeOf(answer.value) === 0
         ? `Did not revert ${what}.`
@@ -48,7 +50,14 @@ export function RevertDialog({ source, to, only: key }: Props): VNode {
       .slice(0, MAX_LEFT_IN_NOTICE)
       .map((one) => `${one.key} was left: ${one.reason}.`);
     if (left > lines.length) lines.push(`And ${counted(left - lines.length, 'more key')}.`);
-    return { tone: left === 0 ? 'ok' : 'warning', lines: [done, ...lines] };
+    return {
+      tone: left === 0 ? 'ok' : 'warning',
+      lines: [
+        done,
+        ...warnings.slice(0, MAX_LEFT_IN_NOTICE).map((warning) => `This ${warning}.`),
+        ...lines,
+      ],
+    };
   };
   const hasWork = plan !== undefined && sizeOf(plan) > 0;
   return (
@@ -57,6 +66,12 @@ export function RevertDialog({ source, to, only: key }: Props): VNode {
       confirm={hasWork && `Revert ${counted(sizeOf(plan), 'record')}`}
       act={act}
     >
+      {hasWork && plan.from.version > shownUpTo && (
+        <p class="box warning">
+          It goes back from now, {versionOf(plan.from.version)}, and so also undoes changes after
+          the {versionOf(shownUpTo)} that was compared.
+        </p>
+      )}
       <Loaded reading={preview}>{(shown) => <Preview source={source} plan={shown} />}</Loaded>
       {hasWork && (
         <label>
@@ -80,14 +95,14 @@ function Preview({ source, plan }: { source: string; plan: Revert }): VNode {
       <p>
         {sizeOf(plan) === 0
           ? 'This would change nothing.'
-          : `In the table and in every replica: ${countsOf(plan)}.`}
+          : `In the table and in every replica: ${countsOf(plan)}. Any hand edit to those rows is overwritten too.`}
       </p>
       {warnings.map((warning) => (
         <p class="box error">This {warning}.</p>
       ))}
       {difference.value?.changes.map(({ before, after, beforeState, afterState }) => (
         <SideBySide
-          from={{ label: 'Now', record: before, state: beforeState }}
+          from={{ label: 'The journal now', record: before, state: beforeState }}
           to={{ label: 'After the revert', record: after, state: afterState }}
           isWhole
         />
