@@ -28,13 +28,13 @@ function lineOf({ name, unit, ours, peer, ratio, target, met }: Row) {
     value?.toLocaleString('en-US', { maximumSignificantDigits: 3 }) ?? '';
   const verdict = met === null ? '' : `${target} ${met ? 'met' : 'MISSED'}`;
   const figures = [ours, peer, ratio].map((value) => figure(value).padStart(9)).join(' ');
-  return `${`${name} (${unit})`.padEnd(72)} ${figures}  ${verdict}`.trimEnd();
+  return `${`${name} (${unit})`.padEnd(84)} ${figures}  ${verdict}`.trimEnd();
 }
 
 const print = json ? console.error : console.log;
 const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
 print(
-  `${machine}, Node ${process.versions.node}`.padEnd(72),
+  `${machine}, Node ${process.versions.node}`.padEnd(84),
   '     ours      peer     ratio  target',
 );
 

@@ -1,5 +1,5 @@
 import type { Plan } from '../plan.js';
-import { inTurns, median, row, stock } from '../rig/figures.js';
+import { inTurns, median, row, stock, type Target } from '../rig/figures.js';
 import { arrivalRate, checkStream, commitStocks } from '../rig/load.js';
 import type { Kind, Rig } from '../rig/rig.js';
 
@@ -14,42 +14,46 @@ export async function drain(rig: Rig, { rounds, drainRows, peerRows }: Plan) {
       await checkStream(rig, publisher.stream.name, drainRows);
       return rate;
     });
-  const peer = (name: string) => () =>
+  const peer = (name: string, count: number) => () =>
     rig.scope(async () => {
       const { worker, stream } = await rig.peer(name);
-      for (let at = 0; at < peerRows; at += PEER_WRITE_ROWS) {
+      for (let at = 0; at < count; at += PEER_WRITE_ROWS) {
         await worker.call(
           'write',
           Array.from({ length: PEER_WRITE_ROWS }, (_, n) => stock(at + n)),
         );
       }
-      await worker.call('start');
-      const rate = await arrivalRate(rig, stream.name, 0, peerRows);
-      await checkStream(rig, stream.name, peerRows);
+      await worker.call('start', 'drain');
+      const rate = await arrivalRate(rig, stream.name, 0, count);
+      await checkStream(rig, stream.name, count);
       return rate;
     });
 
   const rates = await inTurns(rounds, {
     postgres: ours('postgres'),
+    poller: peer('poller', drainRows),
     mariadb: ours('mariadb'),
-    outbox: peer('pg-transactional-outbox'),
-    emmett: peer('emmett'),
+    outbox: peer('pg-transactional-outbox', peerRows),
+    emmett: peer('emmett', peerRows),
   });
-  const [postgres, outbox, emmett] = [
-    median(rates.postgres),
-    median(rates.outbox),
-    median(rates.emmett),
-  ];
-  return [
+  const beside = (whom: string, rival: number[], target: Target | null) =>
     row(
-      'drain on PostgreSQL, beside the faster peer',
+      `drain on PostgreSQL, beside ${whom}`,
       'rows/s',
-      postgres,
-      Math.max(outbox, emmett),
-      '>= 12',
+      median(rates.postgres),
+      median(rival),
+      target,
+    );
+  return [
+    beside('a pipelined poller with no journal', rates.poller, '>= 0.4'),
+    beside('pg-transactional-outbox (unlike: it awaits each ack)', rates.outbox, null),
+    beside('Emmett (unlike: it awaits each ack)', rates.emmett, null),
+    row(
+      'drain on MariaDB, beside PostgreSQL',
+      'rows/s',
+      median(rates.mariadb),
+      median(rates.postgres),
+      '>= 0.8',
     ),
-    row('drain on PostgreSQL, beside pg-transactional-outbox', 'rows/s', postgres, outbox, null),
-    row('drain on PostgreSQL, beside Emmett', 'rows/s', postgres, emmett, null),
-    row('drain on MariaDB, beside PostgreSQL', 'rows/s', median(rates.mariadb), postgres, '>= 0.5'),
   ];
 }

@@ -12,12 +12,64 @@ const START_CONNECTIONS_GONE_MS = 12_000;
 const LOOK_INTERVAL_MS = 200;
 const CROWD_WRITES = 200;
 
+export async function idle(rig: Rig, plan: Plan) {
+  return [
+    ...(await rig.scope(() => besideRivals(rig, plan))),
+    ...(await rig.scope(() => withReplicas(rig, plan))),
+  ];
+}
+
+/** All run at once, on PostgreSQL. The publisher has no replica, as the poller has no consumer. */
+async function besideRivals(rig: Rig, { settleSeconds, loadSeconds }: Plan) {
+  const { service: publisher } = await rig.publisher('postgres');
+  const { worker: poller } = await rig.peer('poller');
+  await poller.call('start');
+
+  const { env, database } = await rig.publisher('postgres');
+  const shared = { ...env, ACCOUNT_DATABASE_URL: database.url, RISK_DATABASE_URL: database.url };
+  const wired = { ...shared, ACCOUNT_SERVICE_URL: (await rig.service('account', shared)).url };
+  const gateway = await rig.service('subscriber', wired);
+  const subscriber = await rig.service('subscriber', {
+    ...wired,
+    CONTROLFEED_BUILT_INS: 'account,security',
+  });
+
+  await delay(settleSeconds * 1000);
+  const shareOf = async (one: { cpuSeconds(): number }) => {
+    const before = one.cpuSeconds();
+    const seconds = await secondsOf(() => delay(2 * loadSeconds * 1000));
+    return (100 * (one.cpuSeconds() - before)) / seconds;
+  };
+  const shares = await Promise.all([
+    shareOf(publisher),
+    shareOf(poller),
+    shareOf(gateway),
+    shareOf(subscriber),
+  ]);
+  return [
+    row(
+      'idle publisher, beside the poller at the same interval',
+      '% of a core',
+      shares[0],
+      shares[1],
+      '<= 2',
+    ),
+    row(
+      'idle gateway, beside one that has no risk source',
+      '% of a core',
+      shares[2],
+      shares[3],
+      null,
+    ),
+  ];
+}
+
 /** On MariaDB, which counts its statements as they come. */
-export async function idle(rig: Rig, { loadSeconds, replicas }: Plan) {
+async function withReplicas(rig: Rig, { loadSeconds, replicas }: Plan) {
   const { service, database, env } = await rig.publisher('mariadb');
   const crowd = await rig.probe('crowd', env);
   const counters = async () => ({
-    cpu: await service.cpuSeconds(),
+    cpu: service.cpuSeconds(),
     queries: await questionsOf(database),
   });
   const costWith = async (count: number) => {
@@ -101,7 +153,7 @@ async function costOf(rig: Rig, kind: Kind, count: number, seconds: number) {
       ? "pg_stat_activity WHERE datname = current_database() AND application_name = 'controlfeed'"
       : 'information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()';
   const counters = async () => ({
-    cpu: await service.cpuSeconds(),
+    cpu: service.cpuSeconds(),
     queries: kind === 'mariadb' ? await questionsOf(database) : 0,
   });
   const before = await counters();

@@ -6,10 +6,12 @@ import { join } from 'node:path';
 import { request } from 'undici';
 import { STREAM_RETENTION } from '../../shared/feed/index.js';
 import type { Plan } from '../plan.js';
-import { inTurns, median, row, secondsOf, stock, until } from '../rig/figures.js';
+import { inTurns, median, row, secondsOf, stock, until, type Target } from '../rig/figures.js';
 import { arrivalRate, commitStocks } from '../rig/load.js';
 import type { Publisher, Rig } from '../rig/rig.js';
 
+const HOT_KEYS = 10_000;
+const HISTOGRAM_TICK_MS = 10;
 const SNAPSHOTS = 10;
 const TIMED_WRITES = 500;
 
@@ -27,7 +29,7 @@ async function sourceOf(rig: Rig, records: number, timed: number) {
 }
 type Source = Awaited<ReturnType<typeof sourceOf>>;
 
-export async function size(rig: Rig, { rounds, records, lookupKeys }: Plan) {
+export async function size(rig: Rig, { rounds, records, bootstraps }: Plan) {
   const small = await sourceOf(rig, records / 10, records / 10);
   const large = await sourceOf(rig, records, records / 10);
   const inProbe = ({ env }: Publisher, method: string, ...args: unknown[]) =>
@@ -59,12 +61,14 @@ export async function size(rig: Rig, { rounds, records, lookupKeys }: Plan) {
   });
   const load = (name: keyof typeof loads, what = 'rate') =>
     median(loads[name].map((one) => one[what]));
-  const lookUp = async (how: string, chained: boolean) => {
-    const source = lookupKeys === records ? large : small;
-    const [getNs, mapNs] = await inProbe(source, 'lookUp', lookupKeys, chained);
-    return row(`replica.get, beside Map.get, ${how}`, 'ns', getNs, mapNs, '<= 3');
+  const lookUp = async (how: string, keys: number, chained: boolean, target: Target) => {
+    const [getNs, mapNs] = await inProbe(large, 'lookUp', records, keys, chained);
+    return row(`replica.get of ${how}, beside Map.get`, 'ns', getNs, mapNs, target);
   };
-  const lookUps = [await lookUp('in a tight loop', false), await lookUp('one at a time', true)];
+  const lookUps = [
+    await lookUp('hot keys in a tight loop', HOT_KEYS, false, '<= 2'),
+    await lookUp('cold keys one at a time', records, true, '<= 5'),
+  ];
 
   const verify = async ({ env, records: count }: Source) => {
     let output = '';
@@ -86,7 +90,7 @@ export async function size(rig: Rig, { rounds, records, lookupKeys }: Plan) {
 
   const bytes = await bytesOf(large);
   const stream = (await rig.streams.info(large.stream.name)).state;
-  const pauseMs = await rig.scope(() => longestPause(rig, large));
+  const pauseMs = await rig.scope(() => longestPause(rig, large, bootstraps));
   let next = records;
   const timeWrite =
     ({ service }: Source) =>
@@ -103,20 +107,26 @@ export async function size(rig: Rig, { rounds, records, lookupKeys }: Plan) {
       'records/s',
       load('ours'),
       load('select'),
-      '>= 0.5',
+      '>= 0.8',
     ),
     row(
-      'replica heap, beside that Map',
+      'replica memory, on and off the heap, beside that Map',
       'MB',
       load('ours', 'megabytes'),
       load('select', 'megabytes'),
-      '<= 1.5',
+      '<= 0.75',
     ),
     row('warm start, beside a bootstrap', 'records/s', load('warm'), load('ours'), null),
-    row('warm start, beside a SELECT into a Map', 'records/s', load('warm'), load('select'), null),
+    row(
+      'warm start, beside a SELECT into a Map',
+      'records/s',
+      load('warm'),
+      load('select'),
+      '>= 1.5',
+    ),
     row('snapshots that warm starts asked for', 'snapshots', warmSnapshots, null, '<= 0'),
     row(
-      'heap of a replica that keeps a tenth, beside a whole one',
+      'memory of a replica that keeps a tenth, beside a whole one',
       'MB',
       load('filtered', 'megabytes'),
       load('ours', 'megabytes'),
@@ -147,7 +157,13 @@ export async function size(rig: Rig, { rounds, records, lookupKeys }: Plan) {
       median(written.small) * 1000,
       '<= 1.1',
     ),
-    row('longest pause in a gateway while a source bootstraps again', 'ms', pauseMs, null, '< 50'),
+    row(
+      `longest pause in a gateway, in ${bootstraps} bootstraps of a source`,
+      'ms',
+      pauseMs,
+      null,
+      '< 20',
+    ),
     row('journal, with its indexes', 'bytes/change', bytes.journal / records, null, null),
     row('latest, with its index', 'bytes/key', bytes.latest / records, null, null),
     row('stream', 'bytes/change', stream.bytes / stream.messages, null, null),
@@ -168,24 +184,26 @@ async function bytesOf({ database }: Source) {
   return sizes;
 }
 
-/** By the gateway's own histogram, which ticks every 10 ms and counts that in. */
-async function longestPause(rig: Rig, source: Source) {
+/** By the gateway's own histogram, which times the gaps between ticks, and so has a tick's own length in each. */
+async function longestPause(rig: Rig, source: Source, bootstraps: number) {
   const { url } = await rig.database('postgres');
   const env = { ...source.env, ACCOUNT_DATABASE_URL: url, RISK_DATABASE_URL: url };
   const accounts = await rig.service('account', env);
   const gateway = await rig.service('subscriber', { ...env, ACCOUNT_SERVICE_URL: accounts.url });
   const longestMs = async () => (await gateway.metric('nodejs_eventloop_lag_max_seconds')) * 1000;
   await longestMs();
-  const { epoch } = await source.service.ok('POST', '/feeds/security/epoch', {
-    reason: 'a benchmark',
-  });
-  await until(
-    'the new epoch',
-    async () => {
-      const replica = await gateway.replica();
-      return replica.ready && replica.epoch === epoch;
-    },
-    { intervalMs: 200 },
-  );
-  return longestMs();
+  for (let n = 0; n < bootstraps; n++) {
+    const { epoch } = await source.service.ok('POST', '/feeds/security/epoch', {
+      reason: 'a benchmark',
+    });
+    await until(
+      'the new epoch',
+      async () => {
+        const replica = await gateway.replica();
+        return replica.ready && replica.epoch === epoch;
+      },
+      { intervalMs: 200 },
+    );
+  }
+  return (await longestMs()) - HISTOGRAM_TICK_MS;
 }

@@ -55,7 +55,7 @@ export async function writes(rig: Rig, plan: Plan) {
       'requests/s',
       median(rates.ours),
       median(rates.bare),
-      '>= 0.8',
+      '>= 0.9',
     ),
   ];
 }

@@ -6,9 +6,10 @@ import {
   initializeMessageStorage,
   initializeReplicationMessageListener,
 } from 'pg-transactional-outbox';
+import { columnsOf, CREATE_STOCKS, INSERT_STOCKS } from './stocks.js';
 
 /** The replication listener, one message at a time, without its two optional retry protections. */
-export async function open(connectionString, publish) {
+export async function open({ connectionString, publish }) {
   const pool = new pg.Pool({ connectionString });
   const { pathname, username } = new URL(connectionString);
   const database = pathname.slice(1);
@@ -21,6 +22,7 @@ export async function open(connectionString, publish) {
     publication: 'outbox',
     replicationSlot: database,
   };
+  await pool.query(CREATE_STOCKS);
   await pool.query(DatabaseSetup.dropAndCreateTable(setup));
   await pool.query(DatabaseSetup.setupReplicationCore(setup));
   await pool.query("SELECT pg_create_logical_replication_slot($1, 'pgoutput')", [database]);
@@ -47,6 +49,7 @@ export async function open(connectionString, publish) {
     async write(records) {
       const client = await pool.connect();
       await client.query('BEGIN');
+      await client.query({ name: 'stocks', text: INSERT_STOCKS, values: columnsOf(records) });
       for (const payload of records) {
         const about = { aggregateType: 'stock', aggregateId: payload.ticker, messageType: 'put' };
         await store({ id: randomUUID(), ...about, payload }, client);

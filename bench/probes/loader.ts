@@ -16,7 +16,8 @@ interface Table {
 }
 
 function heapBytes() {
-  gc!();
+  // Buffers are freed only after the collection that finds them dead.
+  for (let n = 0; n < 2; n++) gc!();
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return heapUsed + arrayBuffers;
 }
@@ -91,14 +92,14 @@ serve({
   },
 
   /**
-   * Nanoseconds for one look-up of a random key, reading a field of what it finds. In a plain loop the
+   * Nanoseconds for one look-up of a random key among so many that are spread over the table, reading a field of what it finds. In a plain loop the
    * processor overlaps several. With `chained`, each key waits for the last answer, so that it cannot.
    */
-  async lookUp(count: number, chained: boolean) {
+  async lookUp(count: number, distinct: number, chained: boolean) {
     const [ours, map] = [await replica(), await select()];
     const keys = Array.from(
       { length: 1 << 18 },
-      () => stock(Math.floor(Math.random() * count)).ticker,
+      () => stock(Math.floor(Math.random() * distinct) * (count / distinct)).ticker,
     );
     // Separate functions, so that each call site sees one kind of table, as it would in a gateway.
     const overlapping = [
@@ -122,7 +123,7 @@ serve({
       },
       () => {
         let at = 0;
-        while (at < keys.length) at += 1 + (map.get(keys[at]).companyName.length >> 8);
+        while (at < keys.length) at += 1 + (map.get(keys[at]!).companyName.length >> 8);
         return at;
       },
     ];

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 
 /** `ratio` is `ours / peer`. A row with no peer has its target in `ours`'s own unit. */
@@ -74,6 +74,13 @@ export function watchSteal() {
     const spent = ticks().map((count, at) => count - before[at]!);
     return spent.at(-1)! / spent.reduce((sum, count) => sum + count);
   };
+}
+
+/** Of all its threads. The scheduler counts nanoseconds, where `stat` has ticks of 10 ms. */
+export function cpuSecondsOf(pid: number) {
+  return readdirSync(`/proc/${pid}/task`)
+    .map((thread) => parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1e9)
+    .reduce((sum, seconds) => sum + seconds);
 }
 
 export async function until(

@@ -10,7 +10,7 @@ import { connect, type JetStreamManager, type NatsConnection } from 'nats';
 import pg from 'pg';
 import { freePort, startLocalServer, type LocalServer } from '../../cli/local-servers/index.js';
 import { Endpoint } from '../../test/support/endpoint.js';
-import { until } from './figures.js';
+import { cpuSecondsOf, until } from './figures.js';
 import { Worker } from './worker.js';
 
 const COMMAND = 'dist/cli/main.js';
@@ -131,10 +131,7 @@ export class Rig {
     return Object.assign(endpoint, {
       stop,
       peakMegabytes: async () => Number(/VmHWM:\s+(\d+)/.exec(await proc('status'))![1]) * 0.001024,
-      cpuSeconds: async () => {
-        const [user, system] = (await proc('stat')).split(') ')[1]!.split(' ').slice(11, 13);
-        return (Number(user) + Number(system)) / 100;
-      },
+      cpuSeconds: () => cpuSecondsOf(child.pid!),
     });
   }
 

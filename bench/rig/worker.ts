@@ -1,5 +1,6 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { cpuSecondsOf } from './figures.js';
 
 /** A child process whose functions can be called, so that each side has its own heap and event loop. */
 export class Worker {
@@ -34,6 +35,10 @@ export class Worker {
     const id = ++this.lastId;
     this.child.send({ id, method, args });
     return this.answer(id);
+  }
+
+  cpuSeconds() {
+    return cpuSecondsOf(this.child.pid!);
   }
 
   async stop() {
