@@ -50,7 +50,7 @@ async function keysAfter(
   let smallest: string[] = [];
   let ceiling: string | undefined;
   let scanned = 0;
-  for (const [key] of table.entries()) {
+  for (const key of table.keys()) {
     if (compareKeys(key, after) > 0 && (ceiling === undefined || compareKeys(key, ceiling) < 0)) {
       smallest.push(key);
     }

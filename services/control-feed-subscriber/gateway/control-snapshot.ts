@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { batchesOf, type JsonObject } from '../../../shared/base/index.js';
+import type { JsonObject } from '../../../shared/base/index.js';
 import { jsonArray } from '../../../shared/runtime/http.js';
 import { accountControlKey, securityControlKey } from '../../../shared/sources/index.js';
 import type { Held, Replica } from '../index.js';
@@ -22,14 +22,10 @@ export function controlSnapshot(store: GatewayReplicaStore): AsyncIterable<strin
   const ready = store.isReady;
   const controls = new Map(store.controls.unchecked.table.entries());
   const { doubtedControls } = store;
-  const heldBy = <R extends JsonObject>(replica: Replica<R>): Held<R>[] => {
-    if (!store.controls.isReady || !replica.isReady) return [];
-    const { staleKeys, unchecked } = replica;
-    if (staleKeys.size === 0) return [...unchecked.table.values()];
-    return [...unchecked.table.entries()].flatMap(([key, held]) =>
-      staleKeys.has(key) ? [] : [held],
-    );
-  };
+  const heldBy = <R extends JsonObject>(replica: Replica<R>): Copy<R> => ({
+    entries: store.controls.isReady && replica.isReady ? replica.unchecked.table.copy() : [],
+    staleKeys: replica.staleKeys,
+  });
 
   // A control that is withheld or in doubt admits nothing, so it shows as disabled.
   const flagsOf = (key: string): { enabled: boolean; halted: boolean } => {
@@ -59,13 +55,20 @@ export function controlSnapshot(store: GatewayReplicaStore): AsyncIterable<strin
   })();
 }
 
+interface Copy<R> {
+  readonly entries: Iterable<[string, Held<R>]>;
+  readonly staleKeys: ReadonlySet<string>;
+}
+
 function* pagesOf<R>(
-  held: readonly Held<R>[],
+  { entries, staleKeys }: Copy<R>,
   present: (record: R) => object,
 ): Generator<object[]> {
-  for (const page of batchesOf(held, PAGE_ITEMS)) {
-    yield page.flatMap(({ record, version }) =>
-      record === undefined ? [] : [{ ...present(record), sourceVersion: version }],
-    );
+  const page: object[] = [];
+  for (const [key, { record, version }] of entries) {
+    if (record !== undefined && !staleKeys.has(key))
+      page.push({ ...present(record), sourceVersion: version });
+    if (page.length === PAGE_ITEMS) yield page.splice(0);
   }
+  yield page;
 }

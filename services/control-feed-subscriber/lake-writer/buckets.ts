@@ -35,7 +35,7 @@ export class Buckets {
     private readonly columns: Columns,
   ) {
     this.slots = Array.from({ length: count }, () => ({ keys: new Set(), revision: 0 }));
-    for (const [key] of table.entries()) this.touch(key);
+    for (const key of table.keys()) this.touch(key);
   }
 
   /** Call it after the table has changed. */

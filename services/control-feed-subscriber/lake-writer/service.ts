@@ -42,6 +42,7 @@ export function lakeWriterService(definitions: readonly SourceDefinition[]): Ser
         });
         const subscriber = feeds.follow(definition, writer.replica, {
           apply: (update) => writer.apply(update),
+          view: { readsAll: true },
           lakeReport: () => writer.report,
         });
         context.readyUnless(() => {

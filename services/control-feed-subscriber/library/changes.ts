@@ -111,8 +111,8 @@ export class UntoldChanges<R> {
     };
     let seen = 0;
     for (const known of [held, merged]) {
-      for (const [key] of known.entries()) {
-        const before = table.get(key) === undefined ? toldOf(key) : undefined;
+      for (const key of known.keys()) {
+        const before = table.has(key) ? undefined : toldOf(key);
         if (before !== undefined)
           difference.set(key, { key, before, after: undefined, cause: position });
         if (++seen % KEYS_PER_TURN === 0) yield;

@@ -96,15 +96,17 @@ export class LibraryReplica implements Replica<JsonObject, string, IndexTypes> {
   }
 
   entries(): IterableIterator<[string, JsonObject]> {
-    return this.#collect((key, record): [string, JsonObject] => [key, record]).values();
+    return this.#collect((key, record): [string, JsonObject] => [key, record]);
   }
 
   keys(): IterableIterator<string> {
-    return this.#collect((key) => key).values();
+    const { table, staleKeys } = this.#forManyKeys();
+    const withheld = new Set(table.withheldKeys());
+    return [...table.keys()].filter((key) => !withheld.has(key) && !staleKeys.has(key)).values();
   }
 
   values(): IterableIterator<JsonObject> {
-    return this.#collect((_, record) => record).values();
+    return this.#collect((_, record) => record);
   }
 
   [Symbol.iterator](): IterableIterator<[string, JsonObject]> {
@@ -131,10 +133,7 @@ export class LibraryReplica implements Replica<JsonObject, string, IndexTypes> {
 
   withheldKeys(): string[] {
     const table = this.#records.current();
-    const keys = new Set(this.#records.staleKeys);
-    if (table.withheld > 0)
-      for (const [key, { record }] of table.entries()) if (record === undefined) keys.add(key);
-    return [...keys];
+    return [...new Set([...this.#records.staleKeys, ...table.withheldKeys()])];
   }
 
   on<Name extends EventName>(event: Name, listener: Listener<Name>): () => void {
@@ -179,13 +178,13 @@ export class LibraryReplica implements Replica<JsonObject, string, IndexTypes> {
     throw new ControlfeedError('REPLICA_NOT_READY', message);
   }
 
-  #collect<T>(pick: (key: string, record: JsonObject) => T): T[] {
-    const picked: T[] = [];
+  #collect<T>(pick: (key: string, record: JsonObject) => T): IterableIterator<T> {
     const { table, staleKeys } = this.#forManyKeys();
-    for (const [key, { record }] of table.entries()) {
-      if (record !== undefined && !staleKeys.has(key)) picked.push(pick(key, record));
-    }
-    return picked;
+    const entries = table.copy();
+    return (function* () {
+      for (const [key, { record }] of entries)
+        if (record !== undefined && !staleKeys.has(key)) yield pick(key, record);
+    })();
   }
 }
 

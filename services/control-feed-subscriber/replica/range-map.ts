@@ -53,6 +53,10 @@ export class RangeMap<V> {
     for (const { held } of this.ranges) yield* held;
   }
 
+  *keys(): IterableIterator<string> {
+    for (const { held } of this.ranges) yield* held.keys();
+  }
+
   *values(): IterableIterator<V> {
     for (const { held } of this.ranges) yield* held.values();
   }

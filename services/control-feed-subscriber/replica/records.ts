@@ -30,7 +30,7 @@ export class Records<R extends JsonObject> {
     chunks: AsyncIterable<Uint8Array>,
     signal?: AbortSignal,
   ): Promise<LoadedSnapshot<R> & { rows: number }> {
-    const table = new Table<R>();
+    const table = new Table<R>(this.view.readsAll === true ? { maxObjects: Infinity } : {});
     let rows = 0;
     const reader = new SnapshotReader(this.definition.name, (row) => {
       rows += 1;

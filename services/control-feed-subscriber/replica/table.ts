@@ -1,4 +1,7 @@
-import type { JsonObject } from '../../../shared/base/index.js';
+import { deepFreeze, type JsonObject } from '../../../shared/base/index.js';
+import { HotKeys } from './packed/hot-keys.js';
+import { PackedRows } from './packed/packed-rows.js';
+import type { Row } from './packed/row.js';
 import { RangeMap } from './range-map.js';
 
 /** A value that an index finds records by. */
@@ -18,31 +21,71 @@ export interface Held<R> {
   readonly terms?: Terms;
 }
 
-/** A source's keys at one position, in no order. */
+/** A source that is no larger costs a few megabytes as objects, and never has to be parsed again. */
+const MAX_OBJECTS = 2 ** 14;
+
+export interface TableLimits {
+  /** The keys after so many are packed. */
+  readonly maxObjects?: number;
+  readonly maxHotKeys?: number;
+}
+
+/**
+ * A source's keys at one position, in no order. The first few thousand are objects, as is any that is withheld or
+ * indexed. The rest are packed as JSON, and parsed when they are read.
+ */
 export class Table<R> {
-  private readonly held = new RangeMap<Held<R>>();
+  private readonly objects = new RangeMap<Held<R>>();
+  private readonly packed = new PackedRows();
+  private readonly hot: HotKeys<Held<R>>;
+  private readonly maxObjects: number;
   /** Most terms have one key, for which a set would take several times the memory. */
   private readonly indexes: Map<Term, string | Set<string>>[] = [];
-  private withheldKeys = 0;
+  private objectCount = 0;
+  private withheldCount = 0;
+
+  constructor({ maxObjects = MAX_OBJECTS, maxHotKeys }: TableLimits = {}) {
+    this.maxObjects = maxObjects;
+    this.hot = new HotKeys(maxHotKeys);
+  }
 
   get present(): number {
-    return this.held.size - this.withheldKeys;
+    return this.objectCount + this.packed.size - this.withheldCount;
   }
 
   get withheld(): number {
-    return this.withheldKeys;
+    return this.withheldCount;
   }
 
+  /** It may give another object for the same record each time. */
   get(key: string): Held<R> | undefined {
-    return this.held.get(key);
+    return this.hot.get(key) ?? this.objects.get(key) ?? this.warm(key);
   }
 
+  has(key: string): boolean {
+    return this.objects.get(key) !== undefined || this.packed.has(key);
+  }
+
+  /** If the table changes meanwhile, a key may come twice. None that was there throughout is missed. */
+  keys(): IterableIterator<string> {
+    return joined(this.objects.keys(), this.packed.keys(), (key) => key);
+  }
+
+  /** For a walk during which the table does not change. */
   entries(): IterableIterator<[string, Held<R>]> {
-    return this.held.entries();
+    return joined(this.objects.entries(), this.packed.rows(), entryOf<R>);
   }
 
-  values(): IterableIterator<Held<R>> {
-    return this.held.values();
+  /** The entries at the call, however the table changes and however slowly they are read. */
+  copy(): IterableIterator<[string, Held<R>]> {
+    return joined([...this.objects.entries()], this.packed.rows(), entryOf<R>);
+  }
+
+  withheldKeys(): string[] {
+    const keys: string[] = [];
+    if (this.withheldCount > 0)
+      for (const [key, held] of this.objects.entries()) if (isWithheld(held)) keys.push(key);
+    return keys;
   }
 
   /** The keys that have this term in the index at that place. */
@@ -51,15 +94,35 @@ export class Table<R> {
     return typeof found === 'string' ? [found] : found;
   }
 
-  /** `undefined` deletes the key. */
+  /** `undefined` deletes the key. A key that is an object stays one, so that a walk cannot miss it. */
   set(key: string, held: Held<R> | undefined): void {
-    const was = this.withheldKeys > 0 || this.indexes.length > 0 ? this.held.get(key) : undefined;
-    if (isWithheld(was)) this.withheldKeys -= 1;
-    if (isWithheld(held)) this.withheldKeys += 1;
+    const was = this.objects.get(key);
+    if (was === undefined) {
+      this.hot.delete(key);
+      if (held !== undefined && this.pack(key, held)) return;
+      this.packed.delete(key);
+    }
+    this.objectCount += Number(held !== undefined) - Number(was !== undefined);
+    this.withheldCount += Number(isWithheld(held)) - Number(isWithheld(was));
     if (was?.terms !== undefined) this.unlist(key, was.terms);
     if (held?.terms !== undefined) this.list(key, held.terms);
-    if (held === undefined) this.held.delete(key);
-    else this.held.set(key, held);
+    if (held === undefined) this.objects.delete(key);
+    else this.objects.set(key, held);
+  }
+
+  /** Says whether it did. */
+  private pack(key: string, { version, record, terms }: Held<R>): boolean {
+    if (this.objectCount < this.maxObjects || record === undefined || terms !== undefined)
+      return false;
+    return this.packed.set({ key, version, json: JSON.stringify(record) });
+  }
+
+  private warm(key: string): Held<R> | undefined {
+    const row = this.packed.get(key);
+    if (row === undefined) return undefined;
+    const held = unpack<R>(row);
+    this.hot.add(key, held, row.json.length);
+    return held;
   }
 
   private list(key: string, terms: Terms): void {
@@ -93,4 +156,23 @@ function listOf(some: Terms[number]): readonly Term[] {
 
 function isWithheld(held: Held<unknown> | undefined): boolean {
   return held !== undefined && held.record === undefined;
+}
+
+function unpack<R>({ version, json }: Row): Held<R> {
+  // It is the text of a record that passed the schema before it was packed.
+  // eslint-disable-next-line @typescript-eslint/consistent-type-assertions
+  return { version, record: deepFreeze(JSON.parse(json) as R) };
+}
+
+function entryOf<R>(row: Row): [string, Held<R>] {
+  return [row.key, unpack(row)];
+}
+
+function* joined<T, U>(
+  first: Iterable<T>,
+  rest: Iterable<U>,
+  convert: (one: U) => T,
+): IterableIterator<T> {
+  yield* first;
+  for (const one of rest) yield convert(one);
 }

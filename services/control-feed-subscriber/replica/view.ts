@@ -5,6 +5,8 @@ import type { Term, Terms } from './table.js';
 export interface View<R> {
   where?(record: R): unknown;
   readonly indexes?: readonly Index<R>[];
+  /** It reads every record again and again, so packing them would cost more than it saves. */
+  readonly readsAll?: boolean;
 }
 
 export interface Index<R> {
