@@ -6,6 +6,7 @@ import { Pass, type PassOptions } from './pass.js';
 
 const MAX_BATCH_ROWS = 4000;
 const MAX_WAITING_PASSES = 1000;
+const SHORTEST_GAP_MS = 2;
 
 export interface SequencerOptions extends PassOptions {
   readonly journal: Journal;
@@ -29,6 +30,8 @@ export class Sequencer {
     return () => pass;
   });
   private expectsRows = false;
+  /** When a poll last found rows that no one had told it of. */
+  private surprisedMs = -Infinity;
 
   constructor(private readonly options: SequencerOptions) {
     this.wakeup = new Wakeup(options.clock);
@@ -41,8 +44,10 @@ export class Sequencer {
 
   async step(signal: AbortSignal): Promise<void> {
     const { journal, clock, pollIntervalMs } = this.options;
-    const nextPollMs = clock.nowMs() + pollIntervalMs;
+    const startMs = clock.nowMs();
     const hasRows = this.expectsRows || (await journal.hasOutboxRows());
+    if (hasRows && !this.expectsRows) this.surprisedMs = startMs;
+    const nextPollMs = startMs + pollGapMs(startMs - this.surprisedMs, pollIntervalMs);
     this.expectsRows = false;
     const hasMore = hasRows && (await this.passes.ask()).coveredId !== Infinity;
     this.expectsRows =
@@ -104,4 +109,9 @@ export class Sequencer {
       return pass;
     });
   }
+}
+
+/** Writes come in runs, so it looks again soon after finding some. The gap then grows with the quiet. */
+function pollGapMs(quietMs: number, usualMs: number): number {
+  return Math.min(usualMs, Math.max(SHORTEST_GAP_MS, quietMs / 2));
 }
