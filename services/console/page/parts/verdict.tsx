@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import type { Problem } from '../../diagnosis/index.js';
 import type { Overview } from '../../overview.js';
 import { counted, duration } from '../../words.js';
+import { token } from '../api.js';
 import type { Reading } from '../reading.js';
 import { link } from '../route.js';
 
@@ -31,6 +32,8 @@ export function verdictOf(
     text,
     isOld: true,
   });
+  if (failure?.status === 401 && token.get() === '')
+    return alarm('Enter a token', 'With the read role it can look, and with the operator role also act.');
   if (failure !== undefined)
     return alarm(
       [401, 403].includes(failure.status) ? 'Enter a token' : 'No live picture',
