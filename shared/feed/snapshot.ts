@@ -22,6 +22,10 @@ import { MAX_RECORD_BYTES } from './limits.js';
 export const SNAPSHOT_SCHEMA_VERSION = 1;
 const MAX_LINE_BYTES = MAX_RECORD_BYTES + 4096;
 const NEWLINE = 0x0a;
+/** How `writeRow` begins a row whose key needs no escape. */
+const USUAL_ROW = /^\{"key":"([ !#-[\]-\uffff]*)","version":([1-9]\d{0,14}),"record":/;
+/** From this length, V8 keeps the whole of a text alive for the sake of a part of it. */
+const SHORTEST_SLICE = 13;
 
 /** A key that is present, with its record, or withheld, with none. */
 export interface SnapshotRow<Content> {
@@ -82,7 +86,8 @@ export class SnapshotReader {
 
   constructor(
     private readonly source: string,
-    private readonly onRow: (row: SnapshotRow<JsonObject>) => void,
+    /** `json` is the record's own text, where that could be told. It is not to be kept as a string. */
+    private readonly onRow: (row: SnapshotRow<JsonObject>, json?: string) => void,
   ) {}
 
   push(chunk: Uint8Array): void {
@@ -106,6 +111,7 @@ export class SnapshotReader {
       if (isTooLong(json)) throw this.tooLong();
       this.lineNumber += 1;
       if (this.complete) throw this.invalid('it goes on after its checksum');
+      if (this.position !== undefined && this.readUsualRow(json, this.position.version)) continue;
       const line = this.must(parseJson(json));
       if (!isJsonObject(line)) throw this.invalid('the line is not an object');
 
@@ -124,7 +130,24 @@ export class SnapshotReader {
     return { epoch, version: watermark, hash };
   }
 
-  private readRow({ key, version, record, withheld }: JsonObject, watermark: number): void {
+  /** It parses only the record. If that is whole JSON, the line can mean nothing else. Says whether it was. */
+  private readUsualRow(line: string, watermark: number): boolean {
+    const found = USUAL_ROW.exec(line);
+    if (found === null || !line.endsWith('}')) return false;
+    const json = line.slice(found[0].length, -1);
+    const record = parseJson(json);
+    if (!record.ok) return false;
+    const name = found[1] ?? '';
+    const key: unknown = name.length < SHORTEST_SLICE ? name : JSON.parse(`"${name}"`);
+    this.readRow({ key, version: Number(found[2]), record: record.value }, watermark, json);
+    return true;
+  }
+
+  private readRow(
+    { key, version, record, withheld }: JsonObject,
+    watermark: number,
+    json?: string,
+  ): void {
     if (typeof key !== 'string') throw this.invalid('the key is not text');
     const fault = keyFault(key);
     if (fault !== undefined) throw this.invalid(fault);
@@ -136,7 +159,7 @@ export class SnapshotReader {
     if (nestsTooDeep(record)) throw this.invalid(`${quote(key)}: ${TOO_DEEP}`);
 
     if (withheld === true) this.onRow({ key, version, record: undefined });
-    else if (isJsonObject(record)) this.onRow({ key, version, record });
+    else if (isJsonObject(record)) this.onRow({ key, version, record }, json);
     else throw this.invalid(`${quote(key)} has no record`);
     this.lastKey = key;
     this.count += 1;

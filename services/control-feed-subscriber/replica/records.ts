@@ -32,10 +32,10 @@ export class Records<R extends JsonObject> {
   ): Promise<LoadedSnapshot<R> & { rows: number }> {
     const table = new Table<R>(this.view.readsAll === true ? { maxObjects: Infinity } : {});
     let rows = 0;
-    const reader = new SnapshotReader(this.definition.name, (row) => {
+    const reader = new SnapshotReader(this.definition.name, (row, json) => {
       rows += 1;
       const held = this.hold(row);
-      if (held !== undefined) table.set(row.key, held);
+      if (held !== undefined) table.add(row.key, held, json);
     });
     for await (const chunk of chunks) {
       signal?.throwIfAborted();

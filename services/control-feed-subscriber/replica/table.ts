@@ -110,11 +110,16 @@ export class Table<R> {
     else this.objects.set(key, held);
   }
 
+  /** For a key that it does not have. `json` is the record's text, which spares making it again. */
+  add(key: string, held: Held<R>, json?: string): void {
+    if (!this.pack(key, held, json)) this.set(key, held);
+  }
+
   /** Says whether it did. */
-  private pack(key: string, { version, record, terms }: Held<R>): boolean {
+  private pack(key: string, { version, record, terms }: Held<R>, json?: string): boolean {
     if (this.objectCount < this.maxObjects || record === undefined || terms !== undefined)
       return false;
-    return this.packed.set({ key, version, json: JSON.stringify(record) });
+    return this.packed.set({ key, version, json: json ?? JSON.stringify(record) });
   }
 
   private warm(key: string): Held<R> | undefined {
@@ -147,7 +152,7 @@ export class Table<R> {
   }
 }
 
-export type ReadonlyTable<R> = Omit<Table<R>, 'set'>;
+export type ReadonlyTable<R> = Omit<Table<R>, 'set' | 'add'>;
 
 function listOf(some: Terms[number]): readonly Term[] {
   if (some === undefined) return [];

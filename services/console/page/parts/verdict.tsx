@@ -33,7 +33,10 @@ export function verdictOf(
     isOld: true,
   });
   if (failure?.status === 401 && token.get() === '')
-    return alarm('Enter a token', 'With the read role it can look, and with the operator role also act.');
+    return alarm(
+      'Enter a token',
+      'With the read role it can look, and with the operator role also act.',
+    );
   if (failure !== undefined)
     return alarm(
       [401, 403].includes(failure.status) ? 'Enter a token' : 'No live picture',

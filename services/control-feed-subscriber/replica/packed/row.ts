@@ -26,10 +26,20 @@ export function roomFor({ key, version, json }: Row): number {
 }
 
 export function writeRow(bytes: Buffer, at: number, { key, version, json }: Row): void {
-  const keyBytes = bytes.write(key, at + KEY);
+  const keyBytes = writeKey(bytes, at + KEY, key);
   bytes[at + KEY_LENGTH] = keyBytes;
   bytes.writeUIntLE(bytes.write(json, at + KEY + keyBytes), at + RECORD_LENGTH, 3);
   bytes.writeUIntLE(version, at + VERSION, 6);
+}
+
+/** For a few letters, the call of `write` costs more than the copying. */
+function writeKey(bytes: Buffer, at: number, key: string): number {
+  for (let n = 0; n < key.length; n++) {
+    const unit = key.charCodeAt(n);
+    if (unit > 0x7f) return bytes.write(key, at);
+    bytes[at + n] = unit;
+  }
+  return key.length;
 }
 
 export function sizeAt(bytes: Buffer, at: number): number {
