@@ -4,7 +4,8 @@ import { columnsOf, CREATE_STOCKS, INSERT_STOCKS } from './stocks.js';
 
 /** As our own poll. */
 const INTERVAL_MS = 25;
-const ROWS = Number(process.env.POLLER_ROWS ?? 5000);
+/** The best of 1,000, 4,000, 10,000 and 25,000. */
+const ROWS = 10_000;
 
 /**
  * The fastest plain relay that we could write. It keeps no journal, and checks nothing. It sends a whole batch and
