@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { deepFreeze, type JsonObject, type Refusal } from '../../../shared/base/index.js';
 import {
   conform,
@@ -11,6 +12,9 @@ import {
 import type { Cause, KeyChange } from './replica.js';
 import { Table, type Held } from './table.js';
 import { isKept, termsOf, type View } from './view.js';
+
+/** A socket that has fallen behind delivers megabytes in one turn, and no read would be served meanwhile. */
+const BYTES_PER_TURN = 64 * 1024;
 
 export interface LoadedSnapshot<R> {
   readonly table: Table<R>;
@@ -37,9 +41,13 @@ export class Records<R extends JsonObject> {
       const held = this.hold(row);
       if (held !== undefined) table.add(row.key, held, json);
     });
+    let bytes = 0;
     for await (const chunk of chunks) {
       signal?.throwIfAborted();
       reader.push(chunk);
+      if ((bytes += chunk.length) < BYTES_PER_TURN) continue;
+      bytes = 0;
+      await nextTurn();
     }
     return { table, position: reader.finish(), rows };
   }
