@@ -39,6 +39,8 @@ export class Sequencer {
 
   /** Says that rows were just committed, which saves them the wait for the next poll. */
   wake(): void {
+    // A quick poll would get ahead of such news again and again, and so keep itself going.
+    this.surprisedMs = -Infinity;
     this.wakeup.wake();
   }
 
