@@ -10,7 +10,8 @@ import { inTurns, median, row, secondsOf, stock, until, type Target } from '../r
 import { arrivalRate, commitStocks } from '../rig/load.js';
 import type { Publisher, Rig } from '../rig/rig.js';
 
-const HOT_KEYS = 10_000;
+/** So few that the rival's entries, too, stay in the processor's cache. */
+const HOT_KEYS = 1000;
 const HISTOGRAM_TICK_MS = 10;
 const SNAPSHOTS = 10;
 const TIMED_WRITES = 500;

@@ -97,10 +97,8 @@ serve({
    */
   async lookUp(count: number, distinct: number, chained: boolean) {
     const [ours, map] = [await replica(), await select()];
-    const keys = Array.from(
-      { length: 1 << 18 },
-      () => stock(Math.floor(Math.random() * distinct) * (count / distinct)).ticker,
-    );
+    const pool = Array.from({ length: distinct }, (_, n) => stock(n * (count / distinct)).ticker);
+    const keys = Array.from({ length: 1 << 18 }, () => pool[Math.floor(Math.random() * distinct)]!);
     // Separate functions, so that each call site sees one kind of table, as it would in a gateway.
     const overlapping = [
       () => {
