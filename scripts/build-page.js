@@ -1,5 +1,5 @@
 // Bundles the console's page with its two libraries, so that it asks no other host for anything.
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const PAGE = 'services/console/page';
@@ -9,6 +9,8 @@ const licences = LIBRARIES.map(
   (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}`,
 );
 
+// A console that is running has read its page already.
+rmSync(`dist/${PAGE}`, { recursive: true, force: true });
 await build({
   entryPoints: ['main.tsx', 'style.css', 'index.html'].map((file) => `${PAGE}/${file}`),
   outdir: `dist/${PAGE}`,

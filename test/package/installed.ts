@@ -8,6 +8,7 @@ import { BUILD_TIMEOUT_MS, MANIFEST, type Folder } from './folder.js';
 
 export const PROGRAM_NEEDS = ['fastify', 'mysql2'];
 
+const PAGE = 'services/console/page/';
 const SUBPATHS = Object.keys(MANIFEST.exports)
   .filter((subpath) => subpath !== './package.json')
   .map((subpath) => join('controlfeed', subpath));
@@ -16,6 +17,11 @@ const SUBPATHS = Object.keys(MANIFEST.exports)
 function publishedFrom(file: string) {
   if (['LICENSE', 'README.md', 'CONTRIBUTING.md', 'package.json'].includes(file)) return [file];
   if (/^(docs|deploy|examples)\//.test(file)) return [file];
+  // The rest of the page is bundled into these.
+  if (file.startsWith(PAGE))
+    return /page\/(index\.html|style\.css|main\.tsx)$/.test(file)
+      ? [`dist/${file.replace('.tsx', '.js')}`]
+      : [];
   if (!/^(cli|services|shared)\//.test(file) || /(\.test\.ts|tsconfig\.json)$/.test(file))
     return [];
   if (!file.endsWith('.ts')) return [`dist/${file}`];
