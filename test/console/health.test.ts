@@ -29,7 +29,11 @@ test('it follows a healthy system live, and marks where a broken one is stuck', 
     /JOURNAL\s+v11\s[^]*STREAM\s+v11\s[^]*gateway-0\s+v11, at the head[^]*gateway-1\s+v11/,
   );
   await shows(SECURITY, /LAKE\s+v11\s+at the head\s+Delta version 1/);
-  await page.getByRole('img', { name: /^Changes a second .* from 0 to 0\.\d/ }).waitFor();
+  await eventually(async () => {
+    await refdata.putStock('NVDA', String(Math.random()));
+    const plot = page.getByRole('img', { name: 'Changes a second' });
+    expect(await plot.getAttribute('aria-label')).toMatch(/from 0 to (?!0$)/);
+  });
   expect(await page.locator('.plots canvas').count()).toBe(3);
   expect(await page.locator('.blocker').count()).toBe(0);
 
@@ -64,14 +68,12 @@ test('fault 40: the page is out of date within 5 s of its service hanging, and s
 
   // The page's own clock is moved, so that a slow machine cannot decide the outcome.
   service.signal('SIGSTOP');
-  await page.clock.pauseAt(await page.evaluate<number>('Date.now() + 1000'));
-  await page.clock.runFor(3900);
+  await page.clock.runFor(4900);
   expect(await textOf('#verdict')).toMatch(/Out of date\s+The console's service has not answered/);
   expect(await page.locator('#picture.old').count()).toBe(1);
   expect(await page.title()).toMatch(/^Out of date/);
   await screenshot('out-of-date');
   service.signal('SIGCONT');
-  await page.clock.resume();
   await shows('#verdict', 'Nothing is stuck');
 
   refdata.signal('SIGSTOP');

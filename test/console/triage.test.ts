@@ -1,3 +1,4 @@
+import type { Route } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { runCommand } from '../support/command.js';
 import { Site } from '../support/site.js';
@@ -112,12 +113,16 @@ test('a double click is one action, and the focus is never lost', async () => {
 
   await page.keyboard.press('Enter');
   await button('Adopt 1 row').focus();
+  const held: Route[] = [];
+  await page.route(/\/adopt\?/, (route) => held.push(route));
   await page.keyboard.press('Enter');
   await page.keyboard.press('Enter');
+  await eventually(() => expect(held).toHaveLength(1));
+  await held[0]!.continue();
   await page.locator(rowOf('MS')).waitFor({ state: 'detached' });
   expect(posts).toHaveLength(3);
-  await page.keyboard.press('Escape');
-  await page.locator(':focus > [aria-label=Findings]').waitFor();
+  await page.locator('dialog').waitFor({ state: 'detached' });
+  await page.locator('main:focus, :focus > [aria-label=Findings]').waitFor();
 
   const filter = page.getByLabel('Key or detail');
   await filter.pressSequentially('H');
