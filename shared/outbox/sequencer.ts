@@ -6,13 +6,14 @@ import { Pass, type PassOptions } from './pass.js';
 
 const MAX_BATCH_ROWS = 4000;
 const MAX_WAITING_PASSES = 1000;
-const SHORTEST_GAP_MS = 2;
 
 export interface SequencerOptions extends PassOptions {
   readonly journal: Journal;
   readonly clock: Clock;
   readonly log: Log;
   readonly pollIntervalMs: number;
+  /** Just after a poll has found rows. The simulation leaves it out, to keep rows waiting in the outbox. */
+  readonly busyPollIntervalMs?: number;
   readonly batchRows?: number;
   /** Told of the newest entries of a pass, once they have committed. */
   readonly onAppended: (entries: readonly Entry[]) => void;
@@ -45,11 +46,11 @@ export class Sequencer {
   }
 
   async step(signal: AbortSignal): Promise<void> {
-    const { journal, clock, pollIntervalMs } = this.options;
+    const { journal, clock } = this.options;
     const startMs = clock.nowMs();
     const hasRows = this.expectsRows || (await journal.hasOutboxRows());
     if (hasRows && !this.expectsRows) this.surprisedMs = startMs;
-    const nextPollMs = startMs + pollGapMs(startMs - this.surprisedMs, pollIntervalMs);
+    const nextPollMs = startMs + pollGapMs(startMs - this.surprisedMs, this.options);
     this.expectsRows = false;
     const hasMore = hasRows && (await this.passes.ask()).coveredId !== Infinity;
     this.expectsRows =
@@ -114,6 +115,9 @@ export class Sequencer {
 }
 
 /** Writes come in runs, so it looks again soon after finding some. The gap then grows with the quiet. */
-function pollGapMs(quietMs: number, usualMs: number): number {
-  return Math.min(usualMs, Math.max(SHORTEST_GAP_MS, quietMs / 2));
+function pollGapMs(
+  quietMs: number,
+  { pollIntervalMs, busyPollIntervalMs = pollIntervalMs }: SequencerOptions,
+): number {
+  return Math.min(pollIntervalMs, Math.max(busyPollIntervalMs, quietMs / 2));
 }

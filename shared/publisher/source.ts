@@ -56,6 +56,7 @@ import { SpoolFolder } from './snapshot/spool.js';
 import { DatabaseWatch } from './status/database-watch.js';
 import { TableGate } from './table-gate.js';
 
+const BUSY_POLL_INTERVAL_MS = 2;
 const WATCH_INTERVAL_MS = 500;
 /** How long bulk work waits for the sequencer before it gives up. */
 const BULK_CATCH_UP_TIMEOUT_MS = 30_000;
@@ -152,6 +153,7 @@ export class Source<R extends JsonObject = JsonObject> {
       clock,
       log,
       pollIntervalMs,
+      busyPollIntervalMs: BUSY_POLL_INTERVAL_MS,
       onAppended,
       keys: () => keyRulesOf(keeper, lanes.reading),
       translate: captureStage(keeper, this.triggers, lanes.reading),
