@@ -143,7 +143,7 @@ describe.each(DATABASES)('a publisher on %s that is killed', (kind) => {
       await killAt(statement, nth, pruning);
       expect([await snapshot(), await find({ full: true })]).toEqual([before, []]);
     }
-    expect((await refdata.ok('GET', '/feeds/security/history')).floor).toBe(500);
+    expect((await refdata.ok('GET', '/feeds/security/history')).floor).toBe(250);
     expect((await pruning()).output).toContain('goes back to version 1211');
 
     for (const statement of [/SET record = NULL/, /DELETE FROM .stocks_control_overwritten/]) {
