@@ -8,6 +8,7 @@ import {
   jsonString,
   parseJson,
   refuse,
+  timeAsJson,
   type JsonObject,
   type Parsed,
 } from '../base/index.js';
@@ -81,10 +82,9 @@ export function encodeDelta(
   extra: Readonly<Record<string, string>> = {},
 ): string {
   const { epoch, version, op, key, hash, record, time, actor, traceContext, endsCut } = entry;
-  let delta = `{"epoch":${epoch},"version":${version},"op":"${op}"`;
-  delta += member('key', key) + member('hash', hash);
+  let delta = `{"epoch":${epoch},"version":${version},"op":"${op}","key":${jsonString(key)},"hash":${jsonString(hash)}`;
   for (const name in extra) delta += member(name, extra[name]);
-  delta += `,"time":"${time.toISOString()}"${member('actor', actor)}`;
+  delta += `,"time":${timeAsJson(time)},"actor":${jsonString(actor)}`;
   if (traceContext !== undefined) delta += member('traceContext', traceContext);
   if (endsCut === true) delta += ',"endsCut":true';
   if (isErased(entry)) delta += ',"erased":true';

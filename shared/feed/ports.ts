@@ -31,7 +31,12 @@ export interface StreamWriter {
   tail(): Promise<Tail>;
   read(sequence: number): Promise<Uint8Array | undefined>;
   /** Sends messages for the sequences after `after`. Each is stored there, or not at all. */
-  publish(after: number, messages: readonly string[]): Promise<PublishOutcome>;
+  publish(after: number, messages: Messages): Promise<PublishOutcome>;
+}
+
+/** Each may be made only as it is sent, so that the collector has no batch of them to copy. */
+export interface Messages extends Iterable<string> {
+  readonly length: number;
 }
 
 export interface Tail {

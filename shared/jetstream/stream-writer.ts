@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MsgHdrsImpl, type MsgHdrs, type StreamInfo } from 'nats';
 import { z } from 'zod';
 import { ControlfeedError, messageOf } from '../base/index.js';
-import type { PublishOutcome, StreamWriter, Tail } from '../feed/index.js';
+import type { Messages, PublishOutcome, StreamWriter, Tail } from '../feed/index.js';
 import {
   isApiError,
   NO_MESSAGE,
@@ -57,12 +57,13 @@ export class JetStreamWriter implements StreamWriter {
     });
   }
 
-  publish(after: number, messages: readonly string[]): Promise<PublishOutcome> {
+  publish(after: number, messages: Messages): Promise<PublishOutcome> {
     return this.broker.use(async (link) => {
       // Only the ends are acknowledged. Each message expects the one before it, so the last can be
       // stored only if every place before it is filled.
       const acks: Promise<boolean>[] = [];
-      for (const [at, message] of messages.entries()) {
+      let at = 0;
+      for (const message of messages) {
         // Otherwise the database would sit idle, with its answer to the sequencer unread.
         if (at > 0 && at % MESSAGES_A_TURN === 0) await nextTurn();
         if (at === 0 || at === messages.length - 1) {
@@ -77,6 +78,7 @@ export class JetStreamWriter implements StreamWriter {
             expecting(after + at),
           );
         }
+        at += 1;
       }
       const [first = true, last = first] = await Promise.all(acks);
       return { first, last };

@@ -27,6 +27,7 @@ import type { Log } from '../runtime/log.js';
 import { actionFor, type LastMessage, type RelayMemory, type TailAction } from './tail.js';
 
 const MAX_BATCH_ENTRIES = 4000;
+const MAX_OFFERS = 3;
 const TAIL_CHECK_INTERVAL_MS = 1000;
 
 export interface RelayOptions {
@@ -70,7 +71,8 @@ export class Relay {
 
   private readonly wakeup: Wakeup;
   private cursor: Cursor | undefined;
-  private offered: readonly Entry[] = [];
+  /** Oldest first. Each goes on from the one before, so the journal has them all if it has the last. */
+  private offers: (readonly Entry[])[] = [];
   private mayBeBehind = true;
   private nextTailCheckMs = 0;
   /** It gives way only to an entry that comes after it, or the proof of a restore would be lost. */
@@ -84,7 +86,9 @@ export class Relay {
 
   /** Hands over entries that this process has just committed, which saves reading them back. */
   offer(entries: readonly Entry[]): void {
-    if (this.offered.length === 0) this.offered = entries;
+    const [last, first] = [this.offers.at(-1)?.at(-1), entries[0]];
+    const goesOn = last === undefined || (first !== undefined && follows(last, first));
+    if (goesOn && this.offers.length < MAX_OFFERS) this.offers.push(entries);
     else this.mayBeBehind = true;
     this.wakeup.wake();
   }
@@ -111,15 +115,18 @@ export class Relay {
   }
 
   private async nextEntries(cursor: Cursor): Promise<readonly Entry[]> {
-    const { offered } = this;
-    this.offered = [];
     // An offer that does not follow shows that a rival has been at work, or a restore.
-    if (!this.mayBeBehind) return offered;
-    if (offered[0] !== undefined && follows(cursor.position, offered[0])) return offered;
+    if (!this.mayBeBehind) return this.offers.shift() ?? [];
+    const { version } = cursor.position;
+    this.offers = this.offers.filter(([first]) => (first?.version ?? 0) > version);
+    const next = this.offers[0]?.[0];
+    if (next !== undefined && follows(cursor.position, next)) return this.offers.shift() ?? [];
+    if (next?.version === version + 1) this.offers = [];
 
     const { journal, batchEntries = MAX_BATCH_ENTRIES } = this.options;
     this.mayBeBehind = false;
-    const entries = await journal.entriesAfter(cursor.position.version, batchEntries);
+    const missing = (this.offers[0]?.[0]?.version ?? Infinity) - version - 1;
+    const entries = await journal.entriesAfter(version, Math.min(batchEntries, missing));
     this.mayBeBehind ||= entries.length > 0;
     return entries;
   }
@@ -133,9 +140,13 @@ export class Relay {
 
     const usual = { origin, ...(cursor.isAtFloor === true && FLOOR_MARK) };
     const ofEpoch = { ...usual, ...emptyFieldsOf(definition) };
-    const messages = entries.map((entry) =>
-      encodeDelta(definition, entry, entry.op === 'epoch' ? ofEpoch : usual),
-    );
+    const messages = {
+      length: entries.length,
+      *[Symbol.iterator]() {
+        for (const entry of entries)
+          yield encodeDelta(definition, entry, entry.op === 'epoch' ? ofEpoch : usual);
+      },
+    };
     const outcome = await stream.publish(sequence, messages);
     if (!outcome.last) return undefined;
     this.published = position;
@@ -163,15 +174,18 @@ export class Relay {
   /** Works out from the stream's tail where to go on. */
   private async locate(): Promise<Cursor> {
     const { definition, journal, stream, clock } = this.options;
-    this.offered = [];
+    const offered = this.offers.at(-1)?.at(-1);
     this.mayBeBehind = true;
     const { sequence, message } = await stream.tail();
     let status = await journal.status();
     const delta = deltaIn(message);
     const tail = lastMessageOf(definition, message, delta, status.origin);
     // One read, so that a restore cannot come between the answers.
-    const asked = [delta, this.witnessed, this.published].filter((one) => one !== undefined);
+    const asked = [delta, this.witnessed, this.published, offered].filter(
+      (one) => one !== undefined,
+    );
     const found = await lookUp(journal, asked);
+    if (offered !== undefined && found(offered) !== 'present') this.offers = [];
     if (this.published !== undefined && found(this.published) === 'absent')
       this.published = undefined;
 

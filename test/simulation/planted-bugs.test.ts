@@ -205,7 +205,7 @@ const BUGS: Bug[] = [
   {
     name: 'confirming a probe whose rows are still in the outbox',
     edits: [{ file: CONFIRMATION, from: 'lastId < pending.firstId', to: 'true' }],
-    caughtAs: /is stale|resolved the sync\(\)/,
+    caughtAs: /is stale|understates the age|resolved the sync\(\)/,
   },
   {
     name: 'resuming the stream before the journal has caught up',

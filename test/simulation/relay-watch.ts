@@ -18,7 +18,8 @@ export class RelayWatch {
   spyOn(stream: StreamWriter): StreamWriter {
     return {
       read: (sequence) => stream.read(sequence),
-      publish: (after, messages) => {
+      publish: (after, given) => {
+        const messages = [...given];
         this.sent.push(JSON.parse(messages.at(-1)!));
         if (messages[0]!.includes('"follows":"floor"')) this.note('went on from the floor');
         return stream.publish(after, messages);

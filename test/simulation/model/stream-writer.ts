@@ -1,4 +1,4 @@
-import type { PublishOutcome, StreamWriter, Tail } from '../../../shared/feed/index.js';
+import type { Messages, PublishOutcome, StreamWriter, Tail } from '../../../shared/feed/index.js';
 import { REQUEST_TIMEOUT_MS } from '../../../shared/jetstream/broker.js';
 import type { Broker, Stream } from './broker.js';
 import type { Link } from './network.js';
@@ -26,10 +26,10 @@ export class SimulatedStreamWriter implements StreamWriter {
     );
   }
 
-  async publish(after: number, messages: readonly string[]): Promise<PublishOutcome> {
+  async publish(after: number, messages: Messages): Promise<PublishOutcome> {
     const pipeline = this.link.channel();
     const acks: Promise<boolean>[] = [];
-    for (const [at, message] of messages.entries()) {
+    for (const [at, message] of [...messages].entries()) {
       if (at === 0 || at === messages.length - 1) {
         const store = () => this.stream().store(message, after + at);
         acks.push(this.link.call(REQUEST_TIMEOUT_MS, store, pipeline));
