@@ -1,3 +1,4 @@
+import type { Queued } from '../base/index.js';
 import { MAX_RECORD_BYTES, tooLarge, type SourceDefinition } from '../feed/index.js';
 import type { Author } from '../runtime/trace.js';
 import { tablesOf } from '../schema/index.js';
@@ -36,11 +37,11 @@ export function changeAnnouncing(
  * Call this in the business transaction, after the statements that wrote or locked the rows. It is the
  * row's lock that puts one key's outbox ids in commit order.
  */
-export async function appendToOutbox(
+export function appendToOutbox(
   session: Transaction,
   definition: SourceDefinition,
   changes: readonly OutboxChange[],
-): Promise<void> {
+): Queued<unknown> {
   const put = definition.capture === 'trigger' ? STORED_OP : 'put';
   const isTraced = changes.some(({ traceContext }) => traceContext !== undefined);
   const columns = ['op', 'record_key', 'record', 'actor', ...(isTraced ? ['trace_context'] : [])];
@@ -56,7 +57,7 @@ export async function appendToOutbox(
     batches.at(-1)?.push(isTraced ? [...row, traceContext] : row);
     characters += key.length + (record?.length ?? 0) + (traceContext?.length ?? 0);
   }
-  await session.executeAll(
+  return session.executeAll(
     batches.map(
       (rows) =>
         sql`INSERT INTO ${tablesOf(definition).outbox} (${verbatim(columns.join(', '))})

@@ -1,4 +1,10 @@
-import { batchesOf, behind, ControlfeedError, isRefusedByTable } from '../base/index.js';
+import {
+  batchesOf,
+  behind,
+  ControlfeedError,
+  isRefusedByTable,
+  type Queued,
+} from '../base/index.js';
 import type { Tables } from '../schema/index.js';
 import { sql, type Database, type Transaction } from '../sql/index.js';
 import {
@@ -45,7 +51,7 @@ export class ChangeSet {
   /** With `wait` it queues for row locks, and without it gives way at once. */
   commit(database: Database, changes: readonly Change[], wait: boolean): Promise<Written[]> {
     return database.transaction(wait ? 'write' : 'write-no-wait', (session) =>
-      this.apply(session, changes, wait),
+      this.applyAhead(session, changes, wait).then(({ written }) => written),
     );
   }
 
@@ -91,6 +97,17 @@ export class ChangeSet {
     asked: readonly Change[],
     wait: boolean,
   ): Promise<Written[]> {
+    const { written, appending } = await this.applyAhead(session, asked, wait);
+    await appending;
+    return written;
+  }
+
+  /** It does not wait for the outbox rows, so that a commit can leave along with them. */
+  private async applyAhead(
+    session: Transaction,
+    asked: readonly Change[],
+    wait: boolean,
+  ): Promise<{ written: Written[]; appending: Queued<unknown> }> {
     const { table, standing } = this.binding;
     const lock = wait ? 'wait' : 'no-wait';
     const locked = await lockRows(session, table, asked, lock);
@@ -130,11 +147,12 @@ export class ChangeSet {
           ),
     );
     const others = await this.announceReached(session, table, reached, asked[0]?.actor ?? '');
-    await appendToOutbox(session, table.definition, [
+    const appending = appendToOutbox(session, table.definition, [
       ...results.flatMap(({ announce }, at) => (announce ? inTraceOf(asked[at], announce) : [])),
       ...others.map((other) => inTraceOf(asked[0], other)),
     ]);
-    return results.map(({ outcome, record }) => ({ outcome, record }));
+    appending.catch(() => undefined);
+    return { written: results.map(({ outcome, record }) => ({ outcome, record })), appending };
   }
 
   /** What the table's own foreign keys have done to its other rows. */

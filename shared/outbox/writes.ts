@@ -82,8 +82,11 @@ export class Writes<R extends JsonObject> {
         ...author,
         amend: (row) => this.check(write.amend(row)),
       };
-    const checked = this.check(write.record);
-    return { ...write, ...author, ...checked, key: spell(checked.key) };
+    // Spreading these into one object would cost as much as checking the record.
+    const { key, record, canonical } = this.check(write.record);
+    const { actor, traceContext } = author;
+    const { op, refusesCuts } = write;
+    return { op, key: spell(key), record, canonical, refusesCuts, actor, traceContext };
   }
 
   check(record: JsonObject): CheckedRecord<R> {

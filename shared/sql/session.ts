@@ -101,10 +101,11 @@ export class HeldSession implements Transaction {
     return work(this);
   }
 
+  /** The work may leave its last statements unanswered. The commit then goes behind them, and fails if they do. */
   async transaction<T>(mode: TransactionMode, work: () => Promise<T>): Promise<T> {
     try {
       const [, result] = await Promise.all([this.begin(mode), work()]);
-      await this.send(() => this.commit());
+      await this.send(() => this.commit(), this.dialect.pipelines);
       return result;
     } catch (error) {
       await Promise.allSettled([this.ahead]);

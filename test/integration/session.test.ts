@@ -52,6 +52,19 @@ describe.for(DATABASES)('a transaction on %s', (kind) => {
     expect(await ids()).toEqual([5]);
   });
 
+  test('commits behind a statement that has no answer yet, unless that fails', async () => {
+    const { database, ids } = await open();
+    const write = (first: number, last: number) =>
+      database.transaction('write', async (session) => {
+        await insert(session, first);
+        insert(session, last).catch(codeOf);
+      });
+    await write(1, 2);
+    await expect(write(3, 2)).rejects.toMatchObject({ code: 'DUPLICATE_ROW' });
+    await write(4, 5);
+    expect(await ids()).toEqual([1, 2, 4, 5]);
+  });
+
   test('goes on from a savepoint', async () => {
     const { database, ids } = await open();
     await database.transaction('write', async (session) => {
