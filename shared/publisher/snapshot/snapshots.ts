@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { asError, ControlfeedError } from '../../base/index.js';
+import { samePosition, type Position } from '../../feed/index.js';
 import {
   SumMismatch,
   type LatestGuard,
@@ -12,6 +13,9 @@ import type { Spool, SpoolFolder } from './spool.js';
 const MAX_READERS = 500;
 /** Bounds the disk that slow readers can hold. Past it, the readers of the oldest are cut off. */
 const MAX_SPOOLS = 8;
+/** A snapshot is a function of its position, so it is served again while the head stays. A small one is not worth it. */
+const MIN_KEPT_BYTES = 4 * 1024 * 1024;
+const KEPT_MS = 60_000;
 
 interface Reader {
   readonly signal: AbortSignal;
@@ -45,7 +49,10 @@ export class Snapshots {
   private readonly synced: Queue = { sync: true, waiting: new Set(), isServed: false };
   private readonly prompt: Queue = { sync: false, waiting: new Set(), isServed: false };
   private readonly inTurn = pLimit(1);
-  private readonly spools = new Set<Spool>();
+  /** Oldest first, each with those who are reading it. */
+  private readonly spools = new Map<Spool, Set<Reader>>();
+  private kept:
+    { readonly spool: Spool; readonly head: Position; readonly timer: NodeJS.Timeout } | undefined;
   private readers = 0;
 
   constructor(private readonly options: SnapshotsOptions) {}
@@ -90,11 +97,18 @@ export class Snapshots {
     const { store, guard, format } = this.options;
     await store.read(async (view) => {
       if (!view.firstStartFinished) throw firstStartUnfinished();
-      this.counts.reads += 1;
       this.counts.served += readers.length;
+      const { kept } = this;
+      if (kept !== undefined && samePosition(kept.head, view.head)) {
+        this.keep(kept.spool, kept.head);
+        this.share(kept.spool, readers);
+        return;
+      }
+      this.dropKept();
+      this.counts.reads += 1;
       const build = (spool: Spool): Promise<void> => spool.fill(guard.build(view, format));
-      const spool = await this.spoolFor(readers);
-      for (const reader of readers) reader.resolve(spool.read());
+      const spool = await this.newSpool();
+      this.share(spool, readers);
       try {
         await build(spool).catch(async (error: unknown) => {
           if (!(error instanceof SumMismatch) || !(await spool.rewind())) throw error;
@@ -104,23 +118,48 @@ export class Snapshots {
         this.discard(spool, asError(error));
         throw error;
       }
+      if (!spool.isClosed && spool.bytes >= MIN_KEPT_BYTES) this.keep(spool, view.head);
     });
   }
 
-  private async spoolFor(readers: readonly Reader[]): Promise<Spool> {
-    const [oldest] = this.spools;
+  private async newSpool(): Promise<Spool> {
+    const [oldest] = this.spools.keys();
     if (oldest !== undefined && this.spools.size >= MAX_SPOOLS) {
       this.discard(oldest, new ControlfeedError('TIMEOUT', 'the snapshot was read too slowly'));
     }
     const spool = await this.options.folder.create();
-    this.spools.add(spool);
-    const discardIfUnread = (): void => {
-      if (!readers.every(({ signal }) => signal.aborted)) return;
-      this.discard(spool, new ControlfeedError('STOPPING', 'no one is reading the snapshot'));
-    };
-    for (const { signal } of readers) signal.addEventListener('abort', discardIfUnread);
-    discardIfUnread();
+    this.spools.set(spool, new Set());
     return spool;
+  }
+
+  private share(spool: Spool, readers: readonly Reader[]): void {
+    const reading = this.spools.get(spool);
+    for (const reader of readers.filter(({ signal }) => !signal.aborted)) {
+      reading?.add(reader);
+      reader.signal.addEventListener('abort', () => {
+        reading?.delete(reader);
+        this.discardIfUnwanted(spool);
+      });
+      reader.resolve(spool.read());
+    }
+    this.discardIfUnwanted(spool);
+  }
+
+  private keep(spool: Spool, head: Position): void {
+    clearTimeout(this.kept?.timer);
+    this.kept = { spool, head, timer: setTimeout(() => this.dropKept(), KEPT_MS).unref() };
+  }
+
+  private dropKept(): void {
+    const { kept } = this;
+    this.kept = undefined;
+    clearTimeout(kept?.timer);
+    if (kept !== undefined) this.discardIfUnwanted(kept.spool);
+  }
+
+  private discardIfUnwanted(spool: Spool): void {
+    if (spool === this.kept?.spool || this.spools.get(spool)?.size !== 0) return;
+    this.discard(spool, new ControlfeedError('STOPPING', 'no one is reading the snapshot'));
   }
 
   private discard(spool: Spool, reason: Error): void {

@@ -67,6 +67,10 @@ export class Spool {
     return new Spool(file, onFailure);
   }
 
+  get bytes(): number {
+    return this.size;
+  }
+
   get isClosed(): boolean {
     return this.state instanceof Error;
   }

@@ -29,7 +29,8 @@ describe('a snapshot', () => {
 
     const stalled = await rawClient(refdata, requestHead(`GET ${SNAPSHOT}`));
     await stalled.answerBegun();
-    expect((await refdata.get(SNAPSHOT)).text).toContain('{"count":64,');
+    await refdata.putStock('A', 'x');
+    expect((await refdata.get(SNAPSHOT)).text).toContain('{"count":65,');
     // Any transaction that had read the table would keep this waiting.
     const client = await database.begin();
     await client.query(
@@ -37,9 +38,38 @@ describe('a snapshot', () => {
     );
     await client.end();
 
-    await eventually(() => expect(openFiles()).toBe(1));
+    // The newer one is kept for the next reader.
+    await eventually(() => expect(openFiles()).toBe(2));
     stalled.leave();
-    await eventually(() => expect(openFiles()).toBe(0));
+    await eventually(() => expect(openFiles()).toBe(1));
+  });
+
+  test('is served again if it is large, until the head moves or a minute passes', async () => {
+    const { refdata, source } = await publisher();
+    const openFiles = watchSpools();
+    const timers = vi.spyOn(globalThis, 'setTimeout');
+    onTestFinished(() => timers.mockRestore());
+    let padding = 5 * MIB;
+    const snapshots = source.snapshotsIn(async function* ({ version }) {
+      yield Buffer.from(String(version).padEnd(padding));
+    });
+    const download = async () => {
+      const reading = new AbortController();
+      const version = parseInt(await text(await snapshots.open(reading.signal)));
+      reading.abort();
+      return { version, reads: snapshots.counts.reads, files: openFiles() };
+    };
+
+    expect(await download()).toEqual({ version: 0, reads: 1, files: 1 });
+    expect(await download()).toEqual({ version: 0, reads: 1, files: 1 });
+    await refdata.putStock('A', 'x');
+    expect(await download()).toEqual({ version: 1, reads: 2, files: 1 });
+
+    timers.mock.calls.findLast(([, delayMs]) => delayMs === 60_000)![0]();
+    expect(openFiles()).toBe(0);
+    padding = MIB;
+    expect(await download()).toEqual({ version: 1, reads: 3, files: 0 });
+    expect(await download()).toEqual({ version: 1, reads: 4, files: 0 });
   });
 
   test('is shared only by those who arrived before its read began', async () => {
