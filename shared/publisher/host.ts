@@ -37,6 +37,8 @@ export interface HostOptions {
   readonly afterSeed?: AfterSeed;
   /** Its writes are acknowledged without a synchronous standby that has gone away, and its replicas' positions are noted at once. */
   readonly isUrgent?: boolean;
+  /** A replica in this process follows it, so its loops may rest while nothing happens. */
+  readonly mayRest?: boolean;
   /** For a revert or an adoption to show. */
   readonly warn?: Warn;
   readonly expand?: Expand;
@@ -66,6 +68,7 @@ export function runSource<R extends JsonObject>(
   {
     afterSeed,
     isUrgent,
+    mayRest,
     warn,
     expand,
     seat = ownSeat(context, definition, isUrgent),
@@ -95,6 +98,7 @@ export function runSource<R extends JsonObject>(
     afterSeed: seeds ? afterSeed : undefined,
     refusesDeletes,
     isUrgent,
+    mayRest,
   });
   seat.onTaken?.(source);
   declareSourceMetrics(context.metrics, source);
@@ -114,7 +118,11 @@ export function runSource<R extends JsonObject>(
     log: context.log.child({ source: name }),
   });
   const status = new StatusReader(source, reconciliation, broker, context.clock);
-  const refreshMetrics = exportReconcilerMetrics(context, name, reconciliation);
+  const refreshMetrics = exportReconcilerMetrics(
+    { metrics: context.metrics, clock: source.rest },
+    name,
+    reconciliation,
+  );
   context.supervisor.run(`${name} reconciler metrics`, (signal) =>
     source.status === undefined
       ? sleep(context.clock, MIGRATION_WAIT_MS, signal)

@@ -26,6 +26,8 @@ export interface SourceSetup<R extends JsonObject> {
   readonly refusesDeletes?: boolean;
   /** Its changes are few, and an operator waits to see each reach every replica. */
   readonly isUrgent?: boolean;
+  /** A replica in this process probes it every second, so its loops may rest while nothing happens. */
+  readonly mayRest?: boolean;
 }
 
 /** Migrates the source's tables if it may, and otherwise throws unless someone else has. */

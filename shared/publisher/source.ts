@@ -1,4 +1,4 @@
-import { ControlfeedError, sleep, type JsonObject } from '../base/index.js';
+import { ControlfeedError, sleep, type Clock, type JsonObject } from '../base/index.js';
 import {
   encodeDelta,
   isUnbroken,
@@ -50,6 +50,7 @@ import { Loops } from './loops.js';
 import { deleteRefused } from './mixed-fleet.js';
 import { firstStartUnfinished, HeadProbe } from './probe.js';
 import { ReplicaRegistry } from './replica-registry.js';
+import { RestingClock } from './rest.js';
 import { ensureMigrated, type SourceSetup } from './setup.js';
 import { Snapshots } from './snapshot/snapshots.js';
 import { SpoolFolder } from './snapshot/spool.js';
@@ -84,6 +85,7 @@ export class Source<R extends JsonObject = JsonObject> {
   readonly triggers: TriggerWatch;
   readonly writes: Writes<R>;
   readonly refusesDeletes: boolean;
+  readonly rest: RestingClock;
   /** As last read. */
   status: JournalStatus | undefined;
   streamWorks = false;
@@ -99,10 +101,11 @@ export class Source<R extends JsonObject = JsonObject> {
   constructor(private readonly setup: SourceSetup<R>) {
     const { definition, database, stream, peers, runtime, pollIntervalMs } = setup;
     const { clock } = runtime;
+    const rest = (this.rest = new RestingClock(clock, setup.mayRest ?? false));
     const log = (this.log = runtime.log.child({ source: definition.name }));
     const lanes = (this.lanes = lanesBeside(database));
     const tables = (this.tables = tablesOf(definition));
-    const floor = (this.floor = new OutboxFloor(database, tables, clock));
+    const floor = (this.floor = new OutboxFloor(database, tables, rest));
     const journalOn = (lane: Database): Journal =>
       new SqlJournal(lane, definition, {
         sequencing: lanes.sequencing,
@@ -112,7 +115,7 @@ export class Source<R extends JsonObject = JsonObject> {
     this.journal = journalOn(lanes.reading);
     this.probed = journal;
     this.gate = new TableGate(database);
-    this.databaseWatch = new DatabaseWatch(database, definition, floor, clock);
+    this.databaseWatch = new DatabaseWatch(database, definition, floor, rest);
     this.primacy = new Primacy({
       source: definition.name,
       journal,
@@ -132,7 +135,7 @@ export class Source<R extends JsonObject = JsonObject> {
       database,
       refusesDeletes,
       load,
-      clock,
+      clock: rest,
       log,
     }));
     this.triggers = new TriggerWatch({
@@ -141,16 +144,16 @@ export class Source<R extends JsonObject = JsonObject> {
       probing: lanes.probing,
       keeper,
       mayInstall: setup.migrate,
-      clock,
+      clock: rest,
       log,
     });
 
-    this.relay = new Relay({ definition, journal: this.journal, stream, clock, log });
+    this.relay = new Relay({ definition, journal: this.journal, stream, clock: rest, log });
     const onAppended = this.relay.offer.bind(this.relay);
     this.sequencer = new Sequencer({
       definition,
       journal,
-      clock,
+      clock: rest,
       log,
       pollIntervalMs,
       busyPollIntervalMs: BUSY_POLL_INTERVAL_MS,
@@ -268,6 +271,7 @@ export class Source<R extends JsonObject = JsonObject> {
 
   /** Covers everything committed before the call. */
   async head(): Promise<Position> {
+    this.rest.stir();
     await this.confirm();
     const head = positionOf(await this.headProbe.answer());
     await this.triggers.assertWhole();
@@ -275,17 +279,13 @@ export class Source<R extends JsonObject = JsonObject> {
     return head;
   }
 
-  async probe(probe: Probe): Promise<ProbeAnswer> {
-    await this.confirm(probe.claim);
-    this.replicas.note(probe);
-    const found = await this.headProbe.answer(probe.position, probe.acceptsPending);
-    await this.triggers.assertWhole();
-    // Again, since the read may have been the first on a new connection, to another copy.
-    const answer = { ...found, claim: await this.confirm(probe.claim) };
-    const { spellings } = this.keeper.lastBound.keys;
-    return spellings.every((name) => name === 'text')
-      ? answer
-      : { ...answer, keySpelling: [...spellings] };
+  probe(probe: Probe): Promise<ProbeAnswer> {
+    return this.rest.watch(this.answer(probe), ({ hash, origin, pending, claim }) => [
+      hash,
+      origin,
+      pending,
+      claim,
+    ]);
   }
 
   presenceOf(position: Position): Promise<Presence> {
@@ -330,6 +330,19 @@ export class Source<R extends JsonObject = JsonObject> {
     return positionOf(entry);
   }
 
+  private async answer(probe: Probe): Promise<ProbeAnswer> {
+    await this.confirm(probe.claim);
+    this.replicas.note(probe);
+    const found = await this.headProbe.answer(probe.position, probe.acceptsPending);
+    await this.triggers.assertWhole();
+    // Again, since the read may have been the first on a new connection, to another copy.
+    const answer = { ...found, claim: await this.confirm(probe.claim) };
+    const { spellings } = this.keeper.lastBound.keys;
+    return spellings.every((name) => name === 'text')
+      ? answer
+      : { ...answer, keySpelling: [...spellings] };
+  }
+
   /** Throws unless the source may vouch for its journal. */
   private confirm(carriedClaim?: string): Promise<string | undefined> {
     this.assertWritable();
@@ -371,9 +384,9 @@ export class Source<R extends JsonObject = JsonObject> {
   /** Readiness depends on reads alone: a database that takes no writes still confirms replicas. */
   private startLoops(): void {
     const { loops, primacy, relay, backlog } = this;
-    const { clock } = this.setup.runtime;
+    this.rest.stir();
     const paced =
-      (work: () => Promise<unknown>): Step =>
+      (work: () => Promise<unknown>, clock: Clock = this.rest): Step =>
       async (signal) => {
         await work();
         await sleep(clock, WATCH_INTERVAL_MS, signal);
@@ -381,7 +394,7 @@ export class Source<R extends JsonObject = JsonObject> {
     const steps: Record<string, Step> = {
       primacy: (signal) => primacy.step(signal),
       ...this.setup.chores(this.lanes, this.log),
-      term: paced(() => primacy.record()),
+      term: paced(() => primacy.record(), this.setup.runtime.clock),
       table: primacy.whilePrimary((signal) => this.keeper.step(signal)),
       triggers: primacy.whilePrimary((signal) => this.triggers.step(signal)),
       relay: primacy.whilePrimary((signal) => this.relayStep(signal)),
@@ -424,7 +437,7 @@ export class Source<R extends JsonObject = JsonObject> {
     await this.primacy.askUnlessLately();
     this.status = status;
     if (status.firstStartFinished || this.primacy.successor !== undefined) {
-      await sleep(this.setup.runtime.clock, WATCH_INTERVAL_MS, signal);
+      await sleep(this.rest, WATCH_INTERVAL_MS, signal);
     } else if (await this.firstStart.advance()) {
       this.log.info({ version: status.head.version }, 'the first start has finished');
       this.keeper.wake();

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Site } from '../support/site.js';
 import { eventually } from '../support/wait.js';
@@ -61,4 +62,27 @@ test('a halt whose key is withheld survives a restore to before it', async () =>
 
   await database.restore(dump);
   await settlesOn('IBM', 'SECURITY_DISABLED');
+});
+
+test('a gateway that is resting takes a halt, and one that was written in SQL', async () => {
+  const { database, gateway, halt } = await start();
+  const outboxScans = async () => {
+    const [{ n }] = await database.query(
+      "SELECT seq_scan + idx_scan AS n FROM pg_stat_user_tables WHERE relname = 'risk_control_outbox'",
+    );
+    return Number(n);
+  };
+  // Polling makes 40 a second, and the gateway's own probes a few.
+  await eventually(async () => {
+    const before = await outboxScans();
+    await delay(3000);
+    expect((await outboxScans()) - before).toBeLessThan(30);
+  });
+
+  await database.script(`
+    INSERT INTO risk_control_outbox (op, record_key, record)
+    VALUES ('put', 'security:IBM', '{"ticker":"IBM","enabled":true,"halted":true}')`);
+  await eventually(async () => expect(await gateway.admit('IBM')).toBe('SECURITY_DISABLED'));
+  await halt('MSFT', true);
+  expect(await gateway.admit('MSFT')).toBe('SECURITY_DISABLED');
 });

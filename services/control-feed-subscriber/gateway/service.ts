@@ -79,6 +79,7 @@ function hostControls(
   // Read in this process: a Service would not route to a gateway before it is ready.
   const riskSource = hostSource(context, broker, risk, [], {
     isUrgent: true,
+    mayRest: true,
     warn: liftedBy,
     expand: controlKeysOf,
   });

@@ -8,7 +8,7 @@ const STORE_KINDS = ['table', 'stream', 'replica', 'lake'];
 
 /** A reconciler may be a job with nothing to scrape, so its source exports what it has recorded. */
 export function exportReconcilerMetrics(
-  { metrics, clock }: Runtime,
+  { metrics, clock }: Pick<Runtime, 'metrics' | 'clock'>,
   source: string,
   reconciliation: ReconciliationTables,
 ): (signal: AbortSignal) => Promise<void> {
