@@ -92,7 +92,7 @@ export function subscribe(
     const subscriber = new Feeds(host, connectBroker(host), asked).follow(definition, records, {
       view,
       apply: (update) => events.apply(update),
-      checkSnapshot: (snapshot) => events.prepare(snapshot),
+      checkSnapshot: (snapshot, signal) => events.prepare(snapshot, signal),
     });
     subscriber.start();
     return new Subscribed(subscriber, host);

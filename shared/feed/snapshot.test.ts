@@ -166,3 +166,49 @@ test.each([
     expect(rows).toEqual([{ key, version: 1, record }, record]);
   },
 );
+
+test('a row that is taken unread is the row that would have been parsed', () => {
+  const awkward = fc.string({
+    unit: fc.constantFrom(...Array.from('ab"\\é¡\u007f\u0085\uffff😀')),
+    maxLength: 3,
+  });
+  const keys = fc.oneof(
+    fc.array(awkward, { maxLength: 3 }),
+    fc.uniqueArray(awkward).map((all) => all.sort()),
+  );
+  const outcome = (work: () => unknown) => {
+    try {
+      return work();
+    } catch (error: any) {
+      return error.message;
+    }
+  };
+  let taken = 0;
+  fc.assert(
+    fc.property(keys, fc.constantFrom(0, 1, 100, 101), (some, version) => {
+      const rows = some.map((key) => ({ key, version, record: { key } }));
+      const unread = () => {
+        const found: unknown[] = [];
+        const reader = new SnapshotReader(
+          's',
+          (one) => found.push(one),
+          (usual) => {
+            const key = usual.bytes.toString('utf8', usual.keyStart, usual.keyEnd);
+            const record = JSON.parse(
+              usual.bytes.toString('utf8', usual.recordStart, usual.recordEnd),
+            );
+            taken += 1;
+            return found.push({ key, version: usual.version, record }) > 0;
+          },
+        );
+        reader.push(sealed([HEADER, ...rows]));
+        return { position: reader.finish(), rows: found };
+      };
+      // With its fields in another order, no line is a usual one.
+      const reordered = rows.map(({ key, record }) => ({ version, key, record }));
+      expect(outcome(unread)).toEqual(outcome(() => read(sealed([HEADER, ...reordered]))));
+    }),
+    { ...RUNS, numRuns: 3000 },
+  );
+  expect(taken).toBeGreaterThan(100);
+});

@@ -1,9 +1,8 @@
-import { Buffer } from 'node:buffer';
+import { Buffer, isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import {
   ControlfeedError,
-  decodeUtf8,
   describeIssues,
   isJsonObject,
   jsonString,
@@ -16,16 +15,13 @@ import {
 } from '../base/index.js';
 import type { Position } from './chain.js';
 import { hashSchema } from './delta.js';
-import { compareKeys, keyFault } from './key.js';
+import { keyFault } from './key.js';
 import { MAX_RECORD_BYTES } from './limits.js';
+import { isKeyBefore, usualRowAt, type KeyBytes, type UsualRow } from './usual-row.js';
 
 export const SNAPSHOT_SCHEMA_VERSION = 1;
 const MAX_LINE_BYTES = MAX_RECORD_BYTES + 4096;
 const NEWLINE = 0x0a;
-/** How `writeRow` begins a row whose key needs no escape. */
-const USUAL_ROW = /^\{"key":"([ !#-[\]-\uffff]*)","version":([1-9]\d{0,14}),"record":/;
-/** From this length, V8 keeps the whole of a text alive for the sake of a part of it. */
-const SHORTEST_SLICE = 13;
 
 /** A key that is present, with its record, or withheld, with none. */
 export interface SnapshotRow<Content> {
@@ -80,21 +76,29 @@ export class SnapshotReader {
   private unfinishedLine: Uint8Array = new Uint8Array();
   private lineNumber = 0;
   private position: Position | undefined;
-  private lastKey = '';
+  private lastKey = bytesOf('');
   private count = 0;
   private complete = false;
 
   constructor(
     private readonly source: string,
-    /** `json` is the record's own text, where that could be told. It is not to be kept as a string. */
+    /** `json` is the record's own text, where that could be told. */
     private readonly onRow: (row: SnapshotRow<JsonObject>, json?: string) => void,
+    /** Is offered most rows before their records are parsed. For one that it takes, that is left to it. */
+    private readonly takeUnread?: (row: UsualRow) => boolean,
   ) {}
 
+  /** The chunk must not be written to afterwards. */
   push(chunk: Uint8Array): void {
-    const bytes = Buffer.concat([this.unfinishedLine, chunk]);
-    const end = bytes.lastIndexOf(NEWLINE) + 1;
-    this.unfinishedLine = bytes.subarray(end);
-    if (end > 0) this.readLines(bytes.subarray(0, end));
+    const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+    const [start, end] = [bytes.indexOf(NEWLINE) + 1, bytes.lastIndexOf(NEWLINE) + 1];
+    if (end > 0) {
+      this.readLines(Buffer.concat([this.unfinishedLine, bytes.subarray(0, start)]));
+      this.readLines(bytes.subarray(start, end));
+    }
+    this.unfinishedLine = Buffer.concat(
+      end > 0 ? [bytes.subarray(end)] : [this.unfinishedLine, bytes],
+    );
     if (this.unfinishedLine.length > MAX_LINE_BYTES) throw this.tooLong();
   }
 
@@ -104,20 +108,20 @@ export class SnapshotReader {
     return this.position;
   }
 
-  private readLines(bytes: Uint8Array): void {
-    const text = this.must(decodeUtf8(bytes));
-    for (let start = 0, end; (end = text.indexOf('\n', start)) !== -1; start = end + 1) {
-      const json = text.slice(start, end);
-      if (isTooLong(json)) throw this.tooLong();
+  private readLines(bytes: Buffer): void {
+    if (!isUtf8(bytes)) throw this.invalid('it is not UTF-8');
+    for (let start = 0, end; (end = bytes.indexOf(NEWLINE, start)) !== -1; start = end + 1) {
+      if (end - start > MAX_LINE_BYTES) throw this.tooLong();
       this.lineNumber += 1;
       if (this.complete) throw this.invalid('it goes on after its checksum');
-      if (this.position !== undefined && this.readUsualRow(json, this.position.version)) continue;
-      const line = this.must(parseJson(json));
+      const usual = usualRowAt(bytes, start, end);
+      if (usual !== undefined && this.readUsualRow(usual)) continue;
+      const line = this.must(parseJson(bytes.toString('utf8', start, end)));
       if (!isJsonObject(line)) throw this.invalid('the line is not an object');
 
       if (this.position === undefined) this.position = this.readHeader(line);
       else if ('key' in line) this.readRow(line, this.position.version);
-      else this.readTrailer(line, text.slice(0, start));
+      else this.readTrailer(line, bytes.subarray(0, start));
     }
     if (!this.complete) this.checksum.update(bytes);
   }
@@ -130,28 +134,31 @@ export class SnapshotReader {
     return { epoch, version: watermark, hash };
   }
 
-  /** It parses only the record. If that is whole JSON, the line can mean nothing else. Says whether it was. */
-  private readUsualRow(line: string, watermark: number): boolean {
-    const found = USUAL_ROW.exec(line);
-    if (found === null || !line.endsWith('}')) return false;
-    const json = line.slice(found[0].length, -1);
-    const record = parseJson(json);
-    if (!record.ok) return false;
-    const name = found[1] ?? '';
-    const key: unknown = name.length < SHORTEST_SLICE ? name : JSON.parse(`"${name}"`);
-    this.readRow({ key, version: Number(found[2]), record: record.value }, watermark, json);
+  /**
+   * It parses no more than the record. If that is whole JSON, the line can mean nothing else. Says whether it has
+   * dealt with the row: whatever is wrong with one is for `readRow` to put into words.
+   */
+  private readUsualRow(row: UsualRow): boolean {
+    const { bytes, version } = row;
+    if (version > (this.position?.version ?? 0) || !isKeyBefore(this.lastKey, row)) return false;
+    if (this.takeUnread?.(row) !== true) {
+      const json = bytes.toString('utf8', row.recordStart, row.recordEnd);
+      const record = parseJson(json);
+      if (!record.ok || !isJsonObject(record.value) || nestsTooDeep(record.value)) return false;
+      const key = bytes.toString('utf8', row.keyStart, row.keyEnd);
+      this.onRow({ key, version, record: record.value }, json);
+    }
+    this.lastKey = row;
+    this.count += 1;
     return true;
   }
 
-  private readRow(
-    { key, version, record, withheld }: JsonObject,
-    watermark: number,
-    json?: string,
-  ): void {
+  private readRow({ key, version, record, withheld }: JsonObject, watermark: number): void {
     if (typeof key !== 'string') throw this.invalid('the key is not text');
     const fault = keyFault(key);
     if (fault !== undefined) throw this.invalid(fault);
-    if (compareKeys(this.lastKey, key) >= 0) throw this.invalid(`${quote(key)} is out of order`);
+    const keyBytes = bytesOf(key);
+    if (!isKeyBefore(this.lastKey, keyBytes)) throw this.invalid(`${quote(key)} is out of order`);
     if (typeof version !== 'number' || !Number.isInteger(version) || version < 1) {
       throw this.invalid(`${quote(key)} has no version`);
     }
@@ -159,15 +166,15 @@ export class SnapshotReader {
     if (nestsTooDeep(record)) throw this.invalid(`${quote(key)}: ${TOO_DEEP}`);
 
     if (withheld === true) this.onRow({ key, version, record: undefined });
-    else if (isJsonObject(record)) this.onRow({ key, version, record }, json);
+    else if (isJsonObject(record)) this.onRow({ key, version, record });
     else throw this.invalid(`${quote(key)} has no record`);
-    this.lastKey = key;
+    this.lastKey = keyBytes;
     this.count += 1;
   }
 
-  private readTrailer({ count, checksum }: JsonObject, textBefore: string): void {
+  private readTrailer({ count, checksum }: JsonObject, before: Uint8Array): void {
     if (count !== this.count) throw this.invalid(`its count is not the ${this.count} rows it has`);
-    if (checksum !== `sha256:${this.checksum.update(textBefore).digest('hex')}`) {
+    if (checksum !== `sha256:${this.checksum.update(before).digest('hex')}`) {
       throw this.invalid('its checksum does not match');
     }
     this.complete = true;
@@ -190,7 +197,7 @@ export class SnapshotReader {
   }
 }
 
-/** A UTF-16 unit takes at most three bytes, so most lines need no measuring. */
-function isTooLong(line: string): boolean {
-  return 3 * line.length > MAX_LINE_BYTES && Buffer.byteLength(line) > MAX_LINE_BYTES;
+function bytesOf(key: string): KeyBytes {
+  const bytes = Buffer.from(key);
+  return { bytes, keyStart: 0, keyEnd: bytes.length };
 }

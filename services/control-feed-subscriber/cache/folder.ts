@@ -29,10 +29,15 @@ export interface Draft extends GrowingFile {
 }
 
 export async function* chunksOf(file: OpenFile, start: number): AsyncGenerator<Uint8Array> {
-  for (let offset = start; ;) {
-    const chunk = await file.read(offset);
-    if (chunk.length === 0) return;
-    offset += chunk.length;
-    yield chunk;
+  let next = file.read(start);
+  try {
+    for (let offset = start, chunk; (chunk = await next).length > 0;) {
+      // The disk works while the caller does. A failure is met when its turn comes.
+      next = file.read((offset += chunk.length));
+      next.catch(() => undefined);
+      yield chunk;
+    }
+  } finally {
+    await Promise.allSettled([next]);
   }
 }

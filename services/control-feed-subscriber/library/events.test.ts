@@ -66,7 +66,7 @@ test.each([
     events.on('change', () => toldIn.push(turn));
     const snapshot = snapshotOf(Array.from({ length: 20_000 }, (_, n) => [`k${n}`, n] as const));
 
-    await events.prepare(snapshot);
+    await events.prepare(snapshot, new AbortController().signal);
     expect(turn).toBeGreaterThanOrEqual(9);
     snapshot.table.entries = () => expect.unreachable('the difference is worked out again');
     events.apply({ type: 'replace', ...snapshot });
@@ -116,7 +116,7 @@ test('whatever happens, a copy that is kept from the events equals the replica',
           if (replica.isReady) keep(copyOfReplica());
         } else if ('load' in one) {
           snapshot = snapshotOf(one.load);
-          if (one.isPrepared) await events.prepare(snapshot);
+          if (one.isPrepared) await events.prepare(snapshot, new AbortController().signal);
         } else if (snapshot !== undefined) {
           events.apply({ type: 'replace', ...snapshot });
           snapshot = undefined;

@@ -9,7 +9,7 @@ import { describePosition, GENESIS } from '../../../shared/feed/index.js';
 import type { Log } from '../../../shared/runtime/log.js';
 import { inTrace } from '../../../shared/runtime/trace.js';
 import { Warnings } from '../../../shared/runtime/warnings.js';
-import type { LoadedSnapshot } from '../replica/records.js';
+import { checkUnread, type LoadedSnapshot } from '../replica/records.js';
 import type { Replica, ReplicaUpdate } from '../replica/replica.js';
 import { UntoldChanges, type Transition } from './changes.js';
 import type { ChangeEvent, ReadyEvent, UnreadyEvent } from './public-shapes.js';
@@ -80,7 +80,9 @@ export class Events {
     };
   }
 
-  async prepare(snapshot: LoadedSnapshot<JsonObject>): Promise<void> {
+  async prepare(snapshot: LoadedSnapshot<JsonObject>, signal: AbortSignal): Promise<void> {
+    // `size` would finish the check in one turn, which a program that is serving cannot afford.
+    if (this.hasBeenReady) await checkUnread(snapshot.table, signal);
     for (const untold of this.untold) await untold.prepare(snapshot);
   }
 

@@ -1,4 +1,5 @@
 import { deepFreeze, type JsonObject } from '../../../shared/base/index.js';
+import type { UsualRow } from '../../../shared/feed/index.js';
 import { HotKeys } from './packed/hot-keys.js';
 import { PackedRows } from './packed/packed-rows.js';
 import type { Row } from './packed/row.js';
@@ -30,6 +31,21 @@ export interface TableLimits {
   readonly maxHotKeys?: number;
 }
 
+export interface Verdict<R> {
+  readonly held: Held<R>;
+  /** Whether its text is a good record as it stands. */
+  readonly isAsPacked: boolean;
+}
+
+/** Packed rows that nothing has parsed yet, which are those up to a version. */
+interface Unread<R> {
+  readonly throughVersion: number;
+  readonly rest: Iterator<Row>;
+  /** It must change nothing. */
+  readonly judge: (row: Row) => Verdict<R>;
+  readonly onReplaced: (key: string, held: Held<unknown>) => void;
+}
+
 /**
  * A source's keys at one position, in no order. The first few thousand are objects, as is any that is withheld or
  * indexed. The rest are packed as JSON, and parsed when they are read.
@@ -43,12 +59,14 @@ export class Table<R> {
   private readonly indexes: Map<Term, string | Set<string>>[] = [];
   private objectCount = 0;
   private withheldCount = 0;
+  private unread: Unread<R> | undefined;
 
   constructor({ maxObjects = MAX_OBJECTS, maxHotKeys }: TableLimits = {}) {
     this.maxObjects = maxObjects;
     this.hot = new HotKeys(maxHotKeys);
   }
 
+  /** A row that is unread counts as present. */
   get present(): number {
     return this.objectCount + this.packed.size - this.withheldCount;
   }
@@ -73,15 +91,16 @@ export class Table<R> {
 
   /** For a walk during which the table does not change. */
   entries(): IterableIterator<[string, Held<R>]> {
-    return joined(this.objects.entries(), this.packed.rows(), entryOf<R>);
+    return joined(this.objects.entries(), this.packed.rows(), entryOf(this.unread));
   }
 
   /** The entries at the call, however the table changes and however slowly they are read. */
   copy(): IterableIterator<[string, Held<R>]> {
-    return joined([...this.objects.entries()], this.packed.rows(), entryOf<R>);
+    return joined([...this.objects.entries()], this.packed.rows(), entryOf(this.unread));
   }
 
   withheldKeys(): string[] {
+    this.checkUnread();
     const keys: string[] = [];
     if (this.withheldCount > 0)
       for (const [key, held] of this.objects.entries()) if (isWithheld(held)) keys.push(key);
@@ -99,7 +118,7 @@ export class Table<R> {
     const was = this.objects.get(key);
     if (was === undefined) {
       this.hot.delete(key);
-      if (held !== undefined && this.pack(key, held)) return;
+      if (this.isPackable(held) && this.packed.set(rowOf(key, held))) return;
       this.packed.delete(key);
     }
     this.objectCount += Number(held !== undefined) - Number(was !== undefined);
@@ -110,23 +129,52 @@ export class Table<R> {
     else this.objects.set(key, held);
   }
 
-  /** For a key that it does not have. `json` is the record's text, which spares making it again. */
+  /** For a key that it does not have. It freezes a record that it keeps. `json` spares making its text again. */
   add(key: string, held: Held<R>, json?: string): void {
-    if (!this.pack(key, held, json)) this.set(key, held);
+    if (this.isPackable(held) && this.packed.set(rowOf(key, held, json))) return;
+    deepFreeze(held.record);
+    this.set(key, held);
   }
 
-  /** Says whether it did. */
-  private pack(key: string, { version, record, terms }: Held<R>, json?: string): boolean {
-    if (this.objectCount < this.maxObjects || record === undefined || terms !== undefined)
-      return false;
-    return this.packed.set({ key, version, json: json ?? JSON.stringify(record) });
+  /** The same for a record that has not been parsed, if it would be packed. `judgeUnread` must follow the last. */
+  addUnread(row: UsualRow): boolean {
+    return this.objectCount >= this.maxObjects && this.packed.copy(row);
+  }
+
+  /** From now on each read of those rows goes by the judge, until `checkUnread` has been through them all. */
+  judgeUnread(unread: Omit<Unread<R>, 'rest'>): void {
+    this.unread = { ...unread, rest: this.packed.rows()[Symbol.iterator]() };
+  }
+
+  /** Withholds those that are refused, among so many. Says whether there may be more. */
+  checkUnread(limit = Infinity): boolean {
+    for (let n = 0; n < limit && this.unread !== undefined; n++) {
+      const { rest, judge, onReplaced } = this.unread;
+      const next = rest.next();
+      if (next.done === true) {
+        this.unread = undefined;
+        break;
+      }
+      const { key, version } = next.value;
+      const { held, isAsPacked } = judge(next.value);
+      if (isAsPacked || this.packed.get(key)?.version !== version) continue;
+      this.set(key, held);
+      onReplaced(key, held);
+    }
+    return this.unread !== undefined;
+  }
+
+  private isPackable(held: Held<R> | undefined): held is Held<R> {
+    return (
+      this.objectCount >= this.maxObjects && held?.record !== undefined && held.terms === undefined
+    );
   }
 
   private warm(key: string): Held<R> | undefined {
     const row = this.packed.get(key);
     if (row === undefined) return undefined;
-    const held = unpack<R>(row);
-    this.hot.add(key, held, row.json.length);
+    const held = unpack(row, this.unread);
+    if (!isWithheld(held)) this.hot.add(key, held, row.json.length);
     return held;
   }
 
@@ -152,7 +200,7 @@ export class Table<R> {
   }
 }
 
-export type ReadonlyTable<R> = Omit<Table<R>, 'set' | 'add'>;
+export type ReadonlyTable<R> = Omit<Table<R>, 'set' | 'add' | 'addUnread' | 'judgeUnread'>;
 
 function listOf(some: Terms[number]): readonly Term[] {
   if (some === undefined) return [];
@@ -163,14 +211,20 @@ function isWithheld(held: Held<unknown> | undefined): boolean {
   return held !== undefined && held.record === undefined;
 }
 
-function unpack<R>({ version, json }: Row): Held<R> {
-  // It is the text of a record that passed the schema before it was packed.
+function rowOf(key: string, { version, record }: Held<unknown>, json?: string): Row {
+  return { key, version, json: json ?? JSON.stringify(record) };
+}
+
+function unpack<R>(row: Row, unread: Unread<R> | undefined): Held<R> {
+  const { version, json } = row;
+  if (unread !== undefined && version <= unread.throughVersion) return unread.judge(row).held;
+  // It is the text of a record that has passed the schema.
   // eslint-disable-next-line @typescript-eslint/consistent-type-assertions
   return { version, record: deepFreeze(JSON.parse(json) as R) };
 }
 
-function entryOf<R>(row: Row): [string, Held<R>] {
-  return [row.key, unpack(row)];
+function entryOf<R>(unread: Unread<R> | undefined): (row: Row) => [string, Held<R>] {
+  return (row) => [row.key, unpack(row, unread)];
 }
 
 function* joined<T, U>(

@@ -3,7 +3,7 @@ import { keySpellerOf, positionOf, type Delta } from '../../../shared/feed/index
 import type { Saved } from '../cache/state-cache.js';
 import type { Base } from '../cache/state-file.js';
 import { LastKnown } from '../replica/last-known.js';
-import type { LoadedSnapshot, Records } from '../replica/records.js';
+import { checkUnread, type LoadedSnapshot, type Records } from '../replica/records.js';
 import type { Confirmation } from './confirmation.js';
 import type { SubscriberOptions } from './options.js';
 
@@ -51,10 +51,11 @@ export class Holdings<R extends JsonObject> {
     return saved;
   }
 
-  install({ snapshot: { table, position }, base }: Candidate<R>): void {
+  install({ snapshot: { table, position }, base }: Candidate<R>, signal: AbortSignal): void {
     this.options.apply({ type: 'replace', table, position, isSaved: base?.isSaved });
     this.lastKnown.install(table);
     this.options.cache?.install(base);
+    void checkUnread(table, signal);
   }
 
   advance(deltas: readonly Delta[]): void {
@@ -82,7 +83,7 @@ export class Holdings<R extends JsonObject> {
     signal: AbortSignal,
   ): Promise<LoadedSnapshot<R> & { rows: number }> {
     const snapshot = await this.records.load(chunks, signal);
-    await this.options.checkSnapshot?.(snapshot);
+    await this.options.checkSnapshot?.(snapshot, signal);
     return snapshot;
   }
 }

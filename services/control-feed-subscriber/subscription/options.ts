@@ -27,7 +27,7 @@ export interface SubscriberOptions<R extends JsonObject> {
   /** Takes each update, in order. It must not throw. */
   readonly apply: (update: ReplicaUpdate<R>) => void;
   /** Sees each whole snapshot or saved state before it can replace anything. If it throws, another is fetched. */
-  readonly checkSnapshot?: (snapshot: LoadedSnapshot<R>) => Promise<void>;
+  readonly checkSnapshot?: (snapshot: LoadedSnapshot<R>, signal: AbortSignal) => Promise<void>;
   /** Goes to the source with each probe. */
   readonly lakeReport?: () => LakeReport;
   readonly natsDenied?: () => string | undefined;

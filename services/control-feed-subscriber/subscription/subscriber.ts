@@ -245,7 +245,7 @@ export class ControlFeedSubscriber<R extends JsonObject = JsonObject> {
     invariant(candidate !== undefined, 'a snapshot is loaded before it is installed');
     // After an overflow the old records are still being served, and these may be older.
     if (this.vouchedUntilMs > -Infinity) this.vouch({});
-    this.holdings.install(candidate);
+    this.holdings.install(candidate, this.stopping.signal);
     const { position, table } = candidate.snapshot;
     const isWarm = candidate.base?.isSaved === true;
     this.counts[isWarm ? 'warmStarts' : 'bootstraps'] += 1;

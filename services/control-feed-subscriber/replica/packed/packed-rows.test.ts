@@ -23,22 +23,44 @@ const CROWDED = (() => {
 const sorted = (rows: Iterable<{ key: string }>) =>
   [...rows].sort((a, b) => (a.key < b.key ? -1 : 1));
 
-test('whatever is set and deleted, it equals a Map, and a walk sees the moment that it began at', () => {
+/** As a snapshot would have it, with other bytes around. */
+function usual({ key, version, json }: { key: string; version: number; json: string }) {
+  const bytes = Buffer.from(`"${key}:${json}}`);
+  const keyEnd = 1 + Buffer.byteLength(key);
+  return {
+    bytes,
+    keyStart: 1,
+    keyEnd,
+    version,
+    recordStart: keyEnd + 1,
+    recordEnd: bytes.length - 1,
+  };
+}
+
+test('whatever is copied, set and deleted, it equals a Map, and a walk sees the moment that it began at', () => {
   const step = fc.record({
     key: fc.constantFrom(...CROWDED),
     version: fc.integer({ min: 0, max: 2 ** 48 - 1 }),
     json: fc.option(fc.string({ unit: 'binary', maxLength: 30 }), { nil: undefined, freq: 3 }),
+    isCopied: fc.boolean(),
   });
   fc.assert(
     fc.property(fc.array(step, { minLength: 200, maxLength: 600 }), (steps) => {
       const [rows, oracle] = [new PackedRows(SEGMENT_BYTES), new Map<string, any>()];
       const walks: [Iterable<any>, any[]][] = [];
-      for (const [at, { key, version, json }] of steps.entries()) {
+      const put = (row: any, isCopied: boolean) =>
+        isCopied && !oracle.has(row.key) ? rows.copy(usual(row)) : rows.set(row);
+      for (const { key, version, json } of steps.slice(0, 50)) {
+        const row = { key, version, json };
+        if (json !== undefined && !oracle.has(key) && put(row, true)) oracle.set(key, row);
+      }
+      walks.push([rows.rows(), [...oracle.values()]]);
+      for (const [at, { key, version, json, isCopied }] of steps.entries()) {
         if (at % 100 === 50) walks.push([rows.rows(), [...oracle.values()]]);
         if (json === undefined) {
           rows.delete(key);
           oracle.delete(key);
-        } else if (rows.set({ key, version, json })) oracle.set(key, { key, version, json });
+        } else if (put({ key, version, json }, isCopied)) oracle.set(key, { key, version, json });
       }
       expect(CROWDED.map((key) => rows.get(key))).toEqual(CROWDED.map((key) => oracle.get(key)));
       expect([rows.size, [...rows.keys()].sort()]).toEqual([

@@ -1,11 +1,14 @@
 import { invariant } from '../../../../shared/base/index.js';
-import { KeyIndex } from './key-index.js';
+import type { UsualRow } from '../../../../shared/feed/index.js';
+import { hashOfBytes, KeyIndex } from './key-index.js';
 import {
   ALIGNMENT,
+  copyRow,
   hasKeyAt,
   jsonAt,
   keyAt,
   roomFor,
+  roomForCopy,
   sizeAt,
   versionAt,
   writeRow,
@@ -74,6 +77,17 @@ export class PackedRows {
     const was = this.index.set(row.key, this.take(segment));
     if (was === undefined) this.count += 1;
     else this.clean(this.bury(was));
+    return true;
+  }
+
+  /** The same, and quicker, for a snapshot's row whose key it does not have. */
+  copy(row: UsualRow): boolean {
+    const room = roomForCopy(row);
+    if (room > this.segmentBytes) return false;
+    const segment = this.withRoomFor(room);
+    copyRow(segment.bytes, segment.used, row);
+    this.index.add(hashOfBytes(row.bytes, row.keyStart, row.keyEnd), this.take(segment));
+    this.count += 1;
     return true;
   }
 

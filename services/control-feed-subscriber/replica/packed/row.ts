@@ -3,9 +3,13 @@
  * the record's JSON, in UTF-8.
  */
 
+import type { UsualRow } from '../../../../shared/feed/index.js';
+
 const [KEY_LENGTH, RECORD_LENGTH, VERSION, KEY] = [0, 1, 4, 10];
 const MAX_KEY_BYTES = 255;
 const MAX_VERSION = 2 ** 48 - 1;
+/** For no more than these, the call of `copy` costs more than the copying. */
+const FEW_BYTES = 64;
 /** Rows begin at a multiple of this, so that 32 bits can address 32 GiB. */
 export const ALIGNMENT = 8;
 
@@ -27,9 +31,52 @@ export function roomFor({ key, version, json }: Row): number {
 
 export function writeRow(bytes: Buffer, at: number, { key, version, json }: Row): void {
   const keyBytes = writeKey(bytes, at + KEY, key);
+  writeHeader(bytes, at, keyBytes, bytes.write(json, at + KEY + keyBytes), version);
+}
+
+export function roomForCopy(row: UsualRow): number {
+  const keyBytes = row.keyEnd - row.keyStart;
+  return keyBytes <= MAX_KEY_BYTES && row.version <= MAX_VERSION
+    ? aligned(KEY + keyBytes + row.recordEnd - row.recordStart)
+    : Infinity;
+}
+
+export function copyRow(bytes: Buffer, at: number, row: UsualRow): void {
+  const keyBytes = copyBytes(row.bytes, row.keyStart, row.keyEnd, bytes, at + KEY);
+  const recordBytes = copyBytes(
+    row.bytes,
+    row.recordStart,
+    row.recordEnd,
+    bytes,
+    at + KEY + keyBytes,
+  );
+  writeHeader(bytes, at, keyBytes, recordBytes, row.version);
+}
+
+function copyBytes(from: Buffer, start: number, end: number, to: Buffer, at: number): number {
+  if (end - start > FEW_BYTES) return from.copy(to, at, start, end);
+  for (let n = start; n < end; n++) to[at + n - start] = from[n] ?? 0;
+  return end - start;
+}
+
+function writeHeader(
+  bytes: Buffer,
+  at: number,
+  keyBytes: number,
+  recordBytes: number,
+  version: number,
+): void {
   bytes[at + KEY_LENGTH] = keyBytes;
-  bytes.writeUIntLE(bytes.write(json, at + KEY + keyBytes), at + RECORD_LENGTH, 3);
-  bytes.writeUIntLE(version, at + VERSION, 6);
+  writeThreeBytes(bytes, at + RECORD_LENGTH, recordBytes);
+  writeThreeBytes(bytes, at + VERSION, version);
+  writeThreeBytes(bytes, at + VERSION + 3, version / 2 ** 24);
+}
+
+/** The low three. `writeUIntLE` spends longer on its arguments. */
+function writeThreeBytes(bytes: Buffer, at: number, value: number): void {
+  bytes[at] = value;
+  bytes[at + 1] = value >>> 8;
+  bytes[at + 2] = value >>> 16;
 }
 
 /** For a few letters, the call of `write` costs more than the copying. */
@@ -73,7 +120,9 @@ function endOfKey(bytes: Buffer, at: number): number {
 }
 
 function endOfRecord(bytes: Buffer, at: number): number {
-  return endOfKey(bytes, at) + bytes.readUIntLE(at + RECORD_LENGTH, 3);
+  const length = at + RECORD_LENGTH;
+  const [low, middle, high] = [bytes[length] ?? 0, bytes[length + 1] ?? 0, bytes[length + 2] ?? 0];
+  return endOfKey(bytes, at) + (low | (middle << 8) | (high << 16));
 }
 
 function aligned(bytes: number): number {
