@@ -6,13 +6,25 @@ import { history } from './measures/history.js';
 import { idle, many } from './measures/idle.js';
 import { latency } from './measures/latency.js';
 import { size } from './measures/size.js';
+import { tenMillion } from './measures/ten-million.js';
 import { trigger } from './measures/trigger.js';
 import { writes } from './measures/writes.js';
 import { FULL, QUICK } from './plan.js';
 import type { Row } from './rig/figures.js';
 import { Rig } from './rig/rig.js';
 
-const MEASURES = { drain, latency, atomic, writes, trigger, idle, many, size, history };
+const MEASURES = {
+  drain,
+  latency,
+  atomic,
+  writes,
+  trigger,
+  idle,
+  many,
+  size,
+  'ten-million': tenMillion,
+  history,
+};
 type Name = keyof typeof MEASURES;
 
 const { json, quick, only } = program
@@ -39,7 +51,10 @@ print(
 );
 
 // A prune rests for most of its time, so no size of it is quick.
-const usual = (Object.keys(MEASURES) as Name[]).filter((name) => !quick || name !== 'history');
+const NEVER_QUICK: Name[] = ['history', 'ten-million'];
+const usual = (Object.keys(MEASURES) as Name[]).filter(
+  (name) => !quick || !NEVER_QUICK.includes(name),
+);
 const rig = new Rig();
 const rows: Row[] = [];
 await rig.scope(async () => {

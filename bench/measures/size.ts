@@ -1,13 +1,11 @@
 /** All that is measured on a large source, and on one a tenth of its size. */
-import { deepStrictEqual, strictEqual } from 'node:assert';
+import { deepStrictEqual } from 'node:assert';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { request } from 'undici';
-import { STREAM_RETENTION } from '../../shared/feed/index.js';
 import type { Plan } from '../plan.js';
 import { inTurns, median, row, secondsOf, stock, until, type Target } from '../rig/figures.js';
-import { arrivalRate, commitStocks } from '../rig/load.js';
+import { bumpEpoch, download, sourceOf, type Source } from '../rig/large-source.js';
 import type { Publisher, Rig } from '../rig/rig.js';
 
 /** So few that the rival's entries, too, stay in the processor's cache. */
@@ -15,20 +13,6 @@ const HOT_KEYS = 1000;
 const HISTOGRAM_TICK_MS = 10;
 const SNAPSHOTS = 10;
 const TIMED_WRITES = 500;
-
-/** Also gives the drain rate of the last `timed` rows. */
-async function sourceOf(rig: Rig, records: number, timed: number) {
-  const publisher = await rig.publisher('postgres', STREAM_RETENTION);
-  let drainRate = 0;
-  for (let at = 0; at < records; at += timed) {
-    await commitStocks(publisher, at, at + timed);
-    drainRate = await arrivalRate(rig, publisher.stream.name, at, at + timed);
-  }
-  await publisher.database.query('VACUUM ANALYZE');
-  await publisher.service.stop();
-  return { ...publisher, service: await publisher.start(), records, drainRate };
-}
-type Source = Awaited<ReturnType<typeof sourceOf>>;
 
 export async function size(rig: Rig, { rounds, records, bootstraps }: Plan) {
   const small = await sourceOf(rig, records / 10, records / 10);
@@ -91,6 +75,13 @@ export async function size(rig: Rig, { rounds, records, bootstraps }: Plan) {
 
   const bytes = await bytesOf(large);
   const stream = (await rig.streams.info(large.stream.name)).state;
+  const unkept = await inTurns(rounds, {
+    async ours() {
+      await bumpEpoch(large);
+      return (await inProbe(large, 'replica', records)).rate;
+    },
+    select: async () => (await inProbe(large, 'select', records)).rate,
+  });
   const pauseMs = await rig.scope(() => longestPause(rig, large, bootstraps));
   let next = records;
   const timeWrite =
@@ -109,6 +100,20 @@ export async function size(rig: Rig, { rounds, records, bootstraps }: Plan) {
       load('ours'),
       load('select'),
       '>= 0.8',
+    ),
+    row(
+      'bootstrap until each record has been checked, beside that SELECT',
+      'records/s',
+      load('ours', 'checkedRate'),
+      load('select'),
+      null,
+    ),
+    row(
+      'first bootstrap after a change, beside that SELECT',
+      'records/s',
+      median(unkept.ours),
+      median(unkept.select),
+      null,
     ),
     row(
       'replica memory, on and off the heap, beside that Map',
@@ -171,13 +176,6 @@ export async function size(rig: Rig, { rounds, records, bootstraps }: Plan) {
   ];
 }
 
-async function download({ service, records }: Source) {
-  const { body } = await request(`${service.url}/feeds/security/snapshot`);
-  let tail = Buffer.alloc(0);
-  for await (const chunk of body) tail = Buffer.concat([tail, chunk.subarray(-200)]).subarray(-200);
-  strictEqual(JSON.parse(tail.toString().trimEnd().split('\n').at(-1)!).count, records);
-}
-
 async function bytesOf({ database }: Source) {
   const [sizes] = await database.query(`SELECT
     pg_total_relation_size('stocks_control_journal')::float AS journal,
@@ -194,9 +192,7 @@ async function longestPause(rig: Rig, source: Source, bootstraps: number) {
   const longestMs = async () => (await gateway.metric('nodejs_eventloop_lag_max_seconds')) * 1000;
   await longestMs();
   for (let n = 0; n < bootstraps; n++) {
-    const { epoch } = await source.service.ok('POST', '/feeds/security/epoch', {
-      reason: 'a benchmark',
-    });
+    const { epoch } = await bumpEpoch(source);
     await until(
       'the new epoch',
       async () => {

@@ -27,11 +27,12 @@ async function measure(count: number, load: () => Promise<Table>, oneIn = 1) {
   const before = heapBytes();
   let table!: Table;
   const seconds = await secondsOf(async () => (table = await load()));
+  // A replica cannot say this before it has checked each record.
+  const checkSeconds = await secondsOf(async () => strictEqual(table.size, count / oneIn));
   const megabytes = (heapBytes() - before) / 1e6;
-  strictEqual(table.size, count / oneIn);
   for (let n = 0; n < count; n += oneIn)
     strictEqual(table.get(stock(n).ticker)?.companyName, stock(n).companyName);
-  return { rate: count / seconds, megabytes };
+  return { rate: count / seconds, checkedRate: count / (seconds + checkSeconds), megabytes };
 }
 
 async function replica(options: SubscribeOptions<Security> = {}) {
