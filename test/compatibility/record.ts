@@ -3,7 +3,9 @@ import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { subscribe } from '../../services/control-feed-subscriber/public.js';
 import { VERSION } from '../../shared/runtime/version.js';
+import { security } from '../../shared/sources/public.js';
 import { streamOf } from '../support/broker.js';
 import { runCommand, scratchFolder } from '../support/command.js';
 import { DATABASES, type DatabaseKind } from '../support/databases.js';
@@ -62,6 +64,30 @@ async function live(kind: DatabaseKind, folder: string) {
   return heads;
 }
 
+/** What 0.1.0 could not store: a journal that is erased and pruned, its archive, and a replica's saved state. */
+async function aged(folder: string) {
+  const site = await Site.create('postgres', { env: { CONTROLFEED_BUILT_INS: 'security' } });
+  const refdata = await site.start('refdata');
+  const [archive, cacheDir] = [await scratchFolder(), await scratchFolder()];
+  const command = async (...args: string[]) =>
+    expect(await runCommand(args, site.env)).toMatchObject({ code: 0 });
+
+  for (const name of ['A secret', 'Another']) await refdata.putStock('GONE', name);
+  await refdata.ok('DELETE', '/stocks/GONE');
+  for (const n of range(3)) await refdata.putStock('BRK/A', `Name ${n} 😀`);
+  await command('erase', 'security', 'GONE', '--reason', 'a request', '--yes');
+  await command('reconcile');
+  await command('prune', 'security', '--keep', '0s', '--archive', archive, '--yes');
+  const replica = subscribe(security, { env: { ...site.env, REPLICA_ID: 'library' }, cacheDir });
+  await replica.ready();
+  await replica.close();
+  await refdata.stop();
+
+  await cp(archive, join(folder, 'archive'), { recursive: true });
+  await cp(cacheDir, join(folder, 'cache'), { recursive: true });
+  await writeFile(join(folder, 'postgres.sql'), await site.database.backUp());
+}
+
 test(`record ${VERSION}`, async () => {
   const release = join('test/compatibility/releases', VERSION);
   expect(existsSync(release), `${release} is recorded already`).toBe(false);
@@ -69,6 +95,7 @@ test(`record ${VERSION}`, async () => {
   const heads = [];
   for (const kind of DATABASES) heads.push(await live(kind, folder));
   expect(heads[1]).toEqual(heads[0]);
+  await aged(join(folder, 'aged'));
   await writeFile(join(folder, 'heads.json'), `${JSON.stringify(heads[0], null, 2)}\n`);
   await writeFile(join(folder, 'surface.txt'), `${(await readSurface()).join('\n')}\n`);
 

@@ -1,7 +1,9 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { cp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { subscribe } from '../../services/control-feed-subscriber/public.js';
+import { security } from '../../shared/sources/public.js';
 import { readSurface } from '../compatibility/surface.js';
 import { streamOf } from '../support/broker.js';
 import { runCommand, scratchFolder } from '../support/command.js';
@@ -90,3 +92,33 @@ describe.each(releases)('what %s stored', (release) => {
     },
   );
 });
+
+test.each(releases.filter((release) => existsSync(join(RELEASES, release, 'aged'))))(
+  'the pruned journal, the archive and the saved state of %s are taken up',
+  async (release) => {
+    const folder = await scratchFolder();
+    await cp(join(RELEASES, release, 'aged'), folder, { recursive: true });
+    const [archive, cacheDir] = [join(folder, 'archive'), join(folder, 'cache')];
+    // A saved state is of one namespace.
+    const [namespace] = readdirSync(cacheDir)[0]!.split('.');
+    const env = { CONTROLFEED_BUILT_INS: 'security', CONTROLFEED_NAMESPACE: namespace };
+    const site = await Site.create('postgres', { env });
+    await site.database.script(await textOf(release, 'aged/postgres.sql'));
+    const refdata = await site.start('refdata');
+    await refdata.putStock('NEXT', 'x');
+
+    const replica = subscribe(security, { env: site.env, cacheDir });
+    onTestFinished(() => replica.close());
+    await replica.ready();
+    const names = ['BRK/A', 'NEXT', 'GONE'].map((key) => replica.get(key)?.companyName);
+    expect(names).toEqual(['Name 2 😀', 'x', undefined]);
+    expect(await refdata.metric('snapshots_served_total')).toBe(0);
+
+    for (const args of [
+      ['reconcile'],
+      ['prune', 'security', '--keep', '0s', '--archive', archive, '--yes'],
+      ['reconcile', '--full'],
+    ])
+      expect(await runCommand(args, site.env)).toMatchObject({ code: 0 });
+  },
+);

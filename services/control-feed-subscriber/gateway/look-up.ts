@@ -12,11 +12,11 @@ const MAX_NEAR = 5;
 export function lookUp<R extends JsonObject>(replica: Replica<R>, name: string): LookUp {
   const { table, position } = replica.unchecked;
   if (position === undefined) return { name, near: [] };
-  if (table.get(name) !== undefined) return { name, isKnown: true, near: [] };
+  if (table.has(name)) return { name, isKnown: true, near: [] };
   const bare = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, '');
   const differsInMarks = (other: string): number => Number(bare(other) === bare(name));
   const near = slipsFrom(name, ALPHABET)
-    .filter((slip) => table.get(slip) !== undefined)
+    .filter((slip) => table.has(slip))
     .sort((a, b) => differsInMarks(b) - differsInMarks(a));
   return { name, isKnown: false, near: near.slice(0, MAX_NEAR) };
 }
