@@ -1,5 +1,6 @@
 /** Each way to get a table into memory. A process does one, so that its heap holds nothing else. */
 import { deepStrictEqual, strictEqual } from 'node:assert';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { connect } from 'nats';
 import pg from 'pg';
 import { subscribe, type SubscribeOptions } from '../../services/control-feed-subscriber/public.js';
@@ -8,10 +9,15 @@ import { security } from '../../shared/sources/public.js';
 import { median, secondsOf, stock } from '../rig/figures.js';
 import { serve } from '../rig/worker.js';
 
+/** The replica must go on probing, or a long loop would take it past its bound. */
+const READS_A_TURN = 10_000;
+
 type Security = RecordOf<typeof security>;
 
 interface Table {
   readonly size: number;
+  withheldKeys?(): string[];
+  ready?(): Promise<void>;
   get(key: string): { readonly companyName: string } | undefined;
 }
 
@@ -28,10 +34,16 @@ async function measure(count: number, load: () => Promise<Table>, oneIn = 1) {
   let table!: Table;
   const seconds = await secondsOf(async () => (table = await load()));
   // A replica cannot say this before it has checked each record.
-  const checkSeconds = await secondsOf(async () => strictEqual(table.size, count / oneIn));
+  const checkSeconds = await secondsOf(async () =>
+    deepStrictEqual(table.withheldKeys?.() ?? [], []),
+  );
   const megabytes = (heapBytes() - before) / 1e6;
-  for (let n = 0; n < count; n += oneIn)
+  await table.ready?.();
+  strictEqual(table.size, count / oneIn);
+  for (let n = 0; n < count; n += oneIn) {
+    if (n % READS_A_TURN === 0) await nextTurn();
     strictEqual(table.get(stock(n).ticker)?.companyName, stock(n).companyName);
+  }
   return { rate: count / seconds, checkedRate: count / (seconds + checkSeconds), megabytes };
 }
 

@@ -15,4 +15,4 @@ export * from './replay.js';
 export * from './snapshot.js';
 export * from './spelling.js';
 export * from './spelling-of-times.js';
-export type { UsualRow } from './usual-row.js';
+export { wordsOf, type UsualRow } from './usual-row.js';

@@ -17,7 +17,7 @@ import type { Position } from './chain.js';
 import { hashSchema } from './delta.js';
 import { keyFault } from './key.js';
 import { MAX_RECORD_BYTES } from './limits.js';
-import { isKeyBefore, usualRowAt, type KeyBytes, type UsualRow } from './usual-row.js';
+import { isKeyBefore, usualRowAt, wordsOf, type KeyBytes, type UsualRow } from './usual-row.js';
 
 export const SNAPSHOT_SCHEMA_VERSION = 1;
 const MAX_LINE_BYTES = MAX_RECORD_BYTES + 4096;
@@ -110,11 +110,12 @@ export class SnapshotReader {
 
   private readLines(bytes: Buffer): void {
     if (!isUtf8(bytes)) throw this.invalid('it is not UTF-8');
+    const words = wordsOf(bytes);
     for (let start = 0, end; (end = bytes.indexOf(NEWLINE, start)) !== -1; start = end + 1) {
       if (end - start > MAX_LINE_BYTES) throw this.tooLong();
       this.lineNumber += 1;
       if (this.complete) throw this.invalid('it goes on after its checksum');
-      const usual = usualRowAt(bytes, start, end);
+      const usual = usualRowAt(bytes, words, start, end);
       if (usual !== undefined && this.readUsualRow(usual)) continue;
       const line = this.must(parseJson(bytes.toString('utf8', start, end)));
       if (!isJsonObject(line)) throw this.invalid('the line is not an object');

@@ -15,6 +15,8 @@ import { UntoldChanges, type Transition } from './changes.js';
 import type { ChangeEvent, ReadyEvent, UnreadyEvent } from './public-shapes.js';
 import type { Upstream } from './upstream.js';
 
+const MAX_CHECKED_AT_START = 250_000;
+
 interface EventByName {
   readonly change: ChangeEvent<JsonObject>;
   readonly ready: ReadyEvent;
@@ -81,8 +83,9 @@ export class Events {
   }
 
   async prepare(snapshot: LoadedSnapshot<JsonObject>, signal: AbortSignal): Promise<void> {
-    // `size` would finish the check in one turn, which a program that is serving cannot afford.
-    if (this.hasBeenReady) await checkUnread(snapshot.table, signal);
+    // Until then `size` may be too high, and `withheldKeys` takes long. Only a large source's first start is worth that.
+    if (this.hasBeenReady || snapshot.table.present <= MAX_CHECKED_AT_START)
+      await checkUnread(snapshot.table, signal);
     for (const untold of this.untold) await untold.prepare(snapshot);
   }
 

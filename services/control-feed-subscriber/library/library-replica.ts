@@ -71,7 +71,6 @@ export class LibraryReplica implements Replica<JsonObject, string, IndexTypes> {
 
   get size(): number {
     const { table, staleKeys } = this.#forManyKeys();
-    table.checkUnread();
     return table.present - [...staleKeys].filter((key) => table.get(key)?.record).length;
   }
 

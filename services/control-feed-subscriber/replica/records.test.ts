@@ -9,6 +9,7 @@ import { checkUnread, Records } from './records.js';
 
 /** More than are kept as objects. The keys of the tests all come after these. */
 const FILLERS = 17_000;
+const LARGE = 250_000;
 const { signal } = new AbortController();
 const WATERMARK = 5;
 
@@ -29,7 +30,7 @@ const PRESENT = ['x-good', 'x-newer', 'x-é😀'];
 const WITHHELD = Object.keys(LINES).filter((key) => !PRESENT.includes(key));
 const REFUSED = WITHHELD.filter((key) => key !== 'x-withheld');
 
-function snapshotOf(lines: Record<string, string>) {
+function snapshotOf(lines: Record<string, string>, count = FILLERS) {
   const header = {
     schemaVersion: 1,
     source: 's',
@@ -37,7 +38,7 @@ function snapshotOf(lines: Record<string, string>) {
     watermark: WATERMARK,
     hash: '0'.repeat(64),
   };
-  const fillers = Array.from({ length: FILLERS }, (_, n) => `a${String(n).padStart(5, '0')}`);
+  const fillers = Array.from({ length: count }, (_, n) => `a${String(n).padStart(6, '0')}`);
   const rows = [
     ...fillers.map((key) => line(key, good(key))),
     ...Object.entries(lines).map(([key, rest]) => line(key, rest)),
@@ -103,7 +104,7 @@ test('a filter sees every record as it is loaded', async () => {
   expect([table.present, table.has('x-good')]).toEqual([FILLERS + 1, false]);
 });
 
-test("a library's size is exact at once, and a later bootstrap is checked before it is served", async () => {
+test('a library leaves records unchecked only at the first start of a large source', async () => {
   const { definition, records, checked } = rig();
   let events!: Downstream['events'];
   const replica = new LibraryReplica({
@@ -114,20 +115,25 @@ test("a library's size is exact at once, and a later bootstrap is checked before
     checker: processOptionChecker,
     connect: (downstream) => (({ events } = downstream), { spellKey: String }) as any,
   });
-  const bootstrap = async (lines: Record<string, string>) => {
-    const snapshot = await records.load(snapshotOf(lines));
+  const bootstrap = async (lines: Record<string, string>, count?: number) => {
+    const snapshot = await records.load(snapshotOf(lines, count));
     await events.prepare(snapshot, signal);
     events.apply({ type: 'replace', ...snapshot });
     events.apply({ type: 'vouch', untilMs: Infinity });
   };
 
-  await bootstrap(LINES);
+  const small = await records.load(snapshotOf({ z: good('z') }));
+  await events.prepare(small, signal);
+  expect(checked.has('z')).toBe(true);
+
+  await bootstrap(LINES, LARGE);
   expect(checked.has('x-good')).toBe(false);
   expect(() => replica.get('x-negative')).toThrow(
     expect.objectContaining({ code: 'RECORD_WITHHELD' }),
   );
-  expect(replica.size).toBe(FILLERS + PRESENT.length);
+  expect(replica.withheldKeys().sort()).toEqual(WITHHELD);
+  expect(replica.size).toBe(LARGE + PRESENT.length);
 
-  await bootstrap({ y: good('y') });
+  await bootstrap({ y: good('y') }, LARGE);
   expect(checked.has('y')).toBe(true);
-});
+}, 60_000);

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { wordsOf } from '../../../../shared/feed/index.js';
 import { hashOf } from './key-index.js';
 import { PackedRows } from './packed-rows.js';
 
@@ -29,6 +30,7 @@ function usual({ key, version, json }: { key: string; version: number; json: str
   const keyEnd = 1 + Buffer.byteLength(key);
   return {
     bytes,
+    words: wordsOf(bytes),
     keyStart: 1,
     keyEnd,
     version,
@@ -103,4 +105,16 @@ test('what does not fit is turned away, and what cannot be a key is not found', 
   ])
     expect(rows.set({ ...row, ...misfit })).toBe(false);
   expect([[...rows.rows()], rows.has('\ud800')]).toEqual([[row], false]);
+});
+
+test('a record of any length is copied whole, and none that is too long', () => {
+  const rows = new PackedRows(1024);
+  const all = Array.from({ length: 1020 }, (_, n) => ({
+    key: `k${n}`,
+    version: n,
+    json: 'abcdefg'.repeat(n).slice(0, n),
+  }));
+  const copied = all.filter((row) => rows.copy(usual(row)));
+  expect(copied).toEqual(all.slice(0, 1010));
+  expect(copied.map(({ key }) => rows.get(key))).toEqual(copied);
 });

@@ -1,5 +1,5 @@
 import { invariant } from '../../../../shared/base/index.js';
-import type { UsualRow } from '../../../../shared/feed/index.js';
+import { wordsOf, type UsualRow } from '../../../../shared/feed/index.js';
 import { hashOfBytes, KeyIndex } from './key-index.js';
 import {
   ALIGNMENT,
@@ -12,6 +12,7 @@ import {
   sizeAt,
   versionAt,
   writeRow,
+  type Bytes,
   type Row,
 } from './row.js';
 
@@ -22,8 +23,7 @@ const MAX_WASTE = 0.25;
 /** So each byte that dies clears more than one, and no change pays for more than a few others. */
 const SWEPT_PER_DEAD_BYTE = 8;
 
-interface Segment {
-  readonly bytes: Buffer;
+interface Segment extends Bytes {
   used: number;
   dead: number;
 }
@@ -85,7 +85,7 @@ export class PackedRows {
     const room = roomForCopy(row);
     if (room > this.segmentBytes) return false;
     const segment = this.withRoomFor(room);
-    copyRow(segment.bytes, segment.used, row);
+    copyRow(segment, segment.used, row);
     this.index.add(hashOfBytes(row.bytes, row.keyStart, row.keyEnd), this.take(segment));
     this.count += 1;
     return true;
@@ -147,8 +147,10 @@ export class PackedRows {
       this.newest < MAX_ADDRESS / this.rowsPerSegment,
       'a replica has at most 32 GiB of records',
     );
+    const room = Buffer.allocUnsafeSlow(this.segmentBytes);
     return (this.segments[this.newest] = {
-      bytes: Buffer.allocUnsafeSlow(this.segmentBytes),
+      bytes: room,
+      words: wordsOf(room),
       used: 0,
       dead: 0,
     });

@@ -9,9 +9,11 @@ const [KEY_LENGTH, RECORD_LENGTH, VERSION, KEY] = [0, 1, 4, 10];
 const MAX_KEY_BYTES = 255;
 const MAX_VERSION = 2 ** 48 - 1;
 /** For no more than these, the call of `copy` costs more than the copying. */
-const FEW_BYTES = 64;
+const FEW_BYTES = 256;
 /** Rows begin at a multiple of this, so that 32 bits can address 32 GiB. */
 export const ALIGNMENT = 8;
+
+export type Bytes = Pick<UsualRow, 'bytes' | 'words'>;
 
 export interface Row {
   readonly key: string;
@@ -41,22 +43,20 @@ export function roomForCopy(row: UsualRow): number {
     : Infinity;
 }
 
-export function copyRow(bytes: Buffer, at: number, row: UsualRow): void {
-  const keyBytes = copyBytes(row.bytes, row.keyStart, row.keyEnd, bytes, at + KEY);
-  const recordBytes = copyBytes(
-    row.bytes,
-    row.recordStart,
-    row.recordEnd,
-    bytes,
-    at + KEY + keyBytes,
-  );
-  writeHeader(bytes, at, keyBytes, recordBytes, row.version);
+export function copyRow(to: Bytes, at: number, row: UsualRow): void {
+  const keyBytes = copyBytes(row, row.keyStart, row.keyEnd, to, at + KEY);
+  const recordBytes = copyBytes(row, row.recordStart, row.recordEnd, to, at + KEY + keyBytes);
+  writeHeader(to.bytes, at, keyBytes, recordBytes, row.version);
 }
 
-function copyBytes(from: Buffer, start: number, end: number, to: Buffer, at: number): number {
-  if (end - start > FEW_BYTES) return from.copy(to, at, start, end);
-  for (let n = start; n < end; n++) to[at + n - start] = from[n] ?? 0;
-  return end - start;
+function copyBytes(from: Bytes, start: number, end: number, to: Bytes, at: number): number {
+  const length = end - start;
+  if (length > FEW_BYTES) return from.bytes.copy(to.bytes, at, start, end);
+  const [source, target] = [from.words, to.words];
+  let n = 0;
+  for (; n + 4 <= length; n += 4) target.setInt32(at + n, source.getInt32(start + n, true), true);
+  for (; n < length; n++) target.setInt8(at + n, source.getInt8(start + n));
+  return length;
 }
 
 function writeHeader(
