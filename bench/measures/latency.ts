@@ -15,9 +15,10 @@ import type { Env, Rig } from '../rig/rig.js';
 
 const WRITES_A_SECOND = 200;
 const LATE_MS = 10_000;
-const OURS = 'controlfeed';
 /** It passes over a message that it decodes before the commit is visible, and has no setting against that. */
 const LOSSY_PEER = 'pg-transactional-outbox';
+/** It does not always keep up, and is then timed by what has arrived. */
+const SLOW_PEER = 'emmett';
 
 /** Writes at a steady rate, whatever the answers do, and times each from when it is sent until it is heard. */
 class Stopwatch {
@@ -46,8 +47,8 @@ class Stopwatch {
     const lateMs = performance.now() + LATE_MS;
     await until('every change', () => this.heard.length >= count || performance.now() > lateMs);
     const lost = count - this.heardMs.size;
-    // A peer that cannot keep up is still far behind by now, and is timed by what did arrive.
-    ok(lost === 0 || this.rival !== OURS, `${this.rival} lost ${lost} of ${count} changes`);
+    const isExcused = [LOSSY_PEER, SLOW_PEER].includes(this.rival);
+    ok(lost === 0 || isExcused, `${this.rival} lost ${lost} of ${count} changes`);
     strictEqual(this.heardMs.size, this.heard.length, `${this.rival} repeated a change`);
     const delays = sentMs.flatMap((fromMs, n) => {
       const heardMs = this.heardMs.get(stock(n).ticker);
@@ -73,7 +74,7 @@ async function listenTo(rig: Rig, env: Env, definition: SourceDefinition<any> = 
     );
   });
   await replica.ready();
-  const stopwatch = new Stopwatch(OURS);
+  const stopwatch = new Stopwatch('controlfeed');
   replica.on('change', ({ key }) => stopwatch.hear(key));
   return stopwatch;
 }
@@ -142,7 +143,7 @@ export async function latency(rig: Rig, plan: Plan) {
     return stopwatch.run(plan, writing(rig, database.url, 'INSERT INTO captured VALUES ($1, $2)'));
   });
   const poller = await peer('poller');
-  const emmett = await peer('emmett');
+  const emmett = await peer(SLOW_PEER);
 
   const name = 'REST write to replica';
   return [
