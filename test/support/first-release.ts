@@ -3,9 +3,11 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
+import type { Site } from './site.js';
 
 const COMMIT = '12d9c12';
 const FOLDER = resolve('.controlfeed/releases/0.1.0');
+export const FIRST_ENTRY = `${FOLDER}/dist/cli/main.js`;
 
 const run = promisify(execFile);
 
@@ -23,4 +25,11 @@ export async function firstRelease() {
     await rm(aside, { recursive: true, force: true });
   }
   return FOLDER;
+}
+
+/** Starts a service of that release. Call `firstRelease` before, with time for its build. */
+export async function startOld(site: Site, ...which: Parameters<Site['copy']>) {
+  const copy = await site.copy(...which);
+  copy.entry = FIRST_ENTRY;
+  return copy.start();
 }

@@ -3,7 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { RangeMap } from '../replica/range-map.js';
 import type { LoadedSnapshot } from '../replica/records.js';
 import type { Cause, ReplicaUpdate } from '../replica/replica.js';
-import type { Held, ReadonlyTable } from '../replica/table.js';
+import type { Held } from '../replica/held.js';
+import type { ReadonlyTable } from '../replica/table.js';
 
 const KEYS_PER_TURN = 2000;
 

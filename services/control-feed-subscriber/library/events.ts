@@ -85,7 +85,7 @@ export class Events {
   async prepare(snapshot: LoadedSnapshot<JsonObject>, signal: AbortSignal): Promise<void> {
     // Until then `size` may be too high, and `withheldKeys` takes long. Only a large source's first start is worth that.
     if (this.hasBeenReady || snapshot.table.present <= MAX_CHECKED_AT_START)
-      await checkUnread(snapshot.table, signal);
+      await checkUnread(snapshot.table, () => !signal.aborted);
     for (const untold of this.untold) await untold.prepare(snapshot);
   }
 

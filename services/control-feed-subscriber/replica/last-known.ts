@@ -1,6 +1,7 @@
 import { ControlfeedError, type Clock } from '../../../shared/base/index.js';
 import type { Confirmation } from '../subscription/confirmation.js';
-import type { Held, ReadonlyTable } from './table.js';
+import type { Held } from './held.js';
+import type { ReadonlyTable } from './table.js';
 
 interface Known<R> {
   readonly table: ReadonlyTable<R>;

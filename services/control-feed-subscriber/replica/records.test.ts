@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { systemClock, processOptionChecker } from '../../../shared/base/index.js';
 import { defineSource, z } from '../../../shared/feed/public.js';
 import { silentLog } from '../../../shared/runtime/log.js';
 import { LibraryReplica, type Downstream } from '../library/library-replica.js';
+import { Holdings } from '../subscription/holdings.js';
 import { checkUnread, Records } from './records.js';
 
 /** More than are kept as objects. The keys of the tests all come after these. */
@@ -75,7 +77,7 @@ test('a packed record is checked when it is read, and reads the same once all ha
   expect(Object.isFrozen(table.get('x-good')!.record)).toBe(true);
   expect(table.get('x-newer')).toEqual({ version: 2, record: { id: 'x-newer', n: 1 } });
 
-  await checkUnread(table, signal);
+  await checkUnread(table, () => true);
   expect(read()).toEqual(before);
   expect([presentIn(early), presentIn(table.copy())]).toEqual([PRESENT, PRESENT]);
   expect([table.present, table.withheld]).toEqual([FILLERS + PRESENT.length, WITHHELD.length]);
@@ -96,6 +98,20 @@ test('a change that comes before the check is not undone by it', async () => {
   expect(table.withheldKeys().sort()).toEqual(rest(WITHHELD));
   expect([table.get('x-negative')?.record, table.get('x-broken')]).toEqual([record, undefined]);
   expect(refused.sort()).toEqual(rest(REFUSED));
+});
+
+test('the check of a table ends once another has taken its place', async () => {
+  const { definition, records, refused } = rig();
+  const holdings = new Holdings({ definition, clock: systemClock, apply() {} } as any, records);
+  const [first, second] = [
+    await records.load(snapshotOf({ 'x-first': '[]' }, 2 * FILLERS)),
+    await records.load(snapshotOf({ 'x-second': '[]' }, 4 * FILLERS)),
+  ];
+  for (const snapshot of [first, second]) holdings.install({ snapshot }, signal);
+
+  while (second.table.checkUnread(0)) await nextTurn();
+  expect([first.table.checkUnread(0), refused.includes('x-second')]).toEqual([true, true]);
+  expect(first.table.get('x-first')?.record).toBeUndefined();
 });
 
 test('a filter sees every record as it is loaded', async () => {

@@ -19,9 +19,11 @@ import {
   type SourceDefinition,
   type UsualRow,
 } from '../../../shared/feed/index.js';
+import type { Held } from './held.js';
 import type { Row } from './packed/row.js';
+import type { Verdict } from './packed/unread.js';
 import type { Cause, KeyChange } from './replica.js';
-import { Table, type Held, type Verdict } from './table.js';
+import { Table } from './table.js';
 import { isKept, termsOf, type View } from './view.js';
 
 /** A socket that has fallen behind delivers megabytes in one turn, and no read would be served meanwhile. */
@@ -33,9 +35,9 @@ export interface LoadedSnapshot<R> {
   readonly position: Position;
 }
 
-/** Checks what `load` left unread, with other work let in between. */
-export async function checkUnread(table: Table<unknown>, signal: AbortSignal): Promise<void> {
-  while (!signal.aborted && table.checkUnread(ROWS_PER_TURN)) await nextTurn();
+/** Checks what `load` left unread, with other work let in between, for as long as the table is wanted. */
+export async function checkUnread(table: Table<unknown>, isWanted: () => boolean): Promise<void> {
+  while (isWanted() && table.checkUnread(ROWS_PER_TURN)) await nextTurn();
 }
 
 /** Turns authentic records into what a replica holds. */
@@ -111,20 +113,25 @@ export class Records<R extends JsonObject> {
   }
 
   /** Gives nothing for a record that is not kept. A withheld key is always kept: the filter cannot judge it. */
-  private judge({ key, version, record }: SnapshotRow<JsonObject>): Held<R> | undefined {
-    if (record === undefined) return { version, record };
-    const { definition, view } = this;
-    const checked = conform(definition, record, key);
-    if (!checked.ok) return withheld(version, record, checked);
-    if (!this.hasFunctions) return { version, record: checked.value };
-    const frozen = deepFreeze(checked.value);
-    const kept = isKept(view, frozen);
+  private judge(row: SnapshotRow<JsonObject>): Held<R> | undefined {
+    const held = this.conformed(row);
+    if (held.record === undefined || !this.hasFunctions) return held;
+    const { view } = this;
+    const { version } = held;
+    const record = deepFreeze(held.record);
+    const kept = isKept(view, record);
     if (!kept.ok) return withheld(version, record, kept);
     if (!kept.value) return undefined;
-    if (view.indexes === undefined) return { version, record: frozen };
-    const terms = termsOf(view.indexes, frozen);
+    if (view.indexes === undefined) return held;
+    const terms = termsOf(view.indexes, record);
     if (!terms.ok) return withheld(version, record, terms);
-    return { version, record: frozen, terms: terms.value };
+    return { version, record, terms: terms.value };
+  }
+
+  private conformed({ key, version, record }: SnapshotRow<JsonObject>): Held<R> {
+    if (record === undefined) return { version, record };
+    const checked = conform(this.definition, record, key);
+    return checked.ok ? { version, record: checked.value } : withheld(version, record, checked);
   }
 
   /** The text is the rest of a snapshot's line, in which a later release may put more after the record. */
@@ -140,12 +147,7 @@ export class Records<R extends JsonObject> {
     if (isWithheld === true) return stands({ version, record: undefined });
     if (!isJsonObject(record) || nestsTooDeep(record))
       return stands(withheld(version, {}, refuse('its line in the snapshot has no record')));
-    const checked = conform(this.definition, record, key);
-    return stands(
-      checked.ok
-        ? { version, record: deepFreeze(checked.value) }
-        : withheld(version, record, checked),
-    );
+    return stands(this.conformed({ key, version, record: deepFreeze(record) }));
   }
 
   private report(key: string, held: Held<unknown> | undefined): void {

@@ -5,7 +5,8 @@ import {
   type JsonObject,
 } from '../../../shared/base/index.js';
 import type { Annotations, Position } from '../../../shared/feed/index.js';
-import { Table, type Held, type ReadonlyTable } from './table.js';
+import type { Held } from './held.js';
+import { Table, type ReadonlyTable } from './table.js';
 
 export interface KeyChange<R> {
   readonly key: string;

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Table, type Held } from './table.js';
+import type { Held } from './held.js';
+import { Table } from './table.js';
 
 const KEYS = ['a', 'b', 'c', 'd', 'e', 'f', 'é', '__proto__'];
 const asMap = (entries: Iterable<[string, Held<any>]>) => new Map(entries);

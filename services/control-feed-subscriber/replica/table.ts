@@ -1,26 +1,11 @@
-import { deepFreeze, type JsonObject } from '../../../shared/base/index.js';
+import { deepFreeze } from '../../../shared/base/index.js';
 import type { UsualRow } from '../../../shared/feed/index.js';
+import { isWithheld, type Held, type Term, type Terms } from './held.js';
 import { HotKeys } from './packed/hot-keys.js';
 import { PackedRows } from './packed/packed-rows.js';
 import type { Row } from './packed/row.js';
+import { Unread, type Judge } from './packed/unread.js';
 import { RangeMap } from './range-map.js';
-
-/** A value that an index finds records by. */
-export type Term = string | number | boolean | bigint;
-/** What a record is found by, in each index. */
-export type Terms = readonly (Term | readonly Term[] | undefined)[];
-
-/** What a replica holds for a key that is present or withheld. */
-export interface Held<R> {
-  /** The source version of the key's newest entry. */
-  readonly version: number;
-  /** Absent if the key is withheld. */
-  readonly record: R | undefined;
-  /** What this subscriber refused, and why, if it was not the source that withheld the key. */
-  readonly refused?: { readonly record: JsonObject; readonly reason: string };
-  /** Kept, since an index's function may give something else when it is asked again. */
-  readonly terms?: Terms;
-}
 
 /** A source that is no larger costs a few megabytes as objects, and never has to be parsed again. */
 const MAX_OBJECTS = 2 ** 14;
@@ -29,21 +14,6 @@ export interface TableLimits {
   /** The keys after so many are packed. */
   readonly maxObjects?: number;
   readonly maxHotKeys?: number;
-}
-
-export interface Verdict<R> {
-  readonly held: Held<R>;
-  /** Whether its text is a good record as it stands. */
-  readonly isAsPacked: boolean;
-}
-
-/** Packed rows that nothing has parsed yet, which are those up to a version. */
-interface Unread<R> {
-  readonly throughVersion: number;
-  readonly rest: Iterator<Row>;
-  /** It must change nothing. */
-  readonly judge: (row: Row) => Verdict<R>;
-  readonly onReplaced: (key: string, held: Held<unknown>) => void;
 }
 
 /**
@@ -142,26 +112,15 @@ export class Table<R> {
   }
 
   /** From now on each read of those rows goes by the judge, until `checkUnread` has been through them all. */
-  judgeUnread(unread: Omit<Unread<R>, 'rest'>): void {
-    this.unread = { ...unread, rest: this.packed.rows()[Symbol.iterator]() };
+  judgeUnread(judge: Judge<R>): void {
+    this.unread = new Unread(this.packed, judge);
   }
 
   /** Withholds those that are refused, among so many. Says whether there may be more. */
   checkUnread(limit = Infinity): boolean {
-    for (let n = 0; n < limit && this.unread !== undefined; n++) {
-      const { rest, judge, onReplaced } = this.unread;
-      const next = rest.next();
-      if (next.done === true) {
-        this.unread = undefined;
-        break;
-      }
-      const { key, version } = next.value;
-      const { held, isAsPacked } = judge(next.value);
-      if (isAsPacked || this.packed.get(key)?.version !== version) continue;
-      this.set(key, held);
-      onReplaced(key, held);
-    }
-    return this.unread !== undefined;
+    const isMore = this.unread?.check(limit, (key, held) => this.set(key, held)) ?? false;
+    if (!isMore) this.unread = undefined;
+    return isMore;
   }
 
   private isPackable(held: Held<R> | undefined): held is Held<R> {
@@ -207,20 +166,16 @@ function listOf(some: Terms[number]): readonly Term[] {
   return typeof some === 'object' ? some : [some];
 }
 
-function isWithheld(held: Held<unknown> | undefined): boolean {
-  return held !== undefined && held.record === undefined;
-}
-
 function rowOf(key: string, { version, record }: Held<unknown>, json?: string): Row {
   return { key, version, json: json ?? JSON.stringify(record) };
 }
 
 function unpack<R>(row: Row, unread: Unread<R> | undefined): Held<R> {
-  const { version, json } = row;
-  if (unread !== undefined && version <= unread.throughVersion) return unread.judge(row).held;
+  const judged = unread?.read(row);
+  if (judged !== undefined) return judged;
   // It is the text of a record that has passed the schema.
   // eslint-disable-next-line @typescript-eslint/consistent-type-assertions
-  return { version, record: deepFreeze(JSON.parse(json) as R) };
+  return { version: row.version, record: deepFreeze(JSON.parse(row.json) as R) };
 }
 
 function entryOf<R>(unread: Unread<R> | undefined): (row: Row) => [string, Held<R>] {

@@ -1,6 +1,6 @@
 /** A subscriber's own functions over records: which to keep, and what to find them by. */
 import { accept, messageOf, quote, refuse, type Parsed } from '../../../shared/base/index.js';
-import type { Term, Terms } from './table.js';
+import type { Term, Terms } from './held.js';
 
 export interface View<R> {
   where?(record: R): unknown;

@@ -22,6 +22,7 @@ export class Holdings<R extends JsonObject> {
   readonly lastKnown: LastKnown<R>;
   spellKey = keySpellerOf([]);
   private keySpelling: readonly string[] | undefined;
+  private installs = 0;
 
   constructor(
     private readonly options: SubscriberOptions<R>,
@@ -55,7 +56,8 @@ export class Holdings<R extends JsonObject> {
     this.options.apply({ type: 'replace', table, position, isSaved: base?.isSaved });
     this.lastKnown.install(table);
     this.options.cache?.install(base);
-    void checkUnread(table, signal);
+    const install = (this.installs += 1);
+    void checkUnread(table, () => !signal.aborted && this.installs === install);
   }
 
   advance(deltas: readonly Delta[]): void {

@@ -3,18 +3,11 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { BOUND, flood } from '../../support/bad-day.js';
 import { DATABASES } from '../../support/databases.js';
 import { faultSite } from '../../support/fault-site.js';
-import { firstRelease } from '../../support/first-release.js';
-import { expectStreamWorks, streaming, type Site } from '../../support/site.js';
+import { firstRelease, startOld } from '../../support/first-release.js';
+import { expectStreamWorks, streaming } from '../../support/site.js';
 import { eventually } from '../../support/wait.js';
 
-let entry: string;
-beforeAll(async () => void (entry = `${await firstRelease()}/dist/cli/main.js`), 600_000);
-
-async function startOld(site: Site, name: Parameters<Site['copy']>[0]) {
-  const copy = await site.copy(name);
-  copy.entry = entry;
-  return copy.start();
-}
+beforeAll(firstRelease, 600_000);
 
 describe.each(DATABASES)('on %s', (kind) => {
   test.each(['publishers', 'gateways'])('the %s can be upgraded first', async (first) => {

@@ -3,19 +3,16 @@ import { beforeAll, expect, test } from 'vitest';
 import { runCommand, scratchFolder } from '../../support/command.js';
 import { DATABASES } from '../../support/databases.js';
 import { faultSite } from '../../support/fault-site.js';
-import { firstRelease } from '../../support/first-release.js';
+import { FIRST_ENTRY as old, firstRelease, startOld } from '../../support/first-release.js';
 import { rawTable } from '../../support/lake.js';
 import { streaming, type Copy } from '../../support/site.js';
 import { eventuallyByCommand } from '../../support/wait.js';
 
-let old: string;
-beforeAll(async () => void (old = `${await firstRelease()}/dist/cli/main.js`), 600_000);
+beforeAll(firstRelease, 600_000);
 
 test.each(DATABASES)('the guide leads from 0.1.0 to this release and back, on %s', async (kind) => {
   const lake = { LAKE_URL: await scratchFolder(), LAKE_COMMIT_INTERVAL_MS: '1' };
   const site = await faultSite(kind, { env: lake });
-  const startOld = async (name: Parameters<typeof site.copy>[0]) =>
-    Object.assign(await site.copy(name, { REPLICA_ID: name }), { entry: old }).start();
   const replace = async (copy: Copy, entry?: string) => {
     await copy.stop();
     await Object.assign(copy, { entry }).start();
@@ -25,8 +22,12 @@ test.each(DATABASES)('the guide leads from 0.1.0 to this release and back, on %s
     expect(code, stdout + stderr).toBe(0);
   };
 
-  const [accounts, refdata] = await Promise.all([startOld('account'), startOld('refdata')]);
-  const [gateway, writer] = [await startOld('subscriber'), await startOld('lake-writer')];
+  const [accounts, refdata] = await Promise.all([
+    startOld(site, 'account'),
+    startOld(site, 'refdata'),
+  ]);
+  const gateway = await startOld(site, 'subscriber', { REPLICA_ID: 'subscriber' });
+  const writer = await startOld(site, 'lake-writer', { REPLICA_ID: 'lake-writer' });
   const table = await rawTable(lake);
   await gateway.ok('POST', '/risk/control/halt', { ticker: 'IBM', halted: true });
   let round = 0;
