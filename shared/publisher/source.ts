@@ -1,4 +1,4 @@
-import { ControlfeedError, sleep, type Clock, type JsonObject } from '../base/index.js';
+import { ControlfeedError, type JsonObject } from '../base/index.js';
 import {
   encodeDelta,
   isUnbroken,
@@ -16,7 +16,6 @@ import {
   readEntries,
   readFloor,
   replayFloorOf,
-  ReadOnlyError,
   SqlJournal,
   SqlLatestStore,
   type Journal,
@@ -39,30 +38,28 @@ import {
   type Written,
 } from '../outbox/index.js';
 import type { Log } from '../runtime/log.js';
-import type { Step } from '../runtime/supervisor.js';
 import { activeTraceContext, untraced, type Author } from '../runtime/trace.js';
 import { tablesOf, type Tables } from '../schema/index.js';
 import type { Database } from '../sql/index.js';
-import { FirstStart, TriggerWatch, type TableKeeper, type TableRow } from '../table/index.js';
+import { TriggerWatch, type TableKeeper, type TableRow } from '../table/index.js';
 import { Primacy } from './failover/primacy.js';
 import { lanesBeside, type Lanes } from './lanes.js';
-import { Loops } from './loops.js';
 import { deleteRefused } from './mixed-fleet.js';
-import { firstStartUnfinished, HeadProbe } from './probe.js';
+import { HeadProbe } from './probe.js';
 import { ReplicaRegistry } from './replica-registry.js';
 import { RestingClock } from './rest.js';
-import { ensureMigrated, type SourceSetup } from './setup.js';
+import type { SourceSetup } from './setup.js';
 import { Snapshots } from './snapshot/snapshots.js';
 import { SpoolFolder } from './snapshot/spool.js';
+import { SourceLoops } from './source-loops.js';
 import { DatabaseWatch } from './status/database-watch.js';
 import { TableGate } from './table-gate.js';
 
 const BUSY_POLL_INTERVAL_MS = 2;
-const WATCH_INTERVAL_MS = 500;
 /** How long bulk work waits for the sequencer before it gives up. */
 const BULK_CATCH_UP_TIMEOUT_MS = 30_000;
 
-/** One source, running: its parts, wired together, and the loops that drive them. */
+/** One source, running: its parts, wired together, and what can be asked of them. */
 export class Source<R extends JsonObject = JsonObject> {
   readonly definition: SourceDefinition<R>;
   /** For whatever may have to wait. */
@@ -86,19 +83,12 @@ export class Source<R extends JsonObject = JsonObject> {
   readonly writes: Writes<R>;
   readonly refusesDeletes: boolean;
   readonly rest: RestingClock;
-  /** As last read. */
-  status: JournalStatus | undefined;
-  streamWorks = false;
-  relayFailure: unknown;
+  readonly loops: SourceLoops<R>;
 
   private readonly log: Log;
-  /** On the probes' own lane. */
-  private readonly probed: Journal;
   private readonly headProbe: HeadProbe;
-  private readonly firstStart: FirstStart<Change>;
-  private readonly loops: Loops;
 
-  constructor(private readonly setup: SourceSetup<R>) {
+  constructor(setup: SourceSetup<R>) {
     const { definition, database, stream, peers, runtime, pollIntervalMs } = setup;
     const { clock } = runtime;
     const rest = (this.rest = new RestingClock(clock, setup.mayRest ?? false));
@@ -113,7 +103,6 @@ export class Source<R extends JsonObject = JsonObject> {
       });
     const journal = journalOn(lanes.probing);
     this.journal = journalOn(lanes.reading);
-    this.probed = journal;
     this.gate = new TableGate(database);
     this.databaseWatch = new DatabaseWatch(database, definition, floor, rest);
     this.primacy = new Primacy({
@@ -124,7 +113,6 @@ export class Source<R extends JsonObject = JsonObject> {
       clock,
       log,
     });
-    this.loops = new Loops(definition.name, runtime.supervisor);
     this.definition = definition;
     this.database = database;
     const refusesDeletes = (this.refusesDeletes = setup.refusesDeletes ?? false);
@@ -186,30 +174,22 @@ export class Source<R extends JsonObject = JsonObject> {
       clock,
       log,
     });
-    const seed = setup.seed.map((record): Change => ({
-      op: 'seed',
-      actor: 'seed',
-      ...this.writes.check(record),
-    }));
-    this.firstStart = new FirstStart<Change>({
-      database,
-      progress: tables.firstStart,
-      table: () => keeper.table,
-      seed,
-      afterSeed: setup.afterSeed,
-      write: load,
-    });
+    this.loops = new SourceLoops(setup, this, { probed: journal, load, log });
+    untraced(() => this.loops.start());
+  }
 
-    untraced(() => this.loops.runVital('migration', (signal) => this.migrateThenStart(signal)));
+  /** As last read. */
+  get status(): JournalStatus | undefined {
+    return this.loops.status;
   }
 
   /** Why the source cannot take writes and probes, if it cannot. NATS is no reason. */
   notReady(): string | undefined {
-    return this.obstacle()?.message;
+    return this.loops.obstacle()?.message;
   }
 
   assertReady(): void {
-    const obstacle = this.obstacle();
+    const obstacle = this.loops.obstacle();
     if (obstacle !== undefined) throw obstacle;
   }
 
@@ -349,98 +329,11 @@ export class Source<R extends JsonObject = JsonObject> {
     return this.primacy.confirm(carriedClaim);
   }
 
-  private obstacle(): Error | undefined {
-    const failure = this.loops.failure ?? this.primacy.refusal();
-    if (failure !== undefined) return failure;
-    if (this.status !== undefined) {
-      return this.status.firstStartFinished ? undefined : firstStartUnfinished();
-    }
-    return new ControlfeedError(
-      'SOURCE_NOT_READY',
-      'the source is connecting to its database or setting it up, which the sources of one database do in turn',
-    );
-  }
-
   private submit(write: Write<R>, author: Author | string, dryRun: boolean): Promise<Written> {
     if (write.op === 'delete' && this.refusesDeletes) throw deleteRefused();
     this.assertWritable();
     const by =
       typeof author === 'string' ? { actor: author, traceContext: activeTraceContext() } : author;
     return this.writes.submit(write, by, dryRun);
-  }
-
-  /** Only at start: creating tables that have gone missing later would collide with a restore. */
-  private async migrateThenStart(signal: AbortSignal): Promise<'done'> {
-    await ensureMigrated(this.setup, this.log, signal);
-    await this.triggers.install(signal);
-    await this.keeper.start();
-    await this.triggers.look();
-    signal.throwIfAborted();
-
-    this.startLoops();
-    return 'done';
-  }
-
-  /** Readiness depends on reads alone: a database that takes no writes still confirms replicas. */
-  private startLoops(): void {
-    const { loops, primacy, relay, backlog } = this;
-    this.rest.stir();
-    const paced =
-      (work: () => Promise<unknown>, clock: Clock = this.rest): Step =>
-      async (signal) => {
-        await work();
-        await sleep(clock, WATCH_INTERVAL_MS, signal);
-      };
-    const steps: Record<string, Step> = {
-      primacy: (signal) => primacy.step(signal),
-      ...this.setup.chores(this.lanes, this.log),
-      term: paced(() => primacy.record(), this.setup.runtime.clock),
-      table: primacy.whilePrimary((signal) => this.keeper.step(signal)),
-      triggers: primacy.whilePrimary((signal) => this.triggers.step(signal)),
-      relay: primacy.whilePrimary((signal) => this.relayStep(signal)),
-      'replica registry': (signal) => this.replicas.step(signal),
-      backlog: paced(() =>
-        backlog.measure(this.status?.head.version ?? 0, relay.published?.version),
-      ),
-      'backlog note': paced(() => backlog.leaveNote(relay.published?.version)),
-      'outbox floor': (signal) => this.floor.step(signal),
-      'database watch': (signal) => this.databaseWatch.step(signal),
-      spool: paced(() => this.spoolFolder.recheck()),
-    };
-    loops.runVital('watch', (signal) => this.watch(signal));
-    for (const [name, step] of Object.entries(steps)) loops.run(name, step);
-    // A cut takes as long as it is large.
-    loops[this.definition.atomic ? 'runLong' : 'run'](
-      'sequencer',
-      primacy.whilePrimary((signal) => this.sequencer.step(signal)),
-    );
-    loops.runLong('latest', (signal) => this.latestGuard.step(signal));
-  }
-
-  private async relayStep(signal: AbortSignal): Promise<void> {
-    await this.relay.step(signal).catch((error: unknown) => {
-      this.streamWorks = false;
-      this.relayFailure = error;
-      throw error;
-    });
-    this.streamWorks = true;
-    this.relayFailure = undefined;
-  }
-
-  private async watch(signal: AbortSignal): Promise<void> {
-    const status = await this.probed.status().catch((error: unknown) => {
-      // After a switchover the URL leads elsewhere, and the connections that are open do not.
-      if (error instanceof ReadOnlyError) this.database.reconnect();
-      throw error;
-    });
-    // No write is taken before the other copies have been asked.
-    await this.primacy.askUnlessLately();
-    this.status = status;
-    if (status.firstStartFinished || this.primacy.successor !== undefined) {
-      await sleep(this.rest, WATCH_INTERVAL_MS, signal);
-    } else if (await this.firstStart.advance()) {
-      this.log.info({ version: status.head.version }, 'the first start has finished');
-      this.keeper.wake();
-    }
   }
 }

@@ -28,7 +28,7 @@ export function declareSourceMetrics(metrics: Metrics, source: Source): void {
       () => sequencer.counts.entries,
     ],
     ['outbox_dead_letters_total', 'Outbox rows set aside', () => sequencer.counts.deadLetters],
-    ['relay_up', 'Whether the relay can use its stream', () => Number(source.streamWorks)],
+    ['relay_up', 'Whether the relay can use its stream', () => Number(source.loops.streamWorks)],
     ['relay_published_total', 'Deltas that this process published', () => relay.counts.published],
     ['relay_refills_total', 'Times the stream was found empty', () => relay.counts.refills],
     ['relay_restores_total', 'Database restores that were detected', () => relay.counts.restores],

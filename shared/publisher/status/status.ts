@@ -109,7 +109,8 @@ export class StatusReader {
     };
     try {
       const message = await readLastMessage(broker, name);
-      if (hasCode(source.relayFailure, 'STREAM_UNUSABLE')) throw source.relayFailure;
+      const { relayFailure } = source.loops;
+      if (hasCode(relayFailure, 'STREAM_UNUSABLE')) throw relayFailure;
       if (message === undefined) return { ...known, version: 0 };
       const tail = decodeDelta(message);
       const isOurs =
