@@ -105,7 +105,7 @@ export class HeldSession implements Transaction {
   async transaction<T>(mode: TransactionMode, work: () => Promise<T>): Promise<T> {
     try {
       const [, result] = await Promise.all([this.begin(mode), work()]);
-      await this.send(() => this.commit(), this.dialect.pipelines);
+      await this.commit();
       return result;
     } catch (error) {
       await Promise.allSettled([this.ahead]);
@@ -118,10 +118,13 @@ export class HeldSession implements Transaction {
     }
   }
 
-  private commit(): Promise<void> {
+  private async commit(): Promise<void> {
     const { standbyMs } = this.patience;
-    const committed = this.connection.end('COMMIT');
+    const { ahead } = this;
+    const committed = this.send(() => this.connection.end('COMMIT'), this.dialect.pipelines);
     if (standbyMs === undefined) return committed;
+    // An interrupt ends whatever is running, so the time must not count while that is an earlier statement.
+    await ahead?.catch(() => undefined);
     const timer = setTimeout(() => {
       this.spend();
       // If this fails, the commit goes on waiting until its deadline.

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inOrder } from '../../shared/base/index.js';
 import { Database, sql, type Transaction } from '../../shared/sql/index.js';
@@ -10,11 +11,11 @@ const insert = (session: Transaction, id: number) =>
 const codeOf = (error: any) => error.code;
 
 describe.for(DATABASES)('a transaction on %s', (kind) => {
-  async function open() {
+  async function open(options = {}) {
     const outside = await TestDatabase.create(kind);
     const text = kind === 'postgres' ? 'text' : 'text CHARACTER SET utf8mb4 COLLATE utf8mb4_bin';
     await outside.query(`CREATE TABLE notes (id bigint PRIMARY KEY, body ${text})`);
-    const database = new Database(new URL(outside.url));
+    const database = new Database(new URL(outside.url), options);
     onTestFinished(() => database.close());
     const ids = async () =>
       (await outside.query('SELECT id FROM notes ORDER BY id')).map(({ id }) => Number(id));
@@ -63,6 +64,21 @@ describe.for(DATABASES)('a transaction on %s', (kind) => {
     await expect(write(3, 2)).rejects.toMatchObject({ code: 'DUPLICATE_ROW' });
     await write(4, 5);
     expect(await ids()).toEqual([1, 2, 4, 5]);
+  });
+
+  test('does not take a slow statement ahead of its commit for a standby that is away', async () => {
+    const standbyMs = 500;
+    const { outside, database, ids } = await open({ standbyMs });
+    const rival = await outside.begin();
+    await rival.query('INSERT INTO notes (id) VALUES (2)');
+    const writing = database.transaction('write', async (session) => {
+      await insert(session, 1);
+      insert(session, 2).catch(codeOf);
+    });
+    const outcome = writing.then(() => 'committed', codeOf);
+    await Promise.race([outcome, delay(2 * standbyMs)]);
+    await rival.query('ROLLBACK');
+    expect([await outcome, await ids()]).toEqual(['committed', [1, 2]]);
   });
 
   test('goes on from a savepoint', async () => {
