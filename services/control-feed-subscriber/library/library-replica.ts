@@ -181,10 +181,12 @@ export class LibraryReplica implements Replica<JsonObject, string, IndexTypes> {
   #collect<T>(pick: (key: string, record: JsonObject) => T): IterableIterator<T> {
     const { table, staleKeys } = this.#forManyKeys();
     const entries = table.copy();
-    return (function* () {
+    const walk = (function* () {
       for (const [key, { record }] of entries)
         if (record !== undefined && !staleKeys.has(key)) yield pick(key, record);
     })();
+    // As with a Map's, a loop that breaks off must leave the rest to be read. A generator's `return` would end it.
+    return Object.defineProperty(walk, 'return', { value: undefined });
   }
 }
 

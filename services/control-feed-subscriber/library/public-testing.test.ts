@@ -49,6 +49,17 @@ test('a listener that comes while others are owed a cut hears none of it, and al
   ]);
 });
 
+test.for(['keys', 'values', 'entries', Symbol.iterator] as const)(
+  'a loop that breaks off leaves the rest of walk %#',
+  (method) => {
+    const replica = createTestReplica(balances);
+    replica.commit(transfer(5));
+    const walk = replica[method]();
+    const [first] = walk;
+    expect([first, ...walk]).toEqual([...replica[method]()]);
+  },
+);
+
 test('a listener that another has stopped is not called again', async () => {
   const replica = createTestReplica(balances);
   const stopped = vi.fn();
