@@ -153,19 +153,14 @@ test.each([
   ['{"a":1},"record":{"a":2}', { a: 2 }],
   ['{"a":1},"later":{"b":2}', { a: 1 }],
   ['{"a":1},"withheld":true,"x":{}', undefined],
-])(
-  'a row that goes on with %s means what JSON says, and any text given with it is its record',
-  (rest, record) => {
-    const key = 'a key that is long';
-    const text = `${JSON.stringify(HEADER)}\n{"key":"${key}","version":1,"record":${rest}}\n`;
-    const rows: unknown[] = [];
-    const reader = new SnapshotReader('s', (row, json) =>
-      rows.push(row, json === undefined ? row.record : JSON.parse(json)),
-    );
-    reader.push(Buffer.from(text));
-    expect(rows).toEqual([{ key, version: 1, record }, record]);
-  },
-);
+])('a row that goes on with %s means what JSON says', (rest, record) => {
+  const key = 'a key that is long';
+  const text = `${JSON.stringify(HEADER)}\n{"key":"${key}","version":1,"record":${rest}}\n`;
+  const rows: unknown[] = [];
+  const reader = new SnapshotReader('s', (row) => rows.push(row));
+  reader.push(Buffer.from(text));
+  expect(rows).toEqual([{ key, version: 1, record }]);
+});
 
 test('a row that is taken unread is the row that would have been parsed', () => {
   const awkward = fc.string({

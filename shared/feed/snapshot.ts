@@ -82,8 +82,7 @@ export class SnapshotReader {
 
   constructor(
     private readonly source: string,
-    /** `json` is the record's own text, where that could be told. */
-    private readonly onRow: (row: SnapshotRow<JsonObject>, json?: string) => void,
+    private readonly onRow: (row: SnapshotRow<JsonObject>) => void,
     /** Is offered most rows before their records are parsed. For one that it takes, that is left to it. */
     private readonly takeUnread?: (row: UsualRow) => boolean,
   ) {}
@@ -143,11 +142,10 @@ export class SnapshotReader {
     const { bytes, version } = row;
     if (version > (this.position?.version ?? 0) || !isKeyBefore(this.lastKey, row)) return false;
     if (this.takeUnread?.(row) !== true) {
-      const json = bytes.toString('utf8', row.recordStart, row.recordEnd);
-      const record = parseJson(json);
+      const record = parseJson(bytes.toString('utf8', row.recordStart, row.recordEnd));
       if (!record.ok || !isJsonObject(record.value) || nestsTooDeep(record.value)) return false;
       const key = bytes.toString('utf8', row.keyStart, row.keyEnd);
-      this.onRow({ key, version, record: record.value }, json);
+      this.onRow({ key, version, record: record.value });
     }
     this.lastKey = row;
     this.count += 1;

@@ -114,6 +114,23 @@ test('the check of a table ends once another has taken its place', async () => {
   expect(first.table.get('x-first')?.record).toBeUndefined();
 });
 
+test.each([{}, { where: () => true }])(
+  'what a schema writes to its input is in every record, packed or not, with %o',
+  async (view) => {
+    const fill = (value: any) => Object.assign(value, { unit: value.unit ?? 'USD' });
+    const schema = z.preprocess(fill, z.object({ id: z.string(), unit: z.string() }));
+    const key = { column: 'id', of: ({ id }: any) => id };
+    const table = { name: 't', columns: { id: 'id' } };
+    const definition: any = defineSource({ name: 's', schema, key, table } as any);
+    const loaded = await new Records<any>(definition, view, () => {}).load(snapshotOf({}));
+    const units = () => new Set([...loaded.table.entries()].map(([, held]) => held.record?.unit));
+
+    expect(units()).toEqual(new Set(['USD']));
+    await checkUnread(loaded.table, () => true);
+    expect(units()).toEqual(new Set(['USD']));
+  },
+);
+
 test('a filter sees every record as it is loaded', async () => {
   const { records } = rig({ where: ({ id }: any) => id !== 'x-good' });
   const { table } = await records.load(snapshotOf({ 'x-good': good('x-good'), y: good('y') }));

@@ -21,7 +21,6 @@ import {
 } from '../../../shared/feed/index.js';
 import type { Held } from './held.js';
 import type { Row } from './packed/row.js';
-import type { Verdict } from './packed/unread.js';
 import type { Cause, KeyChange } from './replica.js';
 import { Table } from './table.js';
 import { isKept, termsOf, type View } from './view.js';
@@ -58,10 +57,10 @@ export class Records<R extends JsonObject> {
   ): Promise<LoadedSnapshot<R> & { rows: number }> {
     const table = new Table<R>(this.view.readsAll === true ? { maxObjects: Infinity } : {});
     let [rows, unreadRows] = [0, 0];
-    const add = (row: SnapshotRow<JsonObject>, json?: string): void => {
+    const add = (row: SnapshotRow<JsonObject>): void => {
       rows += 1;
       const held = this.hold(row);
-      if (held !== undefined) table.add(row.key, held, json);
+      if (held !== undefined) table.add(row.key, held);
     };
     const addUnread = (row: UsualRow): boolean => {
       const isTaken = table.addUnread(row);
@@ -135,19 +134,17 @@ export class Records<R extends JsonObject> {
   }
 
   /** The text is the rest of a snapshot's line, in which a later release may put more after the record. */
-  private judgeText({ key, version, json }: Row): Verdict<R> {
+  private judgeText({ key, version, json }: Row): Held<R> {
     const alone = parseJson(json);
     const line = alone.ok ? accept({ record: alone.value }) : parseJson(`{"record":${json}}`);
     const { record, withheld: isWithheld }: JsonObject =
       line.ok && isJsonObject(line.value) ? line.value : {};
-    const stands = (held: Held<R>): Verdict<R> => ({
-      held,
-      isAsPacked: alone.ok && held.record !== undefined,
-    });
-    if (isWithheld === true) return stands({ version, record: undefined });
+    if (isWithheld === true) return { version, record: undefined };
     if (!isJsonObject(record) || nestsTooDeep(record))
-      return stands(withheld(version, {}, refuse('its line in the snapshot has no record')));
-    return stands(this.conformed({ key, version, record: deepFreeze(record) }));
+      return withheld(version, {}, refuse('its line in the snapshot has no record'));
+    const held = this.conformed({ key, version, record });
+    deepFreeze(held.record);
+    return held;
   }
 
   private report(key: string, held: Held<unknown> | undefined): void {

@@ -99,9 +99,9 @@ export class Table<R> {
     else this.objects.set(key, held);
   }
 
-  /** For a key that it does not have. It freezes a record that it keeps. `json` spares making its text again. */
-  add(key: string, held: Held<R>, json?: string): void {
-    if (this.isPackable(held) && this.packed.set(rowOf(key, held, json))) return;
+  /** For a key that it does not have. It freezes a record that it keeps. */
+  add(key: string, held: Held<R>): void {
+    if (this.isPackable(held) && this.packed.set(rowOf(key, held))) return;
     deepFreeze(held.record);
     this.set(key, held);
   }
@@ -166,8 +166,8 @@ function listOf(some: Terms[number]): readonly Term[] {
   return typeof some === 'object' ? some : [some];
 }
 
-function rowOf(key: string, { version, record }: Held<unknown>, json?: string): Row {
-  return { key, version, json: json ?? JSON.stringify(record) };
+function rowOf(key: string, { version, record }: Held<unknown>): Row {
+  return { key, version, json: JSON.stringify(record) };
 }
 
 function unpack<R>(row: Row, unread: Unread<R> | undefined): Held<R> {

@@ -9,7 +9,7 @@ const [KEY_LENGTH, RECORD_LENGTH, VERSION, KEY] = [0, 1, 4, 10];
 const MAX_KEY_BYTES = 255;
 const MAX_VERSION = 2 ** 48 - 1;
 /** For no more than these, the call of `copy` costs more than the copying. */
-const FEW_BYTES = 256;
+const FEW_BYTES = 160;
 /** Rows begin at a multiple of this, so that 32 bits can address 32 GiB. */
 export const ALIGNMENT = 8;
 

@@ -2,17 +2,11 @@ import type { Held } from '../held.js';
 import type { PackedRows } from './packed-rows.js';
 import type { Row } from './row.js';
 
-export interface Verdict<R> {
-  readonly held: Held<R>;
-  /** Whether its text is a good record as it stands. */
-  readonly isAsPacked: boolean;
-}
-
 export interface Judge<R> {
   /** The version of the snapshot that the rows came in. Any later row was checked as a delta. */
   readonly throughVersion: number;
   /** It must change nothing. */
-  readonly judge: (row: Row) => Verdict<R>;
+  readonly judge: (row: Row) => Held<R>;
   readonly onReplaced: (key: string, held: Held<unknown>) => void;
 }
 
@@ -29,7 +23,7 @@ export class Unread<R> {
 
   /** Gives nothing for a row that is not one of these. */
   read(row: Row): Held<R> | undefined {
-    return row.version <= this.by.throughVersion ? this.by.judge(row).held : undefined;
+    return row.version <= this.by.throughVersion ? this.by.judge(row) : undefined;
   }
 
   /** Goes on through so many, and has each replaced that cannot stay as it is. Says whether there may be more. */
@@ -37,8 +31,10 @@ export class Unread<R> {
     for (let n = 0; n < limit; n++) {
       const next = this.rest.next();
       if (next.done === true) return false;
-      const { key, version } = next.value;
-      const { held, isAsPacked } = this.by.judge(next.value);
+      const { key, version, json } = next.value;
+      const held = this.by.judge(next.value);
+      // Its line may have more than the record, and a schema may have written to what it was given.
+      const isAsPacked = held.record !== undefined && JSON.stringify(held.record) === json;
       if (isAsPacked || this.packed.get(key)?.version !== version) continue;
       replace(key, held);
       this.by.onReplaced(key, held);
