@@ -1,6 +1,6 @@
 import { ControlfeedError, type JsonObject } from '../base/index.js';
 import type { Peers, SourceDefinition, StreamWriter } from '../feed/index.js';
-import type { Runtime } from '../runtime/host.js';
+import type { Host } from '../runtime/host.js';
 import type { Log } from '../runtime/log.js';
 import type { Step } from '../runtime/supervisor.js';
 import { isSourceMigrated, migrateSource } from '../schema/index.js';
@@ -13,7 +13,7 @@ export interface SourceSetup<R extends JsonObject> {
   readonly database: Database;
   readonly stream: StreamWriter;
   readonly peers: Peers;
-  readonly runtime: Runtime;
+  readonly runtime: Omit<Host, 'settings'>;
   readonly pollIntervalMs: number;
   /** The loops that look after its connections. */
   readonly chores: (lanes: Lanes, log: Log) => Record<string, Step>;

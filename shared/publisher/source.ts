@@ -88,7 +88,7 @@ export class Source<R extends JsonObject = JsonObject> {
   private readonly log: Log;
   private readonly headProbe: HeadProbe;
 
-  constructor(setup: SourceSetup<R>) {
+  constructor(private readonly setup: SourceSetup<R>) {
     const { definition, database, stream, peers, runtime, pollIntervalMs } = setup;
     const { clock } = runtime;
     const rest = (this.rest = new RestingClock(clock, setup.mayRest ?? false));
@@ -292,13 +292,15 @@ export class Source<R extends JsonObject = JsonObject> {
   }
 
   snapshotsIn(format: SnapshotFormat, lane: Database = this.database): Snapshots {
-    return new Snapshots({
+    const snapshots = new Snapshots({
       store: new SqlLatestStore(lane, this.tables),
       guard: this.latestGuard,
       folder: this.spoolFolder,
       format,
       prepare: (sync) => (sync ? this.head() : this.confirm()),
     });
+    this.setup.runtime.onStop(() => snapshots.dropKept());
+    return snapshots;
   }
 
   /** Makes every replica bootstrap again, and this copy of the database the primary. */

@@ -78,6 +78,13 @@ export class Snapshots {
     });
   }
 
+  dropKept(): void {
+    const { kept } = this;
+    this.kept = undefined;
+    clearTimeout(kept?.timer);
+    if (kept !== undefined) this.discardIfUnwanted(kept.spool);
+  }
+
   private async serve(queue: Queue): Promise<void> {
     queue.isServed = true;
     while (queue.waiting.size > 0) {
@@ -148,13 +155,6 @@ export class Snapshots {
   private keep(spool: Spool, head: Position): void {
     clearTimeout(this.kept?.timer);
     this.kept = { spool, head, timer: setTimeout(() => this.dropKept(), KEPT_MS).unref() };
-  }
-
-  private dropKept(): void {
-    const { kept } = this;
-    this.kept = undefined;
-    clearTimeout(kept?.timer);
-    if (kept !== undefined) this.discardIfUnwanted(kept.spool);
   }
 
   private discardIfUnwanted(spool: Spool): void {

@@ -47,6 +47,7 @@ export async function serve(assemble: Service['assemble'], env: Env = {}) {
 
   return Object.assign(new Endpoint(running.url), {
     server: app.server,
+    stop: () => running.stop(),
     /** Lets a crowd arrive in the same turn as the next request, so that no queue can move between. */
     crowd: <T>(count: number, arrive: (n: number) => Promise<T>) =>
       new Promise<T[]>((resolve) => {

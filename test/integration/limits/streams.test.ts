@@ -44,7 +44,7 @@ describe('a snapshot', () => {
     await eventually(() => expect(openFiles()).toBe(1));
   });
 
-  test('is served again if it is large, until the head moves or a minute passes', async () => {
+  test('is served again if it is large, until the head moves, a minute passes or the source stops', async () => {
     const { refdata, source } = await publisher();
     const openFiles = watchSpools();
     const timers = vi.spyOn(globalThis, 'setTimeout');
@@ -70,6 +70,11 @@ describe('a snapshot', () => {
     padding = MIB;
     expect(await download()).toEqual({ version: 1, reads: 3, files: 0 });
     expect(await download()).toEqual({ version: 1, reads: 4, files: 0 });
+
+    padding = 5 * MIB;
+    expect(await download()).toEqual({ version: 1, reads: 5, files: 1 });
+    await refdata.stop();
+    expect(openFiles()).toBe(0);
   });
 
   test('is shared only by those who arrived before its read began', async () => {
