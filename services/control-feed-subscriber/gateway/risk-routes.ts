@@ -54,7 +54,8 @@ export function addAdmissionRoutes(app: App, store: GatewayReplicaStore, metrics
       config: { role: 'read', tokenHeader: 'x-risk-control-token' },
       schema: {
         tags,
-        summary: 'Every account and security with its flags. A list that is not ready is empty',
+        summary:
+          'Every account and security with its flags, in no order. A list that is not ready is empty',
         response: { 200: controlSnapshotSchema },
       },
     },
