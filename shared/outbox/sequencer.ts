@@ -1,4 +1,4 @@
-import { ControlfeedError, Rounds, Wakeup, type Clock } from '../base/index.js';
+import { ControlfeedError, Rounds, sleep, Wakeup, type Clock } from '../base/index.js';
 import type { Entry } from '../feed/index.js';
 import type { Journal, JournalStatus } from '../journal/index.js';
 import type { Log } from '../runtime/log.js';
@@ -6,6 +6,9 @@ import { Pass, type PassOptions } from './pass.js';
 
 const MAX_BATCH_ROWS = 4000;
 const MAX_WAITING_PASSES = 1000;
+const CROWDED_PASS_ROWS = 16;
+const GATHER_PER_PASS_TIME = 3;
+const MAX_GATHER_MS = 40;
 
 export interface SequencerOptions extends PassOptions {
   readonly journal: Journal;
@@ -52,7 +55,7 @@ export class Sequencer {
     if (hasRows && !this.expectsRows) this.surprisedMs = startMs;
     const nextPollMs = startMs + pollGapMs(startMs - this.surprisedMs, this.options);
     this.expectsRows = false;
-    const hasMore = hasRows && (await this.passes.ask()).coveredId !== Infinity;
+    const hasMore = hasRows && (await this.passThenGather(signal));
     this.expectsRows =
       hasMore || (await this.wakeup.wait(Math.max(0, nextPollMs - clock.nowMs()), signal));
   }
@@ -74,6 +77,22 @@ export class Sequencer {
         throw new ControlfeedError('TIMEOUT', 'the source is still working through its outbox');
       }
     }
+  }
+
+  /**
+   * Says whether rows were left. Much of a pass's cost is the same at any size, and is taken from the writers. So when
+   * they crowd it, it lets their rows gather before the next. A probe does not wait for that.
+   */
+  private async passThenGather(signal: AbortSignal): Promise<boolean> {
+    const { clock } = this.options;
+    const startMs = clock.nowMs();
+    const { coveredId, counts } = await this.passes.ask();
+    if (coveredId !== Infinity) return true;
+    if (counts.entries >= CROWDED_PASS_ROWS) {
+      const gatherMs = GATHER_PER_PASS_TIME * (clock.nowMs() - startMs);
+      await sleep(clock, Math.min(gatherMs, MAX_GATHER_MS), signal);
+    }
+    return false;
   }
 
   private async pass(): Promise<Pass> {
