@@ -205,7 +205,7 @@ const BUGS: Bug[] = [
   {
     name: 'confirming a probe whose rows are still in the outbox',
     edits: [{ file: CONFIRMATION, from: 'lastId < pending.firstId', to: 'true' }],
-    caughtAs: /is stale|understates the age|resolved the sync\(\)/,
+    caughtAs: /is stale|resolved the sync\(\)/,
   },
   {
     name: 'resuming the stream before the journal has caught up',
@@ -279,22 +279,28 @@ const BUGS: Bug[] = [
   },
 ];
 
-/** Only among the seeds that the real code gets: a bug that needs another could ship. */
-async function firstFailure({ edits, needs = () => true }: Bug): Promise<Run> {
+/**
+ * Only among the seeds that the real code gets: a bug that needs another could ship. One bug breaks several rules,
+ * and which it breaks first changes with any change of timing. So it looks for a run that breaks the named one.
+ */
+async function failureOf({ edits, caughtAs, needs = () => true }: Bug): Promise<Run> {
   const mutant = loadMutant(edits);
+  const others: string[] = [];
   for (let seed = 1; seed <= LAST_USUAL_SEED; seed++) {
     if (!needs(drawPlan(new Random(seed)))) continue;
     const run = await mutant.simulate(seed);
-    if (run.failure !== undefined) return run;
+    if (run.failure === undefined) continue;
+    if (caughtAs.test(run.failure.message)) return run;
+    others.push(run.failure.message);
   }
-  throw new Error(`no seed up to ${LAST_USUAL_SEED} caught it`);
+  throw new Error(
+    `no seed up to ${LAST_USUAL_SEED} caught it as ${caughtAs}: ${others.slice(0, 3).join('; ')}`,
+  );
 }
 
 for (const bug of BUGS) {
   test(`the simulation catches ${bug.name}`, { timeout: 120_000 }, async () => {
-    const { seed, failure } = await firstFailure(bug);
-
-    expect(failure?.message).toMatch(bug.caughtAs);
+    const { seed } = await failureOf(bug);
     expect((await loadMutant([]).simulate(seed)).failure).toBeUndefined();
   });
 }
