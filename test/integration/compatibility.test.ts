@@ -44,7 +44,7 @@ describe.each(releases)('what %s stored', (release) => {
       const env = { LAKE_URL: await scratchFolder(), LAKE_COMMIT_INTERVAL_MS: '1' };
       await cp(join(RELEASES, release, 'lake'), env.LAKE_URL, { recursive: true });
       const site = await Site.create(kind, { env });
-      await site.database.script(await textOf(release, `${kind}.sql`));
+      await site.database.loadFixture(await textOf(release, `${kind}.sql`));
       const stream = await streamOf(site);
       await stream.manager.streams.add({ name: stream.name, subjects: [stream.subject] });
       const deltas = (await textOf(release, 'stream.ndjson')).trim().split('\n');

@@ -114,12 +114,20 @@ export class TestDatabase {
     else await this.run('mariadb', [], text);
   }
 
+  async isMySql() {
+    if (this.kind !== 'mariadb') return false;
+    return !(await this.query('SELECT VERSION() AS v'))[0].v.includes('MariaDB');
+  }
+
+  /** MariaDB dumps a default that is a function without the brackets that MySQL demands. */
+  async loadFixture(dump: string) {
+    const bareDefault = /^( +`\w+` .* DEFAULT )(\w+\(.*\)),$/gm;
+    await this.script((await this.isMySql()) ? dump.replace(bareDefault, '$1($2),') : dump);
+  }
+
   /** Takes a dump with the database's own tool. */
   async backUp() {
-    const isMySql =
-      this.kind === 'mariadb' &&
-      !(await this.query('SELECT VERSION() AS v'))[0].v.includes('MariaDB');
-    const gtids = isMySql ? ['--set-gtid-purged=OFF'] : [];
+    const gtids = (await this.isMySql()) ? ['--set-gtid-purged=OFF'] : [];
     return this.kind === 'postgres'
       ? this.run('pg_dump', ['--clean', '--if-exists'])
       : this.run('mariadb-dump', ['--single-transaction', '--skip-add-locks', ...gtids]);

@@ -23,10 +23,7 @@ export function things(shape: z.ZodRawShape, options: any = {}): SourceDefinitio
   return defineSource({ name: 'things', schema: z.object(shape), key: ['id'], ...options, table });
 }
 
-export async function isMySql(database: TestDatabase) {
-  const [{ v }] = await database.query('SELECT VERSION() AS v');
-  return database.kind === 'mariadb' && !v.includes('MariaDB');
-}
+export const isMySql = (database: TestDatabase) => database.isMySql();
 
 export interface RigOptions {
   env?: Env;

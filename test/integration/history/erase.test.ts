@@ -123,7 +123,7 @@ describe.each(DATABASES)('on %s', (kind) => {
     const LAKE_URL = await scratchFolder();
     await cp(`${fixtures}/lake`, LAKE_URL, { recursive: true });
     const site = await Site.create(kind, { env: { ...ACCESS, LAKE_URL } });
-    await site.database.script(await readFile(`${fixtures}/${kind}.sql`, 'utf8'));
+    await site.database.loadFixture(await readFile(`${fixtures}/${kind}.sql`, 'utf8'));
     const refdata = await site.start('refdata');
     await startWriter(site.env);
     const { erase } = commandsOn(site.env, 'security');
