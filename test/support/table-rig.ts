@@ -23,8 +23,6 @@ export function things(shape: z.ZodRawShape, options: any = {}): SourceDefinitio
   return defineSource({ name: 'things', schema: z.object(shape), key: ['id'], ...options, table });
 }
 
-export const isMySql = (database: TestDatabase) => database.isMySql();
-
 export interface RigOptions {
   env?: Env;
   databaseServerUrl?: string;

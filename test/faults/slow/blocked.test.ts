@@ -9,7 +9,6 @@ import type { Endpoint } from '../../support/endpoint.js';
 import { startFaultSite } from '../../support/fault-site.js';
 import { commit, deleteStock } from '../../support/plain-writer.js';
 import { replicatedPair } from '../../support/standby.js';
-import { isMySql } from '../../support/table-rig.js';
 import { eventually, keepBusy, range } from '../../support/wait.js';
 
 const ACCEPTED = new Set(['ACCEPTED']);
@@ -101,7 +100,7 @@ describe.each(DATABASES)('on %s', (kind) => {
     const second = await site.gateway();
     await site.database.query('CREATE TABLE witness (n int)');
     // Nothing but its own timeout ends that wait on MySQL, so no commit at all can be made.
-    const waitCanBeEnded = !(await isMySql(stocks));
+    const waitCanBeEnded = !(await stocks.isMySql());
     await pair.makeSynchronous();
     await refdata.putStock('BEFORE', 'x');
     await standby.kill();

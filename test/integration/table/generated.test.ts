@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { describe, onTestFinished, test, vi } from 'vitest';
 import { DATABASES, TestDatabase, type DatabaseKind } from '../../support/databases.js';
 import { ownServer } from '../../support/servers.js';
-import { isMySql } from '../../support/table-rig.js';
 import { exerciseTriggers } from './exercise-triggers.js';
 import { exercise, type Plan } from './exercise.js';
 import { specimensFor, type Specimen } from './specimens.js';
@@ -68,7 +67,7 @@ describe.each(DATABASES)('on %s', (kind) => {
       onTestFinished(() => void vi.unstubAllEnvs());
       // MariaDB has settings only for a whole server.
       const databaseServerUrl = kind === 'mariadb' ? (await ownServer(kind)).url : undefined;
-      const mysql = await isMySql(await TestDatabase.create(kind, databaseServerUrl));
+      const mysql = await (await TestDatabase.create(kind, databaseServerUrl)).isMySql();
       const settings = fc.record(
         Object.fromEntries(
           Object.entries(SETTINGS[kind]).map(([name, values]) => [

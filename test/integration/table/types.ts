@@ -2,7 +2,6 @@ import { test } from 'vitest';
 import { z } from 'zod';
 import { batchesOf } from '../../../shared/base/index.js';
 import { TestDatabase, type DatabaseKind } from '../../support/databases.js';
-import { isMySql } from '../../support/table-rig.js';
 import { range } from '../../support/wait.js';
 import { exerciseTriggers } from './exercise-triggers.js';
 import { exercise } from './exercise.js';
@@ -14,6 +13,12 @@ const counter = (length: number): Specimen => ({
   values: range(length).map((n) => [String(n), n]),
 });
 
+/** Those that the running server has. */
+async function specimensHere(kind: DatabaseKind) {
+  const isMySql = kind === 'mariadb' && (await (await TestDatabase.create(kind)).isMySql());
+  return specimensFor(kind, isMySql);
+}
+
 /** Each database has a file of its own, so that the two run side by side. */
 export function testEachType(kind: DatabaseKind) {
   const titled = specimensFor(kind, false).map(
@@ -21,10 +26,7 @@ export function testEachType(kind: DatabaseKind) {
   );
 
   test.for(titled)('type %s is exact, as a column and as a key', async ([, specimen], { skip }) => {
-    const here = specimensFor(
-      kind,
-      kind === 'mariadb' && (await isMySql(await TestDatabase.create(kind))),
-    );
+    const here = await specimensHere(kind);
     skip(!here.includes(specimen), 'this server lacks the type');
     const { length } = specimen.values;
     const common = { isIndexed: true, hasNulls: false };
@@ -45,10 +47,7 @@ export function testEachType(kind: DatabaseKind) {
 
   // Several types to a table. A value that is unfit has a row to itself, so that it hides no other.
   test('a trigger gives each type as a first start does, as a column and as a key', async () => {
-    const here = specimensFor(
-      kind,
-      kind === 'mariadb' && (await isMySql(await TestDatabase.create(kind))),
-    );
+    const here = await specimensHere(kind);
     const common = { isIndexed: true, hasNulls: false };
     for (const columns of batchesOf(here, 12)) {
       const picks = columns.flatMap(({ values }, at) =>

@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { startSource } from '../../../shared/publisher/public/source.js';
 import { DATABASES, type DatabaseKind } from '../../support/databases.js';
-import { isMySql, runningThings, things, thingsSite } from '../../support/table-rig.js';
+import { runningThings, things, thingsSite } from '../../support/table-rig.js';
 
 const id = z.int();
 
@@ -357,7 +357,7 @@ describe('on mariadb', () => {
       const [bytes] = await stored(rig, 'HEX(v)');
       // MySQL lets no such bytes into some character sets.
       const isKept = bytes.toLowerCase() === `61${hex}`;
-      expect(isKept || (await isMySql(rig.database))).toBe(true);
+      expect(isKept || (await rig.database.isMySql())).toBe(true);
       expect(await values(rig)).toEqual([
         isKept ? 'withheld' : Buffer.from(bytes, 'hex').toString(),
         'a?',

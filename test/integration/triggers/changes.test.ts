@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { startSource } from '../../../shared/publisher/public/source.js';
 import { createLogin } from '../../support/audited.js';
 import { DATABASES } from '../../support/databases.js';
-import { isMySql, runningThings, serve, thingsSite } from '../../support/table-rig.js';
+import { runningThings, serve, thingsSite } from '../../support/table-rig.js';
 import { eventually } from '../../support/wait.js';
 import { captured, definitionOf, TABLE, withChecks } from './rig.js';
 
@@ -192,7 +192,7 @@ describe.each(DATABASES)('on %s', (kind) => {
       });
       // MySQL cannot replace a trigger in one step.
       expect((await old.settled()).last?.actor).toBe(
-        (await isMySql(database)) ? 'trigger' : undefined,
+        (await database.isMySql()) ? 'trigger' : undefined,
       );
     } finally {
       await source.close();
