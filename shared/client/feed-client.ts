@@ -5,6 +5,7 @@ import {
   assertReplayable,
   probeAnswerSchema,
   readDelta,
+  SNAPSHOT_HEARTBEAT,
   type Delta,
   type FeedReader,
   type Probe,
@@ -30,10 +31,10 @@ export class FeedClient implements FeedReader {
   async snapshot(signal: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
     const call = {
       path: `${this.path}/snapshot`,
-      headers: { 'cache-control': 'max-stale' },
+      headers: { 'cache-control': 'max-stale', prefer: 'heartbeats' },
       signal,
     };
-    return oneEachTurn(await this.service.open(call));
+    return oneEachTurn(withoutHeartbeats(await this.service.open(call)));
   }
 
   probe(probe: Probe, signal: AbortSignal): Promise<ProbeAnswer> {
@@ -52,6 +53,15 @@ export class FeedClient implements FeedReader {
       const message = `${this.service.address} sent an entry that is no delta: ${delta.reason}`;
       throw new ControlfeedError('BAD_RESPONSE', message);
     });
+  }
+}
+
+async function* withoutHeartbeats(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) {
+    const hasOne = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length).includes(
+      SNAPSHOT_HEARTBEAT,
+    );
+    yield hasOne ? chunk.filter((byte) => byte !== SNAPSHOT_HEARTBEAT) : chunk;
   }
 }
 

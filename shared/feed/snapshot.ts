@@ -22,6 +22,8 @@ import { isKeyBefore, usualRowAt, wordsOf, type KeyBytes, type UsualRow } from '
 export const SNAPSHOT_SCHEMA_VERSION = 1;
 const MAX_LINE_BYTES = MAX_RECORD_BYTES + 4096;
 const NEWLINE = 0x0a;
+/** A carriage return, which no snapshot has. It is sent to a client that asks, which must take it out. */
+export const SNAPSHOT_HEARTBEAT = 0x0d;
 
 /** A key that is present, with its record, or withheld, with none. */
 export interface SnapshotRow<Content> {

@@ -56,7 +56,7 @@ export class AsOf {
     const at = await this.timeline.positionOf(moment);
     await fold.assertNoHoles(at.version);
     async function* pages(): AsyncGenerator<SnapshotRow<string>[]> {
-      for await (const { entries } of fold.pages(at.version)) {
+      for await (const { entries } of fold.undeletedPages(at.version)) {
         const gone = entries.find(isErased);
         if (gone !== undefined) throw erased(gone.key, at.version);
         yield snapshotRowsOf(entries);

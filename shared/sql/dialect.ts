@@ -97,7 +97,9 @@ export interface Dialect extends Syntax {
     columns: Readonly<Record<string, 'bigint' | 'text'>>,
     rows: readonly (readonly (string | number)[])[],
   ): Statement;
-  /** The first 48 bits of the SHA-256 of some texts, with a line break between them. */
+  /** The SHA-256, in hex, of some texts with a line break between them. */
+  hash(texts: readonly Statement[]): Statement;
+  /** The first 48 bits of that, as a number. */
   shortHash(texts: readonly Statement[]): Statement;
   /** Ends an INSERT so that a row with the same key is overwritten. */
   orUpdate(keyColumn: string, columns: readonly string[]): Statement;

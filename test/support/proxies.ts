@@ -17,6 +17,8 @@ export class TcpProxy {
   url = '';
   /** Sees each chunk, and returns what to forward. */
   tap: (chunk: Buffer, direction: Direction) => Buffer | undefined = (chunk) => chunk;
+  /** How long a chunk is held up, and all that is behind it. */
+  holdMs: (chunk: Buffer) => number = () => 0;
   private frozen = false;
   private readonly links = new Set<{ client: Socket; upstream: Socket; dead: boolean }>();
   private readonly server: Server;
@@ -32,7 +34,11 @@ export class TcpProxy {
       ] as const) {
         from.on('data', (chunk) => {
           const forwarded = link.dead ? undefined : this.tap(chunk, direction);
-          if (forwarded !== undefined) to.write(forwarded);
+          if (forwarded === undefined) return;
+          const holdMs = this.holdMs(forwarded);
+          if (holdMs === 0) return void to.write(forwarded);
+          from.pause();
+          setTimeout(() => to.write(forwarded, () => from.resume()), holdMs);
         });
         for (const event of ['end', 'close', 'error']) {
           from.on(event, () => {

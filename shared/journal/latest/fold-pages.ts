@@ -12,11 +12,12 @@ import type { Tables } from '../../schema/index.js';
 import { read, sql, type Session } from '../../sql/index.js';
 import { assertBaseWhole, readFloor, type Floor } from '../floor.js';
 import { entryIn } from '../journal-reads.js';
-import { readKeys, readNewestVersions } from '../newest.js';
+import { readKeys, readNewestVersions, readUndeletedKeys, type KeyStretch } from '../newest.js';
 import { readRecordPage } from '../record-page.js';
 import type { KeyRange } from './store.js';
 
 export const FOLD_PAGE_KEYS = 500;
+const STRETCH_KEYS = 2000;
 const COUNTED_AT_ONCE = 200_000;
 
 export interface FoldPage {
@@ -54,15 +55,19 @@ export class Fold {
   }
 
   /** The ranges join end to end, and cover every key. */
-  async *pages(version: number): AsyncGenerator<FoldPage> {
-    for (let after: string | undefined; ;) {
-      const keys = await readKeys(this.session, this.tables, after ?? '', FOLD_PAGE_KEYS);
-      const { entries, cutAt } = await this.entriesOf(keys, version);
-      const through = cutAt ?? keys[FOLD_PAGE_KEYS - 1];
-      yield { range: { after, through }, entries };
-      if (through === undefined) return;
-      after = through;
-    }
+  pages(version: number): AsyncGenerator<FoldPage> {
+    return this.pagesOf(version, async (after) => {
+      const keys = await readKeys(this.session, this.tables, after, STRETCH_KEYS);
+      return { keys, through: keys[STRETCH_KEYS - 1] };
+    });
+  }
+
+  /** As `pages`, with few of the deletes or none. */
+  undeletedPages(version: number): AsyncGenerator<FoldPage> {
+    const query = { limit: STRETCH_KEYS, version, floor: this.floor.position.version };
+    return this.pagesOf(version, (after) =>
+      readUndeletedKeys(this.session, this.tables, { ...query, after }),
+    );
   }
 
   /** In key order, and checked. If their records are too large for one page, it stops after the key `cutAt`. */
@@ -86,6 +91,25 @@ export class Fold {
       this.checked(entryIn(row), read.optionalText(row, 'previous_hash') ?? GENESIS.hash),
     );
     return { entries, cutAt: entries.length < versions.size ? entries.at(-1)?.key : undefined };
+  }
+
+  private async *pagesOf(
+    version: number,
+    stretchAfter: (key: string) => Promise<KeyStretch>,
+  ): AsyncGenerator<FoldPage> {
+    let after: string | undefined;
+    do {
+      const stretch = await stretchAfter(after ?? '');
+      let left = stretch.keys;
+      do {
+        const keys = left.slice(0, FOLD_PAGE_KEYS);
+        const { entries, cutAt } = await this.entriesOf(keys, version);
+        left = left.slice(cutAt === undefined ? keys.length : keys.indexOf(cutAt) + 1);
+        const through = left.length === 0 ? stretch.through : (cutAt ?? keys.at(-1));
+        yield { range: { after, through }, entries };
+        after = through;
+      } while (left.length > 0);
+    } while (after !== undefined);
   }
 
   private checked(entry: Entry, hash: string): Entry {

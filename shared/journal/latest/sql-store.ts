@@ -1,11 +1,11 @@
 import { isErased } from '../../feed/index.js';
 import type { Tables } from '../../schema/index.js';
-import { list, read, sql, type Database, type Session, type Statement } from '../../sql/index.js';
+import { read, sql, type Database, type Session } from '../../sql/index.js';
 import { isCopy, readStatus } from '../journal-reads.js';
 import { lockHead } from '../sql-journal.js';
 import { damagedJournal, Fold, snapshotRowsOf, type FoldPage } from './fold-pages.js';
 import type { KeyBytes, KeyRange, LatestStore, LatestView } from './store.js';
-import { readLatest } from './stored-pages.js';
+import { isIn, readLatest } from './stored-pages.js';
 
 const MAX_NAMED_KEYS = 100;
 const ACTOR = 'publisher';
@@ -16,9 +16,9 @@ export class SqlLatestStore implements LatestStore {
     private readonly tables: Tables,
   ) {}
 
-  read<T>(work: (view: LatestView) => Promise<T>): Promise<T> {
+  read<T>(work: (view: LatestView) => Promise<T>, onProgress?: () => void): Promise<T> {
     return this.database.transaction('snapshot', async (session) =>
-      work(await viewOf(session, this.tables)),
+      work(await viewOf(reporting(session, onProgress), this.tables)),
     );
   }
 
@@ -47,15 +47,25 @@ export class SqlLatestStore implements LatestStore {
   }
 }
 
+function reporting(session: Session, onAnswer: (() => void) | undefined): Session {
+  return {
+    dialect: session.dialect,
+    query: (statement) => session.query(statement).finally(onAnswer),
+    texts: (statement) => session.texts(statement),
+    execute: (statement) => session.execute(statement),
+    reading: (work) => session.reading(work),
+  };
+}
+
 async function viewOf(session: Session, tables: Tables): Promise<LatestView> {
   const { head, firstStartFinished } = await readStatus(session, tables);
   const [sums = {}] = await session.query(sql`SELECT latest_sum, sum_offset FROM ${tables.head}`);
   let isWhole = false;
-  async function* fold(): AsyncGenerator<FoldPage> {
+  async function* fold(which: 'pages' | 'undeletedPages'): AsyncGenerator<FoldPage> {
     const journal = await Fold.open(session, tables);
     if (!isWhole) await journal.assertNoHoles(head.version);
     isWhole = true;
-    for await (const page of journal.pages(head.version)) {
+    for await (const page of journal[which](head.version)) {
       // No erasure takes a key's newest record.
       const emptied = page.entries.find(isErased);
       if (emptied !== undefined)
@@ -76,11 +86,11 @@ async function viewOf(session: Session, tables: Tables): Promise<LatestView> {
         bytes && sql`OCTET_LENGTH(record_key) BETWEEN ${bytes.least} AND ${bytes.most}`,
       ),
     async *folded(bytes) {
-      for await (const { entries } of fold())
+      for await (const { entries } of fold('undeletedPages'))
         yield snapshotRowsOf(entries).filter(({ key }) => fits(key, bytes));
     },
     async *audit() {
-      for await (const page of fold()) {
+      for await (const page of fold('pages')) {
         const damaged = await findDamaged(session, tables, page);
         yield { range: page.range, rows: snapshotRowsOf(page.entries), damaged };
       }
@@ -111,11 +121,4 @@ async function findDamaged(
   const wrong = entries.filter(({ key, version }) => stored.get(key) !== version);
   for (const { key } of entries) stored.delete(key);
   return [...wrong.map(({ key }) => key), ...stored.keys()];
-}
-
-function isIn({ after, through }: KeyRange): Statement {
-  const ends = [sql`TRUE`];
-  if (after !== undefined) ends.push(sql`record_key > ${after}`);
-  if (through !== undefined) ends.push(sql`record_key <= ${through}`);
-  return list(ends, ' AND ');
 }

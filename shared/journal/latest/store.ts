@@ -38,7 +38,8 @@ export interface LatestView {
 }
 
 export interface LatestStore {
-  read<T>(work: (view: LatestView) => Promise<T>): Promise<T>;
+  /** `onProgress` is called at each answer of the database, which may be many between two pages. */
+  read<T>(work: (view: LatestView) => Promise<T>, onProgress?: () => void): Promise<T>;
   /** Rebuilds a range from the journal as it is now, with evidence. */
   mend(range: KeyRange, damaged: readonly string[]): Promise<void>;
   setSumOffset(offset: number): Promise<void>;

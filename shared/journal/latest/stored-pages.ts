@@ -1,9 +1,12 @@
 import { compareKeys, type SnapshotRow } from '../../feed/index.js';
 import type { Tables } from '../../schema/index.js';
-import { read, sql, type Session, type Statement } from '../../sql/index.js';
+import { list, read, sql, type Session, type Statement } from '../../sql/index.js';
 import { inlineBytes, readRecordPage } from '../record-page.js';
+import type { KeyRange } from './store.js';
 
 const PAGE_ROWS = 1000;
+/** No statement passes more rows than this, so that millions of deleted keys cannot take it past its deadline. */
+const STRETCH_ROWS = 50_000;
 
 interface Page {
   readonly rows: SnapshotRow<string>[];
@@ -18,8 +21,11 @@ export async function* readLatest(
 ): AsyncGenerator<SnapshotRow<string>[]> {
   // MySQL cuts a long aggregate short.
   let mayPack = session.dialect.name === 'postgres';
+  let through = await readStretchEnd(session, tables, '');
   const pageAfter = async (key: string): Promise<Page> => {
-    const where = sql`record_key > ${key} AND op <> 'delete' AND ${narrowing}`;
+    if (key === through) through = await readStretchEnd(session, tables, key);
+    const range = isIn({ after: key, through });
+    const where = sql`${range} AND op <> 'delete' AND ${narrowing}`;
     const packed = mayPack ? await readPacked(session, tables, where) : undefined;
     mayPack = packed !== undefined;
     return packed ?? readRowByRow(session, tables, where);
@@ -30,13 +36,32 @@ export async function* readLatest(
   try {
     while (next !== undefined) {
       const { rows, complete }: Page = await next;
-      next = complete ? undefined : pageAfter(rows.at(-1)?.key ?? '');
+      const after: string | undefined = complete ? through : rows.at(-1)?.key;
+      next = after === undefined ? undefined : pageAfter(after);
       settled = next?.catch(() => undefined);
       yield rows;
     }
   } finally {
     await settled;
   }
+}
+
+export function isIn({ after, through }: KeyRange): Statement {
+  const ends = [sql`TRUE`];
+  if (after !== undefined) ends.push(sql`record_key > ${after}`);
+  if (through !== undefined) ends.push(sql`record_key <= ${through}`);
+  return list(ends, ' AND ');
+}
+
+async function readStretchEnd(
+  session: Session,
+  { latest }: Tables,
+  after: string,
+): Promise<string | undefined> {
+  const [row] = await session.query(sql`
+    SELECT record_key FROM ${latest} WHERE record_key > ${after}
+    ORDER BY record_key LIMIT 1 OFFSET ${STRETCH_ROWS - 1}`);
+  return row && read.text(row, 'record_key');
 }
 
 async function readRowByRow(session: Session, tables: Tables, where: Statement): Promise<Page> {

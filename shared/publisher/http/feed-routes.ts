@@ -10,6 +10,7 @@ import {
 import { readDeadLetters } from '../../outbox/index.js';
 import { closingOf, sendChunks, sendJson, type App } from '../../runtime/http.js';
 import type { Past } from '../history/past.js';
+import { withHeartbeats } from '../snapshot/heartbeats.js';
 import type { Snapshots } from '../snapshot/snapshots.js';
 import type { Source } from '../source.js';
 import { keySchema, momentSchema } from './as-of-routes.js';
@@ -51,13 +52,17 @@ export const reasonSchema = z
   .max(1000)
   .refine((text) => !/\p{Cc}/u.test(text), 'must have no control characters');
 
+/** Given `progress`, it sends heartbeats while that rises. */
 export async function sendSnapshot(
   reply: FastifyReply,
   snapshots: Pick<Snapshots, 'open'>,
   contentType: string,
-  options?: { readonly sync: boolean },
+  options?: { readonly sync: boolean; readonly progress?: (() => number) | undefined },
 ): Promise<never> {
-  const chunks = await snapshots.open(closingOf(reply), options);
+  const opening = snapshots.open(closingOf(reply), options);
+  // The client may go before anything has asked how this ended.
+  opening.catch(() => undefined);
+  const chunks = options?.progress ? withHeartbeats(opening, options.progress) : await opening;
   reply.header('cache-control', 'no-store');
   return sendChunks(reply, contentType, chunks);
 }
@@ -76,7 +81,8 @@ export function addFeedRoutes(app: App, source: Source, past: Past): void {
         tags,
         summary: 'Every record at one position, as NDJSON with a checksum',
         description:
-          'It covers all that was committed before, unless the request has `Cache-Control: max-stale`',
+          'It covers all that was committed before, unless the request has `Cache-Control: max-stale`. ' +
+          'With `Prefer: heartbeats`, a carriage return is sent while the source reads on with nothing to send',
         querystring: z.object({ at: momentSchema.optional() }),
         response: { 200: { content: { 'application/x-ndjson': { schema: z.string() } } } },
       },
@@ -84,8 +90,10 @@ export function addFeedRoutes(app: App, source: Source, past: Past): void {
     ({ headers, query: { at } }, reply) => {
       const snapshots =
         at === undefined ? source.snapshots : { open: past.snapshot.bind(past, at) };
+      const hasHeartbeats = at === undefined && headers.prefer?.includes('heartbeats') === true;
       return sendSnapshot(reply, snapshots, 'application/x-ndjson', {
         sync: headers['cache-control']?.includes('max-stale') !== true,
+        progress: hasHeartbeats ? () => source.snapshots.progress : undefined,
       });
     },
   );

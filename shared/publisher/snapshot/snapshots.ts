@@ -5,6 +5,7 @@ import {
   SumMismatch,
   type LatestGuard,
   type LatestStore,
+  type LatestView,
   type SnapshotFormat,
 } from '../../journal/index.js';
 import { firstStartUnfinished } from '../probe.js';
@@ -45,6 +46,8 @@ export interface SnapshotsOptions {
  */
 export class Snapshots {
   readonly counts = { reads: 0, served: 0 };
+  /** Rises while a read goes on, whether or not it has anything to send. */
+  progress = 0;
   /** Apart, so that an outbox that cannot be drained holds up only those who asked for that. */
   private readonly synced: Queue = { sync: true, waiting: new Set(), isServed: false };
   private readonly prompt: Queue = { sync: false, waiting: new Set(), isServed: false };
@@ -102,7 +105,7 @@ export class Snapshots {
 
   private async read(readers: readonly Reader[]): Promise<void> {
     const { store, guard, format } = this.options;
-    await store.read(async (view) => {
+    const serve = async (view: LatestView): Promise<void> => {
       if (!view.firstStartFinished) throw firstStartUnfinished();
       this.counts.served += readers.length;
       const { kept } = this;
@@ -126,7 +129,8 @@ export class Snapshots {
         throw error;
       }
       if (!spool.isClosed && spool.bytes >= MIN_KEPT_BYTES) this.keep(spool, view.head);
-    });
+    };
+    await store.read(serve, () => (this.progress += 1));
   }
 
   private async newSpool(): Promise<Spool> {

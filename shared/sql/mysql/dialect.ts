@@ -67,8 +67,8 @@ export const mysql: Dialect = {
       STRAIGHT_JOIN ${table} AS found FORCE INDEX (PRIMARY) ON found.${key} = given.${key}`;
   },
 
-  shortHash: (texts) =>
-    sql`CAST(CONV(LEFT(SHA2(CONCAT_WS(CHAR(10), ${list(texts)}), 256), 12), 16, 10) AS SIGNED)`,
+  hash: (texts) => sql`SHA2(CONCAT_WS(CHAR(10), ${list(texts)}), 256)`,
+  shortHash: (texts) => sql`CAST(CONV(LEFT(${mysql.hash(texts)}, 12), 16, 10) AS SIGNED)`,
 
   orUpdate: (_keyColumn, columns) =>
     sql`ON DUPLICATE KEY UPDATE ${list(

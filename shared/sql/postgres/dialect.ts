@@ -63,8 +63,9 @@ export const postgres: Dialect = {
       JOIN LATERAL (SELECT * FROM ${table} WHERE ${key} = given.${key} LIMIT 1) AS found ON TRUE`;
   },
 
-  shortHash: (texts) =>
-    sql`('x' || LEFT(encode(sha256(convert_to(CONCAT_WS(chr(10), ${list(texts)}), 'UTF8')), 'hex'), 12))::bit(48)::bigint`,
+  hash: (texts) =>
+    sql`encode(sha256(convert_to(CONCAT_WS(chr(10), ${list(texts)}), 'UTF8')), 'hex')`,
+  shortHash: (texts) => sql`('x' || LEFT(${postgres.hash(texts)}, 12))::bit(48)::bigint`,
 
   orUpdate: (keyColumn, columns) =>
     sql`ON CONFLICT (${identifier(keyColumn)}) DO UPDATE SET ${list(

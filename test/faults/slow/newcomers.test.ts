@@ -80,6 +80,10 @@ describe.each(DATABASES)('on %s', (kind) => {
       'has a changed entry',
       "UPDATE stocks_control_journal SET op = 'delete' WHERE record_key = 'MS'",
     ],
+    [
+      'has an entry made to look like a delete',
+      "UPDATE stocks_control_journal SET op = 'delete', record = NULL, digest = '' WHERE record_key = 'MS'",
+    ],
   ])('fault 35: a journal that %s is not copied into latest, or served', async (_, damage) => {
     const { site, database, refdata, latest } = await start();
     await refdata.putStock('NEWER', 'x');
