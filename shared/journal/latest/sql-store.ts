@@ -1,11 +1,11 @@
 import { isErased } from '../../feed/index.js';
 import type { Tables } from '../../schema/index.js';
-import { read, sql, type Database, type Session } from '../../sql/index.js';
+import { list, read, sql, type Database, type Session, type Statement } from '../../sql/index.js';
 import { isCopy, readStatus } from '../journal-reads.js';
 import { lockHead } from '../sql-journal.js';
 import { damagedJournal, Fold, snapshotRowsOf, type FoldPage } from './fold-pages.js';
 import type { KeyBytes, KeyRange, LatestStore, LatestView } from './store.js';
-import { isIn, readLatest } from './stored-pages.js';
+import { readLatest } from './stored-pages.js';
 
 const MAX_NAMED_KEYS = 100;
 const ACTOR = 'publisher';
@@ -121,4 +121,11 @@ async function findDamaged(
   const wrong = entries.filter(({ key, version }) => stored.get(key) !== version);
   for (const { key } of entries) stored.delete(key);
   return [...wrong.map(({ key }) => key), ...stored.keys()];
+}
+
+function isIn({ after, through }: KeyRange): Statement {
+  const ends = [sql`TRUE`];
+  if (after !== undefined) ends.push(sql`record_key > ${after}`);
+  if (through !== undefined) ends.push(sql`record_key <= ${through}`);
+  return list(ends, ' AND ');
 }

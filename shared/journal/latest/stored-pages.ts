@@ -1,8 +1,7 @@
 import { compareKeys, type SnapshotRow } from '../../feed/index.js';
 import type { Tables } from '../../schema/index.js';
-import { list, read, sql, type Session, type Statement } from '../../sql/index.js';
+import { numeral, read, sql, type Session, type Statement } from '../../sql/index.js';
 import { inlineBytes, readRecordPage } from '../record-page.js';
-import type { KeyRange } from './store.js';
 
 const PAGE_ROWS = 1000;
 /** No statement passes more rows than this, so that millions of deleted keys cannot take it past its deadline. */
@@ -24,7 +23,7 @@ export async function* readLatest(
   let through = await readStretchEnd(session, tables, '');
   const pageAfter = async (key: string): Promise<Page> => {
     if (key === through) through = await readStretchEnd(session, tables, key);
-    const range = isIn({ after: key, through });
+    const range = sql`record_key > ${key} AND ${isThrough(session, through)}`;
     const where = sql`${range} AND op <> 'delete' AND ${narrowing}`;
     const packed = mayPack ? await readPacked(session, tables, where) : undefined;
     mayPack = packed !== undefined;
@@ -46,22 +45,25 @@ export async function* readLatest(
   }
 }
 
-export function isIn({ after, through }: KeyRange): Statement {
-  const ends = [sql`TRUE`];
-  if (after !== undefined) ends.push(sql`record_key > ${after}`);
-  if (through !== undefined) ends.push(sql`record_key <= ${through}`);
-  return list(ends, ' AND ');
-}
-
+/** PostgreSQL is not shown the offset, or it may sort the whole table in place of walking the index. */
 async function readStretchEnd(
   session: Session,
   { latest }: Tables,
   after: string,
 ): Promise<string | undefined> {
+  const offset = numeral(String(STRETCH_ROWS - 1));
   const [row] = await session.query(sql`
-    SELECT record_key FROM ${latest} WHERE record_key > ${after}
-    ORDER BY record_key LIMIT 1 OFFSET ${STRETCH_ROWS - 1}`);
+    SELECT record_key FROM ${latest} WHERE record_key > ${after} ORDER BY record_key
+    LIMIT 1 OFFSET ${session.dialect.name === 'postgres' ? sql`(SELECT ${offset})` : offset}`);
   return row && read.text(row, 'record_key');
+}
+
+/** Until it has statistics, PostgreSQL takes a plain range for a few rows, and sorts all of it for each page. */
+function isThrough({ dialect }: Session, key: string | undefined): Statement {
+  if (key === undefined) return sql`TRUE`;
+  return dialect.name === 'postgres'
+    ? sql`(record_key, 0) <= (${key}, 0)`
+    : sql`record_key <= ${key}`;
 }
 
 async function readRowByRow(session: Session, tables: Tables, where: Statement): Promise<Page> {
