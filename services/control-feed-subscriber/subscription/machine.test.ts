@@ -387,6 +387,20 @@ describe('6. a snapshot is loaded only when there is no track', () => {
     expect(script.state.bootstrap.step).toBe('resuming');
   });
 
+  test.each([3, 4])(
+    'it does not wait for a head that only an old primary has, if the new one is at %i',
+    (version) => {
+      const script = resubscribingAt(v(3));
+      script.report('subscribed');
+      expect(script.head(forked(8))).toEqual(['read the journal after 3']);
+      script.journal();
+      script.wait(INTERVAL_MS);
+      script.head(v(version));
+      if (version > 3) script.journal(v(version));
+      expect(script.stream(v(version + 1))).toEqual([`apply ${version + 1} from the stream`]);
+    },
+  );
+
   test('a buffer that fills meanwhile gives up the consumer, and keeps the track', () => {
     const script = resubscribingAt(v(3));
     script.report('subscribed');

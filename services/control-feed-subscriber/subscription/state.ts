@@ -38,7 +38,7 @@ export type Bootstrap =
       readonly buffer: DeltaBuffer;
       /** The first probe that was sent after the consumer was made. */
       readonly probeId: number;
-      /** The version of the head that it, or a later one, found. */
+      /** The lowest head that it or a later one found. A higher one may be an old primary's, and never be reached. */
       readonly through: number | undefined;
     }
   | { readonly step: 'streaming'; readonly sinceMs: number };

@@ -173,13 +173,15 @@ export class Turn {
     if (readId === this.state.journal.readId) this.dropTrack({ type: 'left-behind' });
   }
 
-  /** An answer about the track. The first since a new consumer was made says how far to resume. */
+  /** An answer about the track. Those since a new consumer was made say how far to resume. */
   checkTrack(answer: ProbeAnswer, resuming?: BootstrapAt['resuming']): void {
     const probe = this.endProbe(answer);
     const { track } = this.state;
     if (probe === undefined || track === undefined) return;
-    if (resuming !== undefined && probe.id >= resuming.probeId)
-      this.set({ bootstrap: { ...resuming, through: resuming.through ?? answer.version } });
+    if (resuming !== undefined && probe.id >= resuming.probeId) {
+      const through = Math.min(resuming.through ?? Infinity, answer.version);
+      this.set({ bootstrap: { ...resuming, through } });
+    }
     if (presenceIn(answer) !== 'absent') this.hear(track, answer, probe);
     else this.quarantine(notInJournal("the replica's", track.trail?.from ?? track.position));
     if (this.state.track !== undefined && isStuck(this.state.track))
