@@ -10,6 +10,26 @@ const insert = (session: Transaction, id: number) =>
 
 const codeOf = (error: any) => error.code;
 
+test('on MariaDB and MySQL, a connection can be made while a statement with an emoji runs', async () => {
+  const outside = await TestDatabase.create('mariadb');
+  const [busy, fresh] = [1, 2].map(() => new Database(new URL(outside.url), {})) as [
+    Database,
+    Database,
+  ];
+  onTestFinished(async () => void (await Promise.all([busy.close(), fresh.close()])));
+  const holder = await outside.connect();
+  await holder.query(`SELECT GET_LOCK('${outside.name}', 0)`);
+  const waiting = busy.query(sql`SELECT GET_LOCK(${outside.name}, 60) AS got, ${'😀'} AS face`);
+  await eventually(async () =>
+    expect(await holder.query('SHOW PROCESSLIST')).toContainEqual(
+      expect.objectContaining({ db: outside.name, State: 'User lock' }),
+    ),
+  );
+  const answer = await fresh.query(sql`SELECT 'made' AS it`).catch(String);
+  await holder.end();
+  expect([answer, await waiting]).toEqual([[{ it: 'made' }], [{ got: 1, face: '😀' }]]);
+});
+
 describe.for(DATABASES)('a transaction on %s', (kind) => {
   async function open(options = {}) {
     const outside = await TestDatabase.create(kind);

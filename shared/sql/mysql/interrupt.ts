@@ -2,27 +2,29 @@ import mysql from 'mysql2/promise';
 import { withDeadline } from '../../base/index.js';
 import { INTERRUPT_TIMEOUT_MS, type Interruption } from '../dialect.js';
 import { onSpareConnection } from '../spare-connection.js';
+import { PROCESS_LIST, threadOf, type ListedThread } from './process-list.js';
 
 /** An id alone could be a stranger's, once the server has restarted or the URL leads to another. */
-export interface Thread {
-  readonly id: number;
-  /** The client's address and port, as the server sees them. */
-  readonly host: string;
-}
+export type Thread = Pick<ListedThread, 'id' | 'host'>;
 
+/** A part of the state of a thread that is to be interrupted. */
 const STATES: Readonly<Record<Interruption, string>> = {
-  statement: '%',
-  'wait-for-standby': '%semi-sync%',
+  statement: '',
+  'wait-for-standby': 'semi-sync',
 };
 
 /** The server has no connection left: for anyone, or for this login. */
 const FULL = [1040, 1203, 1226];
 
+async function listThreads(connection: mysql.Connection): Promise<ListedThread[]> {
+  const [rows] = await connection.query<mysql.RowDataPacket[]>(PROCESS_LIST);
+  return rows.map(threadOf);
+}
+
 export async function identifyThread(connection: mysql.Connection): Promise<Thread> {
-  const [[row]] = await connection.query<mysql.RowDataPacket[]>(
-    'SELECT id AS id, host AS host FROM information_schema.processlist WHERE id = CONNECTION_ID()',
-  );
-  return { id: Number(row?.id ?? 0), host: String(row?.host) };
+  const [[own]] = await connection.query<mysql.RowDataPacket[]>('SELECT CONNECTION_ID() AS id');
+  const thread = (await listThreads(connection)).find(({ id }) => id === Number(own?.id));
+  return { id: thread?.id ?? 0, host: thread?.host ?? '' };
 }
 
 /** Any user may see and end the statements of its own threads. Says whether there may be one. */
@@ -33,13 +35,12 @@ export function interrupt(
   what: Interruption,
 ): Promise<boolean> {
   const kill = async (connection: mysql.Connection): Promise<boolean> => {
-    const [running] = await connection.query<mysql.RowDataPacket[]>(
-      `SELECT 1 FROM information_schema.processlist
-       WHERE id = ? AND host = ? AND command <> 'Sleep' AND COALESCE(state, '') LIKE ?`,
-      [id, host, STATES[what]],
+    const isRunning = (await listThreads(connection)).some(
+      (one) =>
+        one.id === id && one.host === host && !one.isIdle && one.state.includes(STATES[what]),
     );
-    if (running.length > 0) await connection.query('KILL QUERY ?', [id]);
-    return running.length > 0;
+    if (isRunning) await connection.query('KILL QUERY ?', [id]);
+    return isRunning;
   };
   return onSpareConnection(url, async () => {
     const connection = await mysql.createConnection({

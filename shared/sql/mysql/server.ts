@@ -3,10 +3,12 @@ import type { Database } from '../database.js';
 import { integer, optionalText, text } from '../row.js';
 import type { IdWatch, OldestSnapshot, ServerIdentity } from '../server.js';
 import type { Session } from '../session.js';
-import { sql, type Statement } from '../statement.js';
+import { sql, verbatim, type Statement } from '../statement.js';
+import { PROCESS_LIST, threadOf, type ListedThread } from './process-list.js';
 
 /** Far longer than it takes a statement to insert a row whose id it has drawn. */
 const DRAWN_ID_MS = 10_000;
+const LOCKING_VERB = /(?<=^ *)(ALTER|CREATE|DROP|FLUSH|LOCK|OPTIMIZE|RENAME|TRUNCATE)(?= )/i;
 
 async function readVariables(session: Session): Promise<Map<unknown, string>> {
   const rows = await session.query(sql`
@@ -56,21 +58,24 @@ export async function findTableLock(
   return undefined;
 }
 
+async function listThreads(database: Database): Promise<ListedThread[]> {
+  return (await database.query(verbatim(PROCESS_LIST))).map(threadOf);
+}
+
 async function findLocker(database: Database): Promise<string> {
-  const [row] = await database.query(sql`
-    SELECT id AS id, user AS user, SUBSTRING_INDEX(TRIM(info), ' ', 1) AS verb
-    FROM information_schema.processlist
-    WHERE db = DATABASE() AND info REGEXP '^ *(ALTER|CREATE|DROP|FLUSH|LOCK|OPTIMIZE|RENAME|TRUNCATE) '
-    ORDER BY time DESC LIMIT 1`);
-  if (row === undefined) return 'a dump without --single-transaction, a LOCK TABLES or an ALTER';
-  const verb = text(row, 'verb').toUpperCase();
-  return `the ${verb} of thread ${integer(row, 'id')} (${quote(text(row, 'user'))})`;
+  const [own = {}] = await database.query(sql`SELECT DATABASE() AS name`);
+  const here = (await listThreads(database)).filter((one) => one.database === text(own, 'name'));
+  for (const { id, user, statement } of here.sort((a, b) => b.secondsInState - a.secondsInState)) {
+    const verb = LOCKING_VERB.exec(statement)?.[0].toUpperCase();
+    if (verb !== undefined) return `the ${verb} of thread ${id} (${quote(user)})`;
+  }
+  return 'a dump without --single-transaction, a LOCK TABLES or an ALTER';
 }
 
 export async function isWaitingForStandby(database: Database): Promise<boolean> {
-  const waiting = await database.query(sql`
-    SELECT 1 FROM information_schema.processlist WHERE state LIKE '%semi-sync ACK%' AND time >= 2 LIMIT 1`);
-  return waiting.length > 0;
+  return (await listThreads(database)).some(
+    ({ state, secondsInState }) => state.includes('semi-sync ACK') && secondsInState >= 2,
+  );
 }
 
 export async function findOldestSnapshot(
