@@ -125,7 +125,7 @@ describe.for(DATABASES)('a transaction on %s', (kind) => {
     const [{ id }] = await outside.query(
       kind === 'postgres'
         ? `SELECT pid AS id FROM pg_stat_activity WHERE datname = ? AND wait_event_type = 'Lock'`
-        : `SELECT id FROM information_schema.processlist WHERE db = ? AND info LIKE 'INSERT%'`,
+        : `SELECT id FROM ${await outside.processList()} WHERE db = ? AND info LIKE 'INSERT%'`,
       [outside.name],
     );
     await outside.query(kind === 'postgres' ? `SELECT pg_terminate_backend(${id})` : `KILL ${id}`);
@@ -142,7 +142,7 @@ describe.for(DATABASES)('a transaction on %s', (kind) => {
       : sql`SELECT CONNECTION_ID() AS id`;
     const sleeping = isPostgres
       ? "pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'"
-      : "information_schema.processlist WHERE db = DATABASE() AND state = 'User sleep'";
+      : `${await outside.processList()} WHERE db = DATABASE() AND state = 'User sleep'`;
     const slow = database
       .hold(
         (session) => session.query(isPostgres ? sql`SELECT pg_sleep(600)` : sql`SELECT SLEEP(600)`),

@@ -29,7 +29,7 @@ describe.each(DATABASES)('twenty sources in one process, on %s', (kind) => {
     const sessions =
       kind === 'postgres'
         ? 'pg_stat_activity WHERE usename = ?'
-        : 'information_schema.processlist WHERE user = ?';
+        : `${await database.processList()} WHERE user = ?`;
     const held = async () =>
       Number(
         (await admin.query(`SELECT COUNT(*) AS n FROM ${sessions}`, [new URL(url).username]))[0].n,

@@ -97,13 +97,18 @@ export class TestDatabase {
     return client;
   }
 
+  /** The table of the server's threads. MySQL cannot read the usual one while any test's statement has an emoji. */
+  async processList() {
+    return `${(await this.isMySql()) ? 'performance' : 'information'}_schema.processlist`;
+  }
+
   /** How many statements in this database are waiting for a row lock. */
   async lockWaiters() {
     return this.count(
       this.kind === 'postgres'
         ? `pg_stat_activity WHERE datname = '${this.name}' AND wait_event_type = 'Lock'`
         : // InnoDB's own view is a cache that frequent reads keep from being refreshed.
-          `information_schema.processlist WHERE db = '${this.name}' AND id <> CONNECTION_ID()
+          `${await this.processList()} WHERE db = '${this.name}' AND id <> CONNECTION_ID()
              AND command = 'Query' AND time >= 1`,
     );
   }

@@ -156,7 +156,7 @@ test("commands that run at once wait for a write of TraderX's that is under way,
   const commands = Promise.all(range(2).map(() => migrate('--from-traderx')));
   await eventually(async () => {
     const waiting = `db = '${database.name}' AND info LIKE 'RENAME TABLE _stocks%'`;
-    expect(await database.count(`information_schema.processlist WHERE ${waiting}`)).toBe(1);
+    expect(await database.count(`${await database.processList()} WHERE ${waiting}`)).toBe(1);
   });
   await writer.query('COMMIT');
   expect(await commands).toMatchObject(range(2).map(() => ({ code: 0, stderr: '' })));

@@ -19,7 +19,7 @@ async function watchConnections(database: TestDatabase, others: number) {
   const count =
     database.kind === 'postgres'
       ? "pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'"
-      : 'information_schema.processlist WHERE db = DATABASE()';
+      : `${await database.processList()} WHERE db = DATABASE()`;
   let most = 0;
   const stop = keepBusy(1, async () => {
     const [{ n }] = await watcher.query(`SELECT COUNT(*) AS n FROM ${count}`);

@@ -131,10 +131,10 @@ test("on mariadb, a write waits for another program's bulk insert into the outbo
   await rig.database.script(
     'CREATE TABLE doomed (k int PRIMARY KEY); INSERT INTO doomed VALUES (8), (9)',
   );
+  const sleeping = `${await rig.database.processList()} WHERE db = DATABASE() AND state = 'User sleep'`;
   // It holds the outbox's counter from its first row to its last.
   const bulk = rig.database.query(`INSERT INTO things_control_outbox (op, record_key)
     SELECT 'delete', k FROM doomed WHERE k = 8 OR SLEEP(1) = 0`);
-  const sleeping = "information_schema.processlist WHERE db = DATABASE() AND state = 'User sleep'";
   let isOver = false;
   void bulk.finally(() => (isOver = true));
   await eventually(async () =>
