@@ -12,11 +12,12 @@ const codeOf = (error: any) => error.code;
 
 test('on MariaDB and MySQL, a connection can be made while a statement with an emoji runs', async () => {
   const outside = await TestDatabase.create('mariadb');
-  const [busy, fresh] = [1, 2].map(() => new Database(new URL(outside.url), {})) as [
-    Database,
-    Database,
-  ];
-  onTestFinished(async () => void (await Promise.all([busy.close(), fresh.close()])));
+  const open = () => {
+    const database = new Database(new URL(outside.url), {});
+    onTestFinished(() => database.close());
+    return database;
+  };
+  const [busy, fresh] = [open(), open()];
   const holder = await outside.connect();
   await holder.query(`SELECT GET_LOCK('${outside.name}', 0)`);
   const waiting = busy.query(sql`SELECT GET_LOCK(${outside.name}, 60) AS got, ${'😀'} AS face`);
