@@ -21,9 +21,8 @@ async function listThreads(connection: mysql.Connection): Promise<ListedThread[]
   return rows.map(threadOf);
 }
 
-export async function identifyThread(connection: mysql.Connection): Promise<Thread> {
-  const [[own]] = await connection.query<mysql.RowDataPacket[]>('SELECT CONNECTION_ID() AS id');
-  const thread = (await listThreads(connection)).find(({ id }) => id === Number(own?.id));
+export async function identifyThread(connection: mysql.Connection, ownId: number): Promise<Thread> {
+  const thread = (await listThreads(connection)).find(({ id }) => id === ownId);
   return { id: thread?.id ?? 0, host: thread?.host ?? '' };
 }
 

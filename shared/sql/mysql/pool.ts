@@ -130,7 +130,9 @@ function closeSurplus({ pool }: mysql.Pool, keeps: number): { forget(connection:
 }
 
 async function prepareSession(connection: mysql.PoolConnection): Promise<SessionState> {
-  const [[server]] = await connection.query<mysql.RowDataPacket[]>('SELECT VERSION() AS version');
+  const [[server]] = await connection.query<mysql.RowDataPacket[]>(
+    'SELECT VERSION() AS version, CONNECTION_ID() AS id',
+  );
   const isMariaDb = String(server?.version).includes('MariaDB');
   // The mode is replaced whole: the driver's escaping is unsafe under NO_BACKSLASH_ESCAPES, and
   // without a strict mode the server would cut a long value short in silence. The other modes let an
@@ -156,7 +158,7 @@ async function prepareSession(connection: mysql.PoolConnection): Promise<Session
   if (galera?.Value === 'ON') await connection.query('SET wsrep_sync_wait = 7');
   const state = {
     isMariaDb,
-    thread: await identifyThread(connection),
+    thread: await identifyThread(connection, Number(server?.id)),
     lockWaitSeconds: LOCK_TIMEOUT_SECONDS,
   };
   sessions.set(connection.connection, state);

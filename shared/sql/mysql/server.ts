@@ -8,7 +8,7 @@ import { PROCESS_LIST, threadOf, type ListedThread } from './process-list.js';
 
 /** Far longer than it takes a statement to insert a row whose id it has drawn. */
 const DRAWN_ID_MS = 10_000;
-const LOCKING_VERB = /(?<=^ *)(ALTER|CREATE|DROP|FLUSH|LOCK|OPTIMIZE|RENAME|TRUNCATE)(?= )/i;
+const LOCKING_VERB = /^ *(ALTER|CREATE|DROP|FLUSH|LOCK|OPTIMIZE|RENAME|TRUNCATE) /i;
 
 async function readVariables(session: Session): Promise<Map<unknown, string>> {
   const rows = await session.query(sql`
@@ -66,7 +66,7 @@ async function findLocker(database: Database): Promise<string> {
   const [own = {}] = await database.query(sql`SELECT DATABASE() AS name`);
   const here = (await listThreads(database)).filter((one) => one.database === text(own, 'name'));
   for (const { id, user, statement } of here.sort((a, b) => b.secondsInState - a.secondsInState)) {
-    const verb = LOCKING_VERB.exec(statement)?.[0].toUpperCase();
+    const verb = LOCKING_VERB.exec(statement)?.[1]?.toUpperCase();
     if (verb !== undefined) return `the ${verb} of thread ${id} (${quote(user)})`;
   }
   return 'a dump without --single-transaction, a LOCK TABLES or an ALTER';
