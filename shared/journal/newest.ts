@@ -1,6 +1,7 @@
 /** The journal's index on key and version. These skip through it, so a long history costs no more than a short one. */
 import type { Tables } from '../schema/index.js';
-import { identifier, many, read, sql, type Session, type Statement } from '../sql/index.js';
+import { many, read, sql, type Session, type Statement } from '../sql/index.js';
+import { isLinked } from './links.js';
 
 /** A stretch of the keys that have any entry. */
 export interface KeyStretch {
@@ -38,15 +39,9 @@ export async function readUndeletedKeys(
       : sql`(SELECT version FROM ${journal}
           WHERE record_key >= page.record_key AND (record_key, version) <= (page.record_key, ${version})
           ORDER BY record_key DESC, version DESC LIMIT 1)`;
-  const hash = dialect.hash([
-    sql`(SELECT hash FROM ${journal} AS previous WHERE previous.version = entry.version - 1)`,
-    ...['epoch', 'version', 'op', 'record_key', 'digest'].map(
-      (name) => sql`entry.${identifier(name)}`,
-    ),
-  ]);
   const isDeleted = sql`(
     SELECT CASE WHEN ${dialect.exact(sql`op`)} = 'delete' AND record IS NULL AND OCTET_LENGTH(digest) = 0
-      THEN version <= ${floor} OR ${dialect.exact(sql`hash`)} = ${hash} END
+      THEN version <= ${floor} OR ${isLinked(session, tables)} END
     FROM ${journal} AS entry WHERE entry.version = ${newest} AND entry.version <= ${version})`;
   // All the deleted keys come as one row.
   const rows = await session.query(sql`

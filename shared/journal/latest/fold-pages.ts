@@ -12,6 +12,7 @@ import type { Tables } from '../../schema/index.js';
 import { read, sql, type Session } from '../../sql/index.js';
 import { assertBaseWhole, readFloor, type Floor } from '../floor.js';
 import { entryIn } from '../journal-reads.js';
+import { findBrokenLink } from '../links.js';
 import { readKeys, readNewestVersions, readUndeletedKeys, type KeyStretch } from '../newest.js';
 import { readRecordPage } from '../record-page.js';
 import type { KeyRange } from './store.js';
@@ -19,6 +20,7 @@ import type { KeyRange } from './store.js';
 export const FOLD_PAGE_KEYS = 500;
 const STRETCH_KEYS = 2000;
 const COUNTED_AT_ONCE = 200_000;
+const HASHED_AT_ONCE = 20_000;
 
 export interface FoldPage {
   readonly range: KeyRange;
@@ -51,6 +53,15 @@ export class Fold {
         SELECT COUNT(*) AS n FROM ${tables.journal} WHERE version > ${after} AND version <= ${through}`);
       if (read.integer(row, 'n') !== through - after)
         throw damagedJournal(`entries between versions ${after + 1} and ${through} are missing`);
+    }
+  }
+
+  /** An entry whose key is damaged may be hidden, as if it were missing. Finding that costs a hash of every entry. */
+  async assertLinked(version: number): Promise<void> {
+    for (let after = this.floor.position.version; after < version; after += HASHED_AT_ONCE) {
+      const through = Math.min(version, after + HASHED_AT_ONCE);
+      const broken = await findBrokenLink(this.session, this.tables, after, through);
+      if (broken !== undefined) throw unlinked(broken);
     }
   }
 
@@ -119,8 +130,12 @@ export class Fold {
     const isLinked =
       version <= position.version || follows({ epoch, version: version - 1, hash }, entry);
     if (hasItsRecord && isLinked) return entry;
-    throw damagedJournal(`the entry at version ${version} does not match its hash`);
+    throw unlinked(version);
   }
+}
+
+function unlinked(version: number): ControlfeedError {
+  return damagedJournal(`the entry at version ${version} does not match its hash`);
 }
 
 export function damagedJournal(fault: string): ControlfeedError {

@@ -6,6 +6,7 @@ import { lockHead } from '../sql-journal.js';
 import { damagedJournal, Fold, snapshotRowsOf, type FoldPage } from './fold-pages.js';
 import type { KeyBytes, KeyRange, LatestStore, LatestView } from './store.js';
 import { readLatest } from './stored-pages.js';
+import { addUp, sumOf } from './sum.js';
 
 const MAX_NAMED_KEYS = 100;
 const ACTOR = 'publisher';
@@ -60,6 +61,8 @@ function reporting(session: Session, onAnswer: (() => void) | undefined): Sessio
 async function viewOf(session: Session, tables: Tables): Promise<LatestView> {
   const { head, firstStartFinished } = await readStatus(session, tables);
   const [sums = {}] = await session.query(sql`SELECT latest_sum, sum_offset FROM ${tables.head}`);
+  const runningSum = read.integer(sums, 'latest_sum');
+  const sumOffset = read.optionalInteger(sums, 'sum_offset');
   let isWhole = false;
   async function* fold(which: 'pages' | 'undeletedPages'): AsyncGenerator<FoldPage> {
     const journal = await Fold.open(session, tables);
@@ -74,11 +77,19 @@ async function viewOf(session: Session, tables: Tables): Promise<LatestView> {
     }
   }
 
+  // A fold that neither the head's sum nor `latest` bears out is believed only if the whole chain holds.
+  const isBorneOut = async (sum: number): Promise<boolean> =>
+    (sumOffset !== undefined && sum === addUp(runningSum, sumOffset)) ||
+    sum === (await sumOfLatest(session, tables));
+  let linked: Promise<void> | undefined;
+  const assertLinked = (): Promise<void> =>
+    (linked ??= Fold.open(session, tables).then((journal) => journal.assertLinked(head.version)));
+
   return {
     head,
     firstStartFinished,
-    runningSum: read.integer(sums, 'latest_sum'),
-    sumOffset: read.optionalInteger(sums, 'sum_offset'),
+    runningSum,
+    sumOffset,
     stored: (bytes) =>
       readLatest(
         session,
@@ -86,16 +97,28 @@ async function viewOf(session: Session, tables: Tables): Promise<LatestView> {
         bytes && sql`OCTET_LENGTH(record_key) BETWEEN ${bytes.least} AND ${bytes.most}`,
       ),
     async *folded(bytes) {
-      for await (const { entries } of fold('undeletedPages'))
-        yield snapshotRowsOf(entries).filter(({ key }) => fits(key, bytes));
+      let sum = 0;
+      for await (const { entries } of fold('undeletedPages')) {
+        const rows = snapshotRowsOf(entries);
+        sum = sumOf(rows, sum);
+        yield rows.filter(({ key }) => fits(key, bytes));
+      }
+      if (!(await isBorneOut(sum))) await assertLinked();
     },
     async *audit() {
       for await (const page of fold('pages')) {
         const damaged = await findDamaged(session, tables, page);
+        if (damaged.length > 0) await assertLinked();
         yield { range: page.range, rows: snapshotRowsOf(page.entries), damaged };
       }
     },
   };
+}
+
+async function sumOfLatest(session: Session, tables: Tables): Promise<number> {
+  let sum = 0;
+  for await (const rows of readLatest(session, tables)) sum = sumOf(rows, sum);
+  return sum;
 }
 
 function fits(key: string, bytes: KeyBytes | undefined): boolean {

@@ -84,6 +84,14 @@ describe.each(DATABASES)('on %s', (kind) => {
       'has an entry made to look like a delete',
       "UPDATE stocks_control_journal SET op = 'delete', record = NULL, digest = '' WHERE record_key = 'MS'",
     ],
+    ...Object.entries({
+      empty: "''",
+      'that of a later entry': "'NEWER'",
+      ...(kind !== 'postgres' && { 'not UTF-8': "X'4DD3'" }),
+    }).map(([what, key]) => [
+      `has an entry whose key is now ${what}`,
+      `UPDATE stocks_control_journal SET record_key = ${key} WHERE record_key = 'MS'`,
+    ]),
   ])('fault 35: a journal that %s is not copied into latest, or served', async (_, damage) => {
     const { site, database, refdata, latest } = await start();
     await refdata.putStock('NEWER', 'x');
@@ -96,6 +104,26 @@ describe.each(DATABASES)('on %s', (kind) => {
     });
     await untilDiagnosed(site.env, 'journal-damaged');
     expect(await latest()).toEqual(damaged);
+  });
+
+  test('fault 35: an entry that is hidden by its key is noticed, even before the first audit', async () => {
+    const { site, database, refdata, latest } = await start();
+    const sound = await latest();
+    await database.script(`UPDATE stocks_control_journal SET record_key = '' WHERE record_key = 'MS';
+      UPDATE stocks_source_epoch SET sum_offset = NULL`);
+    expect((await refdata.get(SNAPSHOT)).body.code).toBe('JOURNAL_INCONSISTENT');
+    await untilDiagnosed(site.env, 'journal-damaged');
+    expect(await latest()).toEqual(sound);
+  });
+
+  test('fault 35: a snapshot that has a witness is served, in spite of damage to an entry long replaced', async () => {
+    const { database, refdata } = await start();
+    await database.query("UPDATE stocks_control_journal SET digest = 'x' WHERE record_key = 'MS'");
+    await refdata.putStock('MS', 'Renamed');
+    const sound = (await refdata.get(SNAPSHOT)).text;
+    expect(sound).toContain('Renamed');
+    await database.query(DAMAGE.IBM);
+    expect((await refdata.get(SNAPSHOT)).text).toBe(sound);
   });
 });
 
