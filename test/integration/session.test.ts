@@ -1,8 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { inOrder } from '../../shared/base/index.js';
-import { Database, sql, type Transaction } from '../../shared/sql/index.js';
+import { Database, serverOf, sql, type Transaction } from '../../shared/sql/index.js';
 import { DATABASES, TestDatabase } from '../support/databases.js';
+import { ownServer } from '../support/servers.js';
 import { eventually } from '../support/wait.js';
 
 const insert = (session: Transaction, id: number) =>
@@ -29,6 +30,40 @@ test('on MariaDB and MySQL, a connection can be made while a statement with an e
   const answer = await fresh.query(sql`SELECT 'made' AS it`).catch(String);
   await holder.end();
   expect([answer, await waiting]).toEqual([[{ it: 'made' }], [{ got: 1, face: '😀' }]]);
+});
+
+test('on MariaDB and MySQL, a statement with an emoji does not fail the search for an old snapshot', async () => {
+  const outside = await TestDatabase.create('mariadb', (await ownServer('mariadb')).url);
+  const database = new Database(new URL(outside.url), {});
+  onTestFinished(() => database.close());
+  const [holder, old, other] = [
+    await outside.connect(),
+    await outside.connect(),
+    await outside.connect(),
+  ];
+  await old.query('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ');
+  await old.query('START TRANSACTION WITH CONSISTENT SNAPSHOT');
+  const [{ id }] = await old.query('SELECT CONNECTION_ID() AS id');
+  const findBeside = async (busy: typeof old) => {
+    await holder.query("SELECT GET_LOCK('held', 60)");
+    const waiting = busy.query("SELECT GET_LOCK('held', 60), '😀'");
+    await eventually(async () =>
+      expect(await holder.query('SHOW PROCESSLIST')).toContainEqual(
+        expect.objectContaining({ State: 'User lock' }),
+      ),
+    );
+    // The server lists its transactions anew only after a tenth of a second.
+    await delay(150);
+    const found = await serverOf(database).findOldestSnapshot(database).catch(String);
+    await holder.query("SELECT RELEASE_LOCK('held')");
+    await waiting;
+    await busy.query("SELECT RELEASE_LOCK('held')");
+    return found;
+  };
+
+  const named = { id: expect.any(String), holder: expect.stringContaining(`thread ${id} (`) };
+  expect(await findBeside(other)).toEqual(named);
+  expect(await findBeside(old)).toEqual((await outside.isMySql()) ? 'hidden' : named);
 });
 
 describe.for(DATABASES)('a transaction on %s', (kind) => {

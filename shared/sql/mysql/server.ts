@@ -83,17 +83,15 @@ export async function findOldestSnapshot(
 ): Promise<OldestSnapshot | 'hidden' | undefined> {
   try {
     const [row] = await database.query(sql`
-      SELECT thread.id AS id, thread.user AS user, thread.host AS host, CAST(trx_started AS CHAR) AS since
-      FROM information_schema.innodb_trx
-      JOIN information_schema.processlist AS thread ON thread.id = trx_mysql_thread_id
-      WHERE trx_isolation_level <> 'READ COMMITTED' ORDER BY trx_started, thread.id LIMIT 1`);
-    if (row === undefined) return undefined;
-    const who = quote(`${text(row, 'user')}@${text(row, 'host')}`);
-    const holder = `thread ${integer(row, 'id')} (${who})`;
+      SELECT trx_mysql_thread_id AS id, CAST(trx_started AS CHAR) AS since FROM information_schema.innodb_trx
+      WHERE trx_isolation_level <> 'READ COMMITTED' AND trx_mysql_thread_id > 0 ORDER BY trx_started, id LIMIT 1`);
+    const thread = row && (await listThreads(database)).find(({ id }) => id === integer(row, 'id'));
+    if (row === undefined || thread === undefined) return undefined;
+    const holder = `thread ${thread.id} (${quote(`${thread.user}@${thread.host}`)})`;
     return { id: `${holder} ${text(row, 'since')}`, holder };
   } catch (error) {
-    // It takes the PROCESS privilege.
-    if (hasCode(error, 'DATABASE_ERROR')) return 'hidden';
+    // It takes the PROCESS privilege, and MySQL fails it while a transaction's statement has a character of four bytes.
+    if (hasCode(error, 'DATABASE_ERROR', 'VALUE_REFUSED')) return 'hidden';
     throw error;
   }
 }
