@@ -176,6 +176,10 @@ export function sendChunks(
   }
   const stream = Readable.from(chunks, { objectMode: false });
   streamsByRoute.set(route, streams.add(stream));
+  stream.once('error', (error) => {
+    if (reply.raw.headersSent && !reply.raw.destroyed)
+      reply.log.warn({ error, route: route.url }, 'an answer failed after it had begun');
+  });
   whenClosed(reply, () => {
     streams.delete(stream);
     // Fastify would read it to the end after answering a HEAD request.

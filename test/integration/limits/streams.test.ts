@@ -170,6 +170,25 @@ describe('a streamed list', () => {
     await eventually(() => expect(lists.open).toBe(0));
   });
 
+  test('that fails once it has begun is cut, with the cause in the log', async () => {
+    const [begun, warn, cause] = [gate(), vi.fn(), new Error('no second page')];
+    async function* pages() {
+      yield 'page';
+      await begun.opened;
+      throw cause;
+    }
+    const service = await serve(({ app }) => {
+      app.get('/short', (_, reply) => {
+        vi.spyOn(reply.log, 'warn').mockImplementation(warn);
+        return sendChunks(reply, 'text/plain', pages());
+      });
+    });
+    const answer = await fetch(`${service.url}/short`);
+    begun.open();
+    await expect(answer.text()).rejects.toThrow();
+    expect(warn.mock.calls).toEqual([[{ error: cause, route: '/short' }, expect.any(String)]]);
+  });
+
   test('is not made to the end for a HEAD request', async () => {
     const { lists, service } = await endlessLists(
       () => new Promise((resolve) => setImmediate(resolve, 'page')),
