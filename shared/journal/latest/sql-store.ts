@@ -1,4 +1,4 @@
-import { isErased } from '../../feed/index.js';
+import { isErased, type SnapshotRow } from '../../feed/index.js';
 import type { Tables } from '../../schema/index.js';
 import { list, read, sql, type Database, type Session, type Statement } from '../../sql/index.js';
 import { isCopy, readStatus } from '../journal-reads.js';
@@ -77,10 +77,8 @@ async function viewOf(session: Session, tables: Tables): Promise<LatestView> {
     }
   }
 
-  // A fold that neither the head's sum nor `latest` bears out is believed only if the whole chain holds.
-  const isBorneOut = async (sum: number): Promise<boolean> =>
-    (sumOffset !== undefined && sum === addUp(runningSum, sumOffset)) ||
-    sum === (await sumOfLatest(session, tables));
+  // A fold checks the entries that it uses, but not that each is its key's newest. For that it needs a witness:
+  // the head's sum, the versions in `latest`, or at the last the whole chain, whose cost grows with history.
   let linked: Promise<void> | undefined;
   const assertLinked = (): Promise<void> =>
     (linked ??= Fold.open(session, tables).then((journal) => journal.assertLinked(head.version)));
@@ -97,27 +95,35 @@ async function viewOf(session: Session, tables: Tables): Promise<LatestView> {
         bytes && sql`OCTET_LENGTH(record_key) BETWEEN ${bytes.least} AND ${bytes.most}`,
       ),
     async *folded(bytes) {
-      let sum = 0;
+      let [sum, versionsSum] = [0, 0];
       for await (const { entries } of fold('undeletedPages')) {
         const rows = snapshotRowsOf(entries);
-        sum = sumOf(rows, sum);
+        [sum, versionsSum] = [sumOf(rows, sum), versionsSumOf(rows, versionsSum)];
         yield rows.filter(({ key }) => fits(key, bytes));
       }
-      if (!(await isBorneOut(sum))) await assertLinked();
+      if (sumOffset !== undefined && sum === addUp(runningSum, sumOffset)) return;
+      if (versionsSum !== (await readVersionsSum(session, tables))) await assertLinked();
     },
     async *audit() {
       for await (const page of fold('pages')) {
-        const damaged = await findDamaged(session, tables, page);
-        if (damaged.length > 0) await assertLinked();
+        const { damaged, hasSameVersions } = await compare(session, tables, page);
+        if (!hasSameVersions) await assertLinked();
         yield { range: page.range, rows: snapshotRowsOf(page.entries), damaged };
       }
     },
   };
 }
 
-async function sumOfLatest(session: Session, tables: Tables): Promise<number> {
+function versionsSumOf(rows: readonly SnapshotRow<string>[], before: number): number {
+  return sumOf(
+    rows.map((row) => ({ ...row, record: undefined })),
+    before,
+  );
+}
+
+async function readVersionsSum(session: Session, tables: Tables): Promise<number> {
   let sum = 0;
-  for await (const rows of readLatest(session, tables)) sum = sumOf(rows, sum);
+  for await (const rows of readLatest(session, tables)) sum = versionsSumOf(rows, sum);
   return sum;
 }
 
@@ -127,13 +133,13 @@ function fits(key: string, bytes: KeyBytes | undefined): boolean {
   return length >= bytes.least && length <= bytes.most;
 }
 
-async function findDamaged(
+async function compare(
   session: Session,
   tables: Tables,
   { range, entries }: FoldPage,
-): Promise<string[]> {
+): Promise<{ damaged: string[]; hasSameVersions: boolean }> {
   const rows = await session.query(sql`
-    SELECT record_key, (
+    SELECT record_key, version, (
       SELECT version FROM ${tables.journal} AS entry
       WHERE entry.version = latest.version AND ${isCopy(session.dialect)}) AS copied
     FROM ${tables.latest} AS latest WHERE ${isIn(range)}
@@ -143,7 +149,14 @@ async function findDamaged(
   );
   const wrong = entries.filter(({ key, version }) => stored.get(key) !== version);
   for (const { key } of entries) stored.delete(key);
-  return [...wrong.map(({ key }) => key), ...stored.keys()];
+  const hasSameVersions =
+    rows.length === entries.length &&
+    rows.every(
+      (row, at) =>
+        read.integer(row, 'version') === entries[at]?.version &&
+        read.text(row, 'record_key') === entries[at].key,
+    );
+  return { damaged: [...wrong.map(({ key }) => key), ...stored.keys()], hasSameVersions };
 }
 
 function isIn({ after, through }: KeyRange): Statement {

@@ -116,15 +116,23 @@ describe.each(DATABASES)('on %s', (kind) => {
     expect(await latest()).toEqual(sound);
   });
 
-  test('fault 35: a snapshot that has a witness is served, in spite of damage to an entry long replaced', async () => {
-    const { database, refdata } = await start();
-    await database.query("UPDATE stocks_control_journal SET digest = 'x' WHERE record_key = 'MS'");
-    await refdata.putStock('MS', 'Renamed');
-    const sound = (await refdata.get(SNAPSHOT)).text;
-    expect(sound).toContain('Renamed');
-    await database.query(DAMAGE.IBM);
-    expect((await refdata.get(SNAPSHOT)).text).toBe(sound);
-  });
+  test.each([
+    ["the head's sum", DAMAGE.MSFT],
+    ['the versions in latest', `${DAMAGE.IBM}; UPDATE stocks_source_epoch SET sum_offset = NULL`],
+  ])(
+    'fault 35: with %s as witness, damage to an entry long replaced stops no snapshot',
+    async (_, damage) => {
+      const { database, refdata } = await start();
+      await database.query(
+        "UPDATE stocks_control_journal SET digest = 'x' WHERE record_key = 'MS'",
+      );
+      await refdata.putStock('MS', 'Renamed');
+      const sound = (await refdata.get(SNAPSHOT)).text;
+      expect(sound).toContain('Renamed');
+      await database.script(damage);
+      expect((await refdata.get(SNAPSHOT)).text).toBe(sound);
+    },
+  );
 });
 
 test('fault 36: the 1,001st replica works, and only the list is bounded', async () => {
